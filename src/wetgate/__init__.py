@@ -1,0 +1,1 @@
+"""Removes dirt and line scratches from scanned motion-picture film."""

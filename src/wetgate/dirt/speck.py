@@ -1,0 +1,25 @@
+"""What a dirt detector hands to a remover."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from wetgate.repair import Array, Box, Patch
+from wetgate.timeline.scene import Scene
+
+
+@dataclass(frozen=True)
+class Speck:
+    """One piece of dirt of any size or shape, in the frame's own pixels."""
+
+    box: Box
+    matte: Array  # bool, covering the box: every pixel that the dirt may touch
+    bright: bool
+    confidence: float = 1.0  # repaired from 0.5 up at the default strength; a near miss below
+    features: Mapping[str, float] = field(default_factory=dict)
+    opacity: Array | None = None  # float32, covering the box, where the detector knows it
+
+
+Detector = Callable[[Scene], list[Speck]]
+Remover = Callable[[Scene, Speck], Patch]

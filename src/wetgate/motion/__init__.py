@@ -1,0 +1,1 @@
+"""How the picture moves between two frames: global shift, coarse flow, refinement in regions, warping."""

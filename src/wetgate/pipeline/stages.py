@@ -1,0 +1,140 @@
+"""The one way through: frames -> timeline -> scratches -> dirt -> each frame's repairs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from wetgate.frame import Frame, RepairedFrame, brightness
+from wetgate.methods import METHODS
+from wetgate.pipeline.crew import Crew, windows
+from wetgate.pipeline.repairing import Finding, repairs_of, wanted
+from wetgate.repair import Kind, Repair, State
+from wetgate.scratches.line import Detector, Line, same_scratch
+from wetgate.settings import Settings
+from wetgate.timeline.pictures import MOST_COPIES, pictures
+from wetgate.timeline.scene import Picture, Scene
+
+DIRT_REACH = 2  # pictures on each side
+SCRATCH_REACH = 1
+
+
+@dataclass(frozen=True)
+class Result:
+    frame: Frame  # as it was read
+    repairs: list[Repair]  # in the order of applying; near misses among them
+    starts_shot: bool
+    repeats: bool  # it is a copy of the frame before
+
+
+@dataclass(frozen=True)
+class _Work:
+    """One picture on its way through the stages."""
+
+    picture: Picture  # descratched, once that is done
+    copies: tuple[Frame, ...]  # as read
+    repairs: tuple[list[Repair], ...]  # for each copy
+    scene: Scene | None = None
+    observed: Any = None
+    lines: tuple[Line, ...] = ()  # one for each scratch repair
+
+    def starts_shot(self) -> bool:
+        return self.picture.back is None
+
+
+def overlap(settings: Settings) -> int:
+    """How many frames on each side of a range decide its repairs. Given those, any split gives the same results."""
+    reach = _method(settings, "scratch_detector").reach if settings.tuning.only != "dirt" else 0
+    return (DIRT_REACH + SCRATCH_REACH + reach + 1) * MOST_COPIES + 1
+
+
+def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew) -> Iterator[Result]:
+    """One result for each frame, in order. Leave an unreadable frame out: a missing number ends the shot."""
+    stream: Iterable[_Work] = (
+        _Work(picture, picture.copies, tuple([] for _ in picture.copies))
+        for picture in pictures(frames, settings.cuts, crew.map)
+    )
+    if settings.tuning.only != "dirt":
+        stream = _descratched(stream, settings, crew)
+    if settings.tuning.only != "scratches":
+        stream = _cleaned(stream, settings, crew)
+    earlier = None
+    for work in stream:
+        yield from _results(work, None if work.starts_shot() else earlier)
+        earlier = work
+
+
+def _method(settings: Settings, slot: str) -> Any:
+    return METHODS[slot][getattr(settings, slot)].load()
+
+
+def _scene(window: tuple[_Work, ...], place: int) -> Scene:
+    return Scene.of([work.picture for work in window], place)
+
+
+def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator[_Work]:
+    detector: Detector = _method(settings, "scratch_detector")
+    remove = _method(settings, "scratch_remover")
+
+    def observe(item: tuple[tuple[_Work, ...], int]) -> _Work:
+        scene = _scene(*item)
+        return replace(item[0][item[1]], scene=scene, observed=detector.observe(scene))
+
+    def repair(item: tuple[tuple[_Work, ...], int]) -> _Work:
+        window, place = item
+        work, scene = window[place], window[place].scene
+        assert scene is not None
+        tuning = settings.at(scene.frame.number)
+        lines = [] if tuning.only == "dirt" else detector.decide([each.observed for each in window], place)
+        made = repairs_of(scene, work.copies, work.repairs, wanted(lines, tuning), remove, settings)
+        kept = tuple(line for line in made.findings if isinstance(line, Line))
+        return _Work(_after(work.picture, made.repairs), work.copies, made.repairs, lines=kept)
+
+    observed = crew.map(observe, windows(stream, SCRATCH_REACH, _Work.starts_shot))
+    return crew.map(repair, windows(observed, detector.reach, _Work.starts_shot))
+
+
+def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator[_Work]:
+    detect, remove = _method(settings, "dirt_detector"), _method(settings, "dirt_remover")
+
+    def repair(item: tuple[tuple[_Work, ...], int]) -> _Work:
+        work, scene = item[0][item[1]], _scene(*item)
+        tuning = settings.at(scene.frame.number)
+        specks: list[Finding] = [] if tuning.only == "scratches" else detect(scene)
+        made = repairs_of(scene, work.copies, work.repairs, wanted(specks, tuning), remove, settings)
+        return replace(work, repairs=made.repairs)
+
+    return crew.map(repair, windows(stream, DIRT_REACH, _Work.starts_shot))
+
+
+def _after(picture: Picture, repairs: tuple[list[Repair], ...]) -> Picture:
+    """The picture as the next stage should see it."""
+    applied = [[repair for repair in each if repair.state is State.APPLIED] for each in repairs]
+    if not applied[0]:
+        return picture
+    frame, sketch = picture.frame, picture.sketch
+    luma = sketch.luma.copy()
+    for repair in applied[0]:
+        change = brightness(frame.decode(repair.new) - frame.decode(repair.old)) / sketch.step**2
+        rows, columns = repair.rows // sketch.step, repair.columns // sketch.step
+        inside = (rows < luma.shape[0]) & (columns < luma.shape[1])
+        np.add.at(luma.reshape(-1), (rows * luma.shape[1] + columns)[inside], change[inside])
+    copies = tuple(RepairedFrame(copy, each) for copy, each in zip(picture.copies, applied, strict=True))
+    return replace(picture, copies=copies, sketch=replace(sketch, luma=luma))
+
+
+def _results(work: _Work, earlier: _Work | None) -> Iterator[Result]:
+    """Links each repair to the one that it continues, on the copy or the picture before."""
+    first = list(work.repairs[0])
+    if earlier:
+        before = earlier.copies[-1].number
+        for here, there in same_scratch(work.lines, earlier.lines, work.picture.frame.width).items():
+            assert first[here].kind is Kind.SCRATCH
+            first[here] = replace(first[here], follows=(before, there))
+    yield Result(work.copies[0], first, work.starts_shot(), repeats=False)
+    for copy, repairs in zip(work.copies[1:], work.repairs[1:], strict=True):
+        linked = [replace(repair, follows=(copy.number - 1, place)) for place, repair in enumerate(repairs)]
+        yield Result(copy, linked, starts_shot=False, repeats=True)

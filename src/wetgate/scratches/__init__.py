@@ -1,0 +1,1 @@
+"""Line scratches: damage that runs down the film for many frames."""

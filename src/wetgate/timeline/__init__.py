@@ -1,0 +1,1 @@
+"""Which frames are true neighbours: cuts, repeated frames, flicker, grain and the picture area."""

@@ -1,0 +1,59 @@
+"""What joins two frames that follow each other: a repeat, a cut, or motion."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from wetgate.motion.flow import Flow, warp
+from wetgate.repair import Array
+from wetgate.timeline.sketch import Sketch
+
+REPEAT_GRAIN = 0.75  # grain deviations. Two exposures differ by 1.41; copies differ only by a codec's noise.
+REPEAT_FLOOR = 0.008  # of the contrast: a codec's noise where it has smoothed the grain away
+REPEAT_SPOT = 0.07  # of the contrast: copies have no spot that differs by more
+CUT_LIKENESS = 0.55  # correlation of local detail, once aligned, below which the shot has changed
+
+
+def repeats(earlier: Sketch, later: Sketch) -> bool:
+    """Whether both show the same frame of film: the same grain, and the same dirt."""
+    change = cv2.subtract(later.luma[::4], earlier.luma[::4])
+    if cv2.meanStdDev(change)[1][0, 0] > max(REPEAT_GRAIN * later.grain, REPEAT_FLOOR * later.contrast):
+        return False
+    spots = cv2.blur(cv2.subtract(later.luma, earlier.luma), (3, 3))
+    return cv2.norm(spots, cv2.NORM_INF) < REPEAT_SPOT * later.contrast
+
+
+def motion(earlier: Sketch, later: Sketch) -> Flow | None:
+    """From the earlier to the later, or None across a cut."""
+    here, there = _levelled(earlier), _levelled(later)
+    flow = Flow.between(here, there)
+    return flow if likeness(earlier, later, flow) >= CUT_LIKENESS else None
+
+
+def likeness(earlier: Sketch, later: Sketch, flow: Flow) -> float:
+    """Correlation of mid-sized detail under a smoothed flow: left rough, it can bend any picture into another."""
+    grid = flow.grid[4::8, 4::8]
+    smooth = np.dstack([cv2.medianBlur(np.ascontiguousarray(grid[..., axis]), 5) for axis in (0, 1)])
+    aligned = warp(later.thumbnail, cv2.resize(smooth, flow.grid.shape[1::-1]))
+    here, there = _detail(earlier.thumbnail, earlier), _detail(aligned, later)
+    blank = 0.002**2 * here.size  # two blank pictures are alike
+    return float(
+        (np.vdot(here, there) + blank) / np.sqrt((np.vdot(here, here) + blank) * (np.vdot(there, there) + blank))
+    )
+
+
+def _detail(thumbnail: Array, sketch: Sketch) -> Array:
+    small = cv2.pyrDown(cv2.pyrDown(thumbnail))
+    detail = (small - cv2.blur(small, (9, 9))) / sketch.contrast
+    grain = 0.25 * sketch.grain / sketch.contrast
+    return np.clip(detail - np.clip(detail, -grain, grain), -0.05, 0.05)  # no one bright object decides
+
+
+def _levelled(sketch: Sketch) -> Array:
+    """uint8 with the mean at mid-grey, which takes out most flicker before motion is sought."""
+    mean, spread = (float(each[0, 0]) for each in cv2.meanStdDev(sketch.thumbnail))
+    reach = max(3.3 * spread, sketch.contrast / 2)
+    return cv2.addWeighted(
+        sketch.thumbnail, 127 / reach, sketch.thumbnail, 0, 128 - 127 * mean / reach, dtype=cv2.CV_8U
+    )

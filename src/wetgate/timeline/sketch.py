@@ -1,0 +1,69 @@
+"""A frame's brightness at the size where it is analysed, with the measures that thresholds are stated in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from wetgate.frame import Frame
+from wetgate.motion.flow import SMALLEST_SIDE
+from wetgate.repair import Array
+
+SKETCH_SIDE = 900  # pixels: frames are reduced by the whole factor that brings their longer side nearest this
+THUMBNAIL_SIDE = 320
+LEAST_GRAIN = 0.0015  # of the contrast: what a grainless picture is taken to have
+LEAST_CONTRAST = 20  # grain deviations: what a blank picture is taken to have
+
+
+@dataclass(frozen=True)
+class Sketch:
+    luma: Array  # (height // step, width // step) float32, in the frame's values
+    step: int
+    thumbnail: Array  # about THUMBNAIL_SIDE across, float32
+    black: float  # the darkest and brightest values, ignoring the odd pixel
+    white: float
+    grain: float  # deviation of the finest detail in the calmer parts of `luma`
+
+    @classmethod
+    def of(cls, frame: Frame) -> Sketch:
+        step = min(max(1, round(max(frame.width, frame.height) / SKETCH_SIDE)), frame.width, frame.height)
+        luma = np.ascontiguousarray(frame.luma(step))
+        thumbnail = _thumbnail(luma)
+        tones = np.sort(thumbnail[::3, ::3], axis=None)
+        black, white = float(tones[len(tones) // 200]), float(tones[-1 - len(tones) // 200])
+        grain = max(_grain(luma), LEAST_GRAIN * (white - black), 1e-6)
+        return cls(luma, step, thumbnail, black, white, grain)
+
+    @property
+    def contrast(self) -> float:
+        """The range of tones. Measuring in it makes log, negative and full-range scans look alike."""
+        return max(self.white - self.black, LEAST_CONTRAST * self.grain)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.luma.shape[0], self.luma.shape[1]
+
+
+def _thumbnail(luma: Array) -> Array:
+    while max(luma.shape) >= 1.9 * THUMBNAIL_SIDE and min(luma.shape) > 1:
+        luma = cv2.resize(luma, (luma.shape[1] // 2, luma.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    zoom = min(1, THUMBNAIL_SIDE / max(luma.shape))
+    height, width = (max(SMALLEST_SIDE, round(side * zoom)) for side in luma.shape)
+    return cv2.resize(cv2.GaussianBlur(luma, (3, 3), 0.6), (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def _grain(luma: Array) -> float:
+    """From mixed differences two pixels apart, which edges along either axis do not excite.
+
+    Exact zeros are bars and clipped highlights, which would pass for a picture without grain.
+    """
+    stride = max(1, int(np.sqrt(luma.size / 8000)))
+    corner = luma[:-2:stride, :-2:stride] - luma[2::stride, :-2:stride]
+    mixed = np.abs(corner - luma[:-2:stride, 2::stride] + luma[2::stride, 2::stride])
+    live = mixed[mixed > 1e-6]
+    if len(live) < mixed.size / 4 or not len(live):
+        return 0.0
+    middle = np.median(live)
+    return float(np.minimum(live, 2 * middle).mean() / 1.42)  # 1 for Gaussian noise of deviation 1
