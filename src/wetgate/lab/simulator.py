@@ -1,0 +1,84 @@
+"""Damaged film whose truth is known: a backdrop, actors, the look of film, damage, and a scanner."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from wetgate.lab.actors import populate
+from wetgate.lab.backdrops import backdrop
+from wetgate.lab.chance import spread
+from wetgate.lab.damage import add_dirt, add_scratches
+from wetgate.lab.film import Look, exposed
+from wetgate.lab.stock import Stock
+from wetgate.repair import Array
+
+SD_WIDTH = 720  # sizes are stated for this width, and grow with the square root of the width
+
+
+@dataclass(frozen=True)
+class Take:
+    """One shot. Pictures are (count, h, w, 1 or 3) uint8."""
+
+    clean: Array
+    damaged: Array
+    opacity: Array  # (count, h, w) float32
+
+
+def damage_size(width: int) -> float:
+    return float(np.sqrt(width / SD_WIDTH))
+
+
+def simulate(
+    rng: Generator,
+    *,
+    count: int,
+    shape: tuple[int, int],
+    dirt: float,
+    scratches: int,
+    stock: Stock | None = None,
+    look: Look | None = None,
+) -> Take:
+    """A generated shot of `count` frames, with about `dirt` specks on each and `scratches` lines through them."""
+    stock, size = stock or Stock(), damage_size(shape[1])
+    shot = np.ascontiguousarray(backdrop(rng, stock, count, shape))
+    populate(rng, shot, size**2 if size > 1 else size)
+    clean = exposed(rng, shot, look or Look())
+    damaged = clean.copy()
+    opacity = add_scratches(rng, damaged, scratches, size)
+    opacity += add_dirt(rng, stock, damaged, dirt, size) * (1 - opacity)
+    return Take(_bytes(clean), _bytes(damaged), opacity)
+
+
+def scanned(rng: Generator, take: Take) -> Take:
+    """As any scanner or transfer might give it: flat, negative, unsteady or compressed, picture and damage alike."""
+    tones = np.linspace(0, 1, 256)
+    if rng.random() < 0.3:
+        low, high = rng.uniform(0, 0.25), rng.uniform(0.6, 1)
+        tones = low + (high - low) * (np.log1p(tones * (bend := spread(rng, 0.1, 12))) / np.log1p(bend))
+    curve = np.rint(255 * (1 - tones if rng.random() < 0.15 else tones)).astype(np.uint8)
+    jumps = rng.integers(-2, 3, (len(take.clean), 2)) * (rng.random() < 0.2)
+    quality = int(rng.integers(55, 95)) if rng.random() < 0.15 else None
+
+    def moved(frames: Array) -> Array:
+        return np.stack([np.roll(frame, jump, (0, 1)) for frame, jump in zip(frames, jumps, strict=True)])
+
+    def graded(frames: Array) -> Array:
+        return np.stack([cv2.LUT(frame, curve).reshape(frame.shape) for frame in moved(frames)])
+
+    clean, damaged, opacity = graded(take.clean), graded(take.damaged), moved(take.opacity)
+    if quality:
+        for true, seen in zip(clean, damaged, strict=True):
+            untouched = true == seen
+            for frame in (true, seen):
+                packed = cv2.imencode(".jpg", frame, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
+                frame[:] = np.atleast_3d(np.asarray(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED)))
+            np.copyto(true, seen, where=untouched)
+    return Take(clean, damaged, opacity)
+
+
+def _bytes(film: Array) -> Array:
+    return np.stack([cv2.convertScaleAbs(frame, alpha=255).reshape(frame.shape) for frame in film])
