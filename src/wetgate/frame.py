@@ -8,7 +8,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from wetgate.coding import Coding
+from wetgate.luma import block_means
 from wetgate.repair import Array, Box, Patch, Repair, State
+
+STRIP_ROWS = 32  # reduced at a time, which keeps a strip in the processor's cache
 
 
 class Frame(ABC):
@@ -22,7 +26,7 @@ class Frame(ABC):
     height: int
     width: int
     channels: int
-    peak: float  # the sample that stands for a value of 1
+    coding: Coding
 
     @abstractmethod
     def samples(self, box: Box) -> Array:
@@ -36,15 +40,38 @@ class Frame(ABC):
     def box(self) -> Box:
         return Box(0, 0, self.height, self.width)
 
+    @property
+    def peak(self) -> float:
+        return self.coding.peak
+
+    def fourth_channel(self) -> Array | None:
+        """(height, width) samples of the first channel after the picture's: alpha, or a scanner's infrared."""
+        return None
+
     def decode(self, samples: Array) -> Array:
         """Values of any (..., channels) samples."""
-        return np.multiply(samples, np.float32(1 / self.peak), dtype=np.float32)
+        return self.coding.values(samples)
 
     def encode(self, patch: Patch) -> tuple[Patch, Array]:
         """The patch as this frame can hold it, and its (n, channels) samples."""
-        kind = self.samples(Box(0, 0, 1, 1)).dtype
-        scaled = patch.values * np.float32(self.peak)
-        return patch, (scaled if kind.kind == "f" else np.clip(np.rint(scaled), 0, self.peak)).astype(kind)
+        samples = self.coding.samples(patch.values)
+        return (patch, samples) if self.coding.cell == (1, 1) else self._in_whole_cells(patch, samples)
+
+    def _in_whole_cells(self, patch: Patch, samples: Array) -> tuple[Patch, Array]:
+        """Pixels that share chroma change together. Those that the patch left out keep their luma."""
+        (tall, wide), width = self.coding.cell, self.width
+        rows, columns = patch.rows.astype(np.intp), patch.columns.astype(np.intp)
+        corners = np.unique((rows - rows % tall) * width + columns - columns % wide)
+        cell_rows = np.minimum(corners[:, None, None] // width + np.arange(tall)[:, None], self.height - 1)
+        cell_columns = np.minimum(corners[:, None, None] % width + np.arange(wide), width - 1)
+        pixels, first = np.unique(cell_rows * width + cell_columns, return_index=True)
+        cells, given = first // (tall * wide), np.searchsorted(pixels, rows * width + columns)
+        rows, columns = np.divmod(pixels, width)
+        whole, opacity = self.samples_at(rows, columns), np.zeros(len(pixels), np.float32)
+        whole[given], opacity[given] = samples, patch.opacity
+        for chroma in (1, 2):
+            whole[:, chroma] = np.rint(np.bincount(cells, whole[:, chroma]) / np.bincount(cells))[cells]
+        return Patch(rows, columns, self.decode(whole), opacity), whole
 
     def values(self, box: Box) -> Array:
         """(h, w, channels) of any box that meets the frame; beyond the frame its edge is repeated."""
@@ -60,9 +87,11 @@ class Frame(ABC):
 
     def luma(self, step: int) -> Array:
         """(height // step, width // step) float32: the mean over the channels of each square of pixels."""
-        height, width = self.height // step, self.width // step
-        grey = brightness(self.values(Box(0, 0, height * step, width * step)))
-        return grey if step == 1 else cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+        height, rows = self.height // step * step, STRIP_ROWS * step
+        strips = (self.samples(Box(top, 0, min(top + rows, height), self.width)) for top in range(0, height, rows))
+        if type(self.coding) is Coding and self.coding.kind.kind == "u":
+            return np.concatenate([block_means(strip, step, self.peak) for strip in strips])
+        return np.concatenate([block_means(self.decode(strip), step, 1) for strip in strips])
 
 
 def brightness(values: Array) -> Array:
@@ -73,10 +102,11 @@ def brightness(values: Array) -> Array:
 class ArrayFrame(Frame):
     """A frame held as an (h, w, 1 or 3) array of unsigned integers or floats."""
 
-    def __init__(self, number: int, array: Array, peak: float | None = None) -> None:
+    def __init__(self, number: int, array: Array, peak: float | None = None, *, coding: Coding | None = None) -> None:
         self.number, self.array = number, array
         self.height, self.width, self.channels = array.shape
-        self.peak = peak or (1.0 if array.dtype.kind == "f" else np.iinfo(array.dtype).max)
+        peak = peak or (1.0 if array.dtype.kind == "f" else np.iinfo(array.dtype).max)
+        self.coding = coding or Coding(array.dtype, peak)
 
     def samples(self, box: Box) -> Array:
         return self.array[box.slices]
@@ -91,7 +121,7 @@ class RepairedFrame(Frame):
     def __init__(self, under: Frame, repairs: Sequence[Repair]) -> None:
         self.under = under
         self.number, self.height, self.width = under.number, under.height, under.width
-        self.channels, self.peak = under.channels, under.peak
+        self.channels, self.coding = under.channels, under.coding
         self._repairs = [(repair.box, repair) for repair in repairs if repair.state is State.APPLIED]
 
     def after(self, repair: Repair) -> RepairedFrame:
@@ -119,11 +149,8 @@ class RepairedFrame(Frame):
             samples[found] = repair.new[places[found]]
         return samples
 
-    def decode(self, samples: Array) -> Array:
-        return self.under.decode(samples)
-
-    def encode(self, patch: Patch) -> tuple[Patch, Array]:
-        return self.under.encode(patch)
+    def fourth_channel(self) -> Array | None:
+        return self.under.fourth_channel()
 
     def _meeting(self, box: Box) -> list[Repair]:
         return [repair for extent, repair in self._repairs if not extent.cut_to(box).empty]

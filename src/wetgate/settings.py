@@ -2,10 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
 
-from wetgate.repair import Array
+import numpy as np
+
+from wetgate.repair import Array, Box
+
+
+class Span(NamedTuple):
+    """Frames `first` to `last`, both included, by the reel's own numbers."""
+
+    first: int
+    last: int
+
+    def holds(self, frame: int) -> bool:
+        return self.first <= frame <= self.last
+
+    def grown(self, frames: int) -> Span:
+        return Span(self.first - frames, self.last + frames)
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first}-{self.last}"
 
 
 @dataclass(frozen=True)
@@ -18,6 +37,27 @@ class Tuning:
 
 
 @dataclass(frozen=True)
+class Override:
+    frames: Span
+    changes: Mapping[str, Any]  # fields of `Tuning`
+
+
+@dataclass(frozen=True)
+class KeepOut:
+    """Pixels that must not be changed: a box, or those that a mask over the box marks."""
+
+    box: Box
+    frames: Span | None = None  # None is every frame
+    mask: Array | None = field(default=None, compare=False)  # bool, covering the box
+
+    def holds(self, rows: Array, columns: Array) -> Array:
+        inside = self.box.holds(rows, columns)
+        if self.mask is not None:
+            inside[inside] = self.mask[rows[inside] - self.box.top, columns[inside] - self.box.left]
+        return inside
+
+
+@dataclass(frozen=True)
 class Settings:
     tuning: Tuning = Tuning()
     dirt_detector: str = "default"
@@ -25,10 +65,27 @@ class Settings:
     scratch_detector: str = "default"
     scratch_remover: str = "default"
     cuts: frozenset[int] = frozenset()  # frames known to start a shot
+    overrides: tuple[Override, ...] = ()  # where two hold a frame, the later wins
+    keep_out: tuple[KeepOut, ...] = ()
+    cell: tuple[int, int] = (1, 1)  # the reel's pixels that share chroma: one kept out keeps out its whole cell
 
     def at(self, frame: int) -> Tuning:
-        return self.tuning
+        tuning = self.tuning
+        for override in self.overrides:
+            if override.frames.holds(frame):
+                tuning = replace(tuning, **override.changes)
+        return tuning
+
+    def seeks(self, damage: Literal["dirt", "scratches"]) -> bool:
+        """Whether any frame is to have this kind of damage repaired."""
+        choices = [self.tuning.only, *(each.changes["only"] for each in self.overrides if "only" in each.changes)]
+        return None in choices or damage in choices
 
     def kept_out(self, frame: int, rows: Array, columns: Array) -> Array:
         """Which of these pixels must not be changed on this frame."""
-        return rows < 0
+        kept, (tall, wide) = np.zeros(len(rows), bool), self.cell
+        for region in self.keep_out:
+            if region.frames is None or region.frames.holds(frame):
+                for down, across in np.ndindex(tall, wide):
+                    kept |= region.holds(rows - rows % tall + down, columns - columns % wide + across)
+        return kept

@@ -1,0 +1,3 @@
+from wetgate.cli import main
+
+main()

@@ -1,0 +1,93 @@
+"""The Python interface. The command line is a thin layer over it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from wetgate.errors import BadInput
+from wetgate.options import settings_from, span_from
+from wetgate.pipeline.arrays import Restored, is_one_frame, restore_arrays
+from wetgate.pipeline.run import Order, restore_reel
+from wetgate.pipeline.summary import Summary
+from wetgate.pipeline.workers import hired
+from wetgate.record.folder import Record
+from wetgate.record.undo import Undone, undo_record
+from wetgate.repair import Array
+
+__all__ = ["Restored", "Summary", "Undone", "restore", "restore_frames", "undo"]
+
+Where = str | PathLike[str]
+Progress = Callable[[int, int], None]
+
+
+def _quietly(done: int, total: int) -> None:
+    """The progress callback of those who give none."""
+
+
+@overload
+def restore(source: Where, destination: Where, **options: Any) -> Summary: ...
+@overload
+def restore(source: Array, **options: Any) -> Array: ...
+def restore(
+    source: Where | Array,
+    destination: Where | None = None,
+    *,
+    settings: Where | None = None,
+    frames: str | tuple[int, int] | None = None,
+    overwrite: bool = False,
+    manifest: bool = False,
+    fps: str | float | None = None,
+    progressive: bool = False,
+    workers: int | None = None,
+    progress: Progress = _quietly,
+    **options: Any,
+) -> Summary | Array:
+    """Removes dirt and scratches from a reel on disk, or from an array.
+
+    With paths, this is `wetgate restore`, and returns its summary. With an array of (n, h, w[, channels]), or one still
+    of (h, w[, channels]), it returns a new array of the same shape and type: uint8, uint16, or float with white at 1.
+
+    `settings` is a TOML file. `options` are any of its keys, and win over it: `only`, `strength`, `polarity`,
+    `keep_out`, `cuts`, `range`, `dirt_detector`, `dirt_remover`, `scratch_detector` and `scratch_remover`.
+    `progress` is called with the frames done and their total. Raises `BadInput` for whatever the user must put right.
+    """
+    if not isinstance(source, str | PathLike):
+        if destination is not None or frames or overwrite or manifest or fps or progressive:
+            raise BadInput("an array is returned, not written: destination and the options for files do not apply")
+        array = np.asarray(source)
+        clip = array[None] if is_one_frame(array) or array.ndim < 2 else array
+        restored = np.empty_like(clip)
+        for number, each in enumerate(restore_frames(clip, settings=settings, workers=workers, **options)):
+            restored[number] = each.frame
+            progress(number + 1, len(clip))
+        return restored.reshape(array.shape)
+    if destination is None:
+        raise BadInput("restoring files needs a destination")
+    span, rate = None if frames is None else span_from(frames), None if fps is None else str(fps)
+    order = Order(Path(source), Path(destination), span, overwrite, manifest, rate, progressive)
+    chosen = settings_from(settings, **options)
+    with hired(workers) as crew:
+        return restore_reel(order, chosen, crew, progress)
+
+
+def restore_frames(
+    frames: Iterable[Array], *, settings: Where | None = None, workers: int | None = None, **options: Any
+) -> Iterator[Restored]:
+    """Restores a stream of (h, w[, channels]) arrays of any length, numbered from 0, in bounded memory.
+
+    Yields each frame with its repairs. The options are those of `restore`.
+    """
+    chosen = settings_from(settings, **options)
+    with hired(workers) as crew:
+        yield from restore_arrays(frames, chosen, crew)
+
+
+def undo(restored: Where, destination: Where, *, workers: int | None = None, progress: Progress = _quietly) -> Undone:
+    """Rebuilds the source from what `restore` wrote and the record beside it, and checks every frame."""
+    with hired(workers) as crew:
+        return undo_record(Record(Path(restored)), Path(destination), crew.map, progress)

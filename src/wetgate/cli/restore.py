@@ -1,0 +1,122 @@
+"""`wetgate restore` and `wetgate undo`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import wetgate
+from wetgate.cli.terminal import Status, progress_bar, say
+
+MOST_LISTED = 10
+
+Method = Annotated[str | None, Option(metavar="NAME", help="See `wetgate methods`.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Threads to use. Default: one for each core.")]
+AsJson = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
+
+
+def restore(
+    source: Annotated[
+        Path, Argument(metavar="IN", help="A folder of frames, a pattern (reel.%07d.dpx), a video or a still.")
+    ],
+    destination: Annotated[Path, Argument(metavar="OUT", help="A folder, a .mkv, .mov or .mp4 file, or a still.")],
+    only: Annotated[str | None, Option(metavar="dirt|scratches", help="Repair one kind of damage.")] = None,
+    strength: Annotated[
+        float | None, Option(metavar="X", help="Above 1 repairs more doubtful damage, below 1 less. Default: 1.")
+    ] = None,
+    polarity: Annotated[str | None, Option(metavar="dark|bright", help="Repair only damage of this tone.")] = None,
+    frames: Annotated[str | None, Option(metavar="A-B", help="Write only these, by the reel's own numbers.")] = None,
+    keep_out: Annotated[
+        list[str] | None,
+        Option(metavar="X,Y,W,H[@A-B]", help="Change nothing in this box, or where this mask image is white."),
+    ] = None,
+    settings: Annotated[Path | None, Option(metavar="FILE.toml", help="Settings; options win over them.")] = None,
+    dirt_detector: Method = None,
+    dirt_remover: Method = None,
+    scratch_detector: Method = None,
+    scratch_remover: Method = None,
+    fps: Annotated[str | None, Option(metavar="RATE", help="Of a video made from a sequence. Default: 24.")] = None,
+    progressive: Annotated[bool, Option("--progressive", help="Do not examine a video for fields.")] = False,
+    manifest: Annotated[bool, Option("--manifest", help="Write MD5 checksums of OUT into its record.")] = False,
+    workers: Workers = None,
+    as_json: AsJson = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace what wetgate wrote to OUT before.")] = False,
+) -> None:
+    """Remove dirt and scratches from a reel. Run it again to resume."""
+    with progress_bar("Restoring") as progress:
+        summary = wetgate.restore(
+            source,
+            destination,
+            only=only,
+            strength=strength,
+            polarity=polarity,
+            frames=frames,
+            keep_out=keep_out,
+            settings=settings,
+            dirt_detector=dirt_detector,
+            dirt_remover=dirt_remover,
+            scratch_detector=scratch_detector,
+            scratch_remover=scratch_remover,
+            fps=fps,
+            progressive=progressive,
+            manifest=manifest,
+            workers=workers,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    for line in [json.dumps(asdict(summary))] if as_json else _in_words(summary):
+        say(line)
+    _end_naming(summary.unreadable, "could not be read")
+
+
+def undo(
+    restored: Annotated[Path, Argument(metavar="OUT", help="What `restore` wrote, with its record beside it.")],
+    destination: Annotated[Path, Argument(metavar="DEST", help="A new folder or file for the source.")],
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take every repair back, and check the result against the source's checksums."""
+    with progress_bar("Undoing") as progress:
+        undone = wetgate.undo(restored, destination, workers=workers, progress=progress)
+    exact = f"{undone.frames - len(undone.inexact)} of {_some(undone.frames, 'frame')}"
+    say(json.dumps(asdict(undone)) if as_json else f"{exact} in {undone.destination} match the source's checksums.")
+    _end_naming(undone.inexact, "is not as the source had it")
+
+
+def _end_naming(frames: dict[str, str], trouble: str) -> None:
+    for name, reason in frames.items():
+        say(f"wetgate: {name} {trouble}: {reason}", err=True)
+    if frames:
+        raise typer.Exit(Status.SOME_FRAMES)
+
+
+def _in_words(summary: "wetgate.Summary") -> Iterator[str]:
+    earlier = f" ({summary.resumed} done earlier)" if summary.resumed else ""
+    yield f"Restored {_some(summary.frames, 'frame')}{earlier} in {summary.seconds:.1f} s to {summary.destination}"
+    yield f"Made {_some(summary.dirt, 'dirt repair')} and {_some(summary.scratches, 'scratch repair')}."
+    yield f"Found {_some(summary.shots, 'shot')} and {_some(summary.repeats, 'repeated frame')}."
+    yield f"The record is {summary.record}"
+    if summary.manifest:
+        yield f"The manifest is {summary.manifest}"
+    if summary.gaps:
+        yield f"Missing from the source: frames {_listed(summary.gaps)}."
+    if summary.ignored:
+        yield f"Not part of the sequence, and left out: {_listed(summary.ignored)}."
+    if not summary.lossless:
+        yield "This format is lossy and cannot be undone exactly. For an archive, write .mkv or a folder."
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _listed(items: Sequence[object]) -> str:
+    more = f" and {len(items) - MOST_LISTED} more" if len(items) > MOST_LISTED else ""
+    return ", ".join(map(str, items[:MOST_LISTED])) + more
+
+
+commands = (restore, undo)

@@ -1,0 +1,63 @@
+"""What every command shares: one-line errors, exit statuses and the progress bar."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from functools import wraps
+from typing import Any, NoReturn
+
+import typer
+
+from wetgate.errors import BadInput
+
+
+class Status(IntEnum):
+    FAULT = 1
+    BAD_INPUT = 2
+    SOME_FRAMES = 3
+    INTERRUPTED = 130
+
+
+def say(line: str, *, err: bool = False) -> None:
+    """File names stay text, whatever bytes or control characters they hold."""
+    typer.echo("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line), err=err)
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    def stop(status: Status, line: str) -> NoReturn:
+        say(f"wetgate: {line}", err=True)
+        raise typer.Exit(status)
+
+    @wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        try:
+            command(*arguments, **options)
+        except BadInput as error:
+            stop(Status.BAD_INPUT, str(error))
+        except OSError as error:
+            where = error.filename2 or error.filename
+            stop(Status.FAULT, f"stopped: {error.strerror or error}" + (f": {where}" if where else ""))
+        except MemoryError:
+            stop(Status.FAULT, "stopped: out of memory; try fewer --workers")
+        except KeyboardInterrupt:
+            stop(Status.INTERRUPTED, "interrupted")
+
+    return run
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with the frames done and their total. It draws only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = label, BarColumn(), MofNCompleteColumn(), "frames,", TimeRemainingColumn(), "left"
+    with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""Reels in and out: sequences, stills and video."""

@@ -1,0 +1,108 @@
+"""What every source of frames offers, and the frames that it gives."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wetgate.coding import Coding
+from wetgate.errors import BadInput
+from wetgate.frame import Frame
+from wetgate.repair import Array, Repair, State
+from wetgate.settings import Span
+
+LONGEST_SIDE = 16384
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+
+class Edit(NamedTuple):
+    """Samples to put in place of others."""
+
+    rows: Array
+    columns: Array
+    samples: Array
+
+
+def applying(repairs: Sequence[Repair]) -> list[Edit]:
+    return [Edit(each.rows, each.columns, each.new) for each in repairs if each.state is State.APPLIED]
+
+
+def undoing(repairs: Sequence[Repair]) -> list[Edit]:
+    return [Edit(each.rows, each.columns, each.old) for each in reversed(repairs) if each.state is State.APPLIED]
+
+
+class Shape(NamedTuple):
+    """What all the frames of a reel have in common."""
+
+    height: int
+    width: int
+    channels: int
+    coding: Coding
+
+    def __str__(self) -> str:
+        kind, peak = self.coding.kind, self.coding.peak
+        depth = f"{8 * kind.itemsize}-bit float" if kind.kind == "f" else f"{int(peak).bit_length()}-bit"
+        return f"{self.width}x{self.height} {depth} {'grey' if self.channels == 1 else 'colour'}"
+
+
+def check_size(height: int, width: int) -> None:
+    if not (0 < height <= LONGEST_SIDE and 0 < width <= LONGEST_SIDE):
+        raise BadInput(f"it claims to be {width}x{height}; a side must be 1 to {LONGEST_SIDE} pixels")
+
+
+class StoredFrame(Frame):
+    """A frame from a file."""
+
+    checksum: bytes  # of all that `undo` promises to give back: a DPX file's bytes, another format's samples
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.height, self.width, self.channels, self.coding)
+
+    @abstractmethod
+    def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
+        """Writes it as a file of its own, edited. Returns the checksum of that file's bytes."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    number: int
+    problem: str
+    path: Path | None = None  # the file to copy in its place
+
+
+class Reel(ABC):
+    path: Path
+    numbers: Sequence[int]  # rising
+    ignored: Sequence[str] = ()  # pictures beside it that are not part of it
+
+    @abstractmethod
+    def name(self, number: int) -> str:
+        """Of the frame's file, in a folder of frames."""
+
+    @abstractmethod
+    def file(self, number: int) -> Path:
+        """That holds the frame."""
+
+    @abstractmethod
+    def survey(self, numbers: Sequence[int]) -> Shape:
+        """Refuses frames that differ in shape, or of which none can be read, without reading them whole."""
+
+    @abstractmethod
+    def read(self, numbers: Sequence[int], each: Mapper = map) -> Iterator[StoredFrame | Unreadable]:
+        """One for each of some rising numbers. `each` is `map`, or an ordered parallel stand-in for it."""
+
+    def within(self, span: Span | None) -> Sequence[int]:
+        if span is None:
+            return self.numbers
+        return self.numbers[bisect_left(self.numbers, span.first) : bisect_right(self.numbers, span.last)]
+
+
+def gaps(numbers: Iterable[int]) -> list[Span]:
+    return [Span(before + 1, after - 1) for before, after in pairwise(numbers) if after > before + 1]

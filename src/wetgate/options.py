@@ -1,0 +1,166 @@
+"""Turns what a user types, on the command line, in Python or in a settings file, into checked `Settings`."""
+
+from __future__ import annotations
+
+import math
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from wetgate.errors import BadInput
+from wetgate.methods import METHODS
+from wetgate.repair import Array, Box
+from wetgate.settings import KeepOut, Override, Settings, Span, Tuning
+
+BOTH = "both"
+MOST_STRENGTH = 100
+CHOICES = {"only": ("dirt", "scratches", BOTH), "polarity": ("dark", "bright", BOTH)}
+TUNING_KEYS = ("strength", *CHOICES)
+
+_SPAN = r"\s*(\d{1,18})\s*(?:[-\N{EN DASH}]\s*(\d{1,18})\s*)?"
+_BOX = ",".join([r"\s*(\d{1,9})\s*"] * 4)
+
+
+def settings_from(file: str | PathLike[str] | None = None, **options: Any) -> Settings:
+    """Those of a TOML file, if any, under the options that are not None. Regions and cuts from both add up."""
+    given = _checked({key: value for key, value in options.items() if value is not None}, Path())
+    filed = {} if file is None else _filed(Path(file))
+    merged = (
+        filed | given | {key: filed[key] + given[key] for key in ("keep_out", "cuts") if key in filed.keys() & given}
+    )
+    return Settings(
+        Tuning(**{key: merged[key] for key in TUNING_KEYS if key in merged}),
+        cuts=frozenset(merged.get("cuts", ())),
+        overrides=merged.get("range", ()),
+        keep_out=merged.get("keep_out", ()),
+        **{slot: merged[slot] for slot in METHODS if slot in merged},
+    )
+
+
+def span_from(value: Any) -> Span:
+    """From "A-B", one number, or a pair."""
+    text = "-".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+    match = re.fullmatch(_SPAN, text)
+    if not match or int(match[1]) > int(match[2] or match[1]):
+        raise BadInput(f"frames must be FIRST-LAST in rising order, such as 86400-86499, not {text!r}")
+    return Span(int(match[1]), int(match[2] or match[1]))
+
+
+def fitted(settings: Settings, height: int, width: int) -> None:
+    """Refuses a keep-out region that cannot have been meant for frames of this size."""
+    for region in settings.keep_out:
+        (tall, wide), box = region.box.shape, region.box
+        if region.mask is not None and (tall, wide) != (height, width):
+            raise BadInput(f"a keep-out mask is {wide}x{tall}, but the frames are {width}x{height}")
+        if box.cut_to(Box(0, 0, height, width)).empty:
+            raise BadInput(f"keep-out {box.left},{box.top},{wide},{tall} lies outside the {width}x{height} frames")
+
+
+def _filed(file: Path) -> dict[str, Any]:
+    try:
+        return _checked(tomllib.loads(file.read_text(encoding="utf-8-sig")), file.parent)
+    except OSError as error:
+        raise BadInput(f"{file}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{file} is not UTF-8 text; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, BadInput) as error:
+        raise BadInput(f"{file}: {error}") from error
+
+
+def _checked(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    checked: dict[str, Any] = {}
+    for key, value in _keyed(table, (*TUNING_KEYS, *METHODS, "cuts", "keep_out", "range")).items():
+        if key in TUNING_KEYS:
+            checked[key] = _tuned(key, value)
+        elif key in METHODS:
+            checked[key] = _chosen(key, value, METHODS[key])
+        elif key == "cuts":
+            checked[key] = tuple(_cut(each) for each in _several(value))
+        elif key == "keep_out":
+            checked[key] = tuple(_keep_out(each, folder) for each in _several(value))
+        else:
+            checked[key] = tuple(_override(each) for each in _several(value))
+    return checked
+
+
+def _keyed(table: Mapping[str, Any], known: tuple[str, ...]) -> dict[str, Any]:
+    """A key may be spelled as its option is, with hyphens."""
+    keyed = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    if len(keyed) < len(table):
+        raise BadInput("a setting is given twice, in different spellings")
+    for key in keyed:
+        if key not in known:
+            raise BadInput(f"{key!r} is not a setting here; choose from {', '.join(known)}")
+    return keyed
+
+
+def _several(value: Any) -> Iterable[Any]:
+    listed = isinstance(value, list | tuple | set | frozenset | range) or getattr(value, "ndim", 0) == 1
+    return value if listed else [value]
+
+
+def _chosen(key: str, value: Any, choices: Iterable[str]) -> str:
+    choice = str(value).strip().lower()
+    if choice not in choices:
+        raise BadInput(f"{key} must be one of {', '.join(choices)}, not {value!r}")
+    return choice
+
+
+def _tuned(key: str, value: Any) -> Any:
+    if key in CHOICES:
+        choice = _chosen(key, value, CHOICES[key])
+        return None if choice == BOTH else choice
+    strength = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not 0 <= strength <= MOST_STRENGTH:
+        raise BadInput(f"strength must be a number from 0 to {MOST_STRENGTH}, not {value!r}")
+    return strength
+
+
+def _cut(value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 0:
+        raise BadInput(f"cuts must be frame numbers, such as [86448, 86520], not {value!r}")
+    return int(value)
+
+
+def _override(table: Any) -> Override:
+    changes = _keyed(table, ("frames", *TUNING_KEYS)) if isinstance(table, Mapping) else {}
+    if "frames" not in changes:
+        raise BadInput('each [[range]] needs its frames, such as frames = "86400-86499"')
+    return Override(span_from(changes.pop("frames")), {key: _tuned(key, value) for key, value in changes.items()})
+
+
+def _keep_out(value: Any, folder: Path) -> KeepOut:
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        return KeepOut(Box(0, 0, *value.shape), mask=value != 0)
+    where, frames = str(value), None
+    if match := re.fullmatch(f"(.*)@({_SPAN})", where):
+        where, frames = match[1].strip(), span_from(match[2])
+    if match := re.fullmatch(_BOX, where):
+        left, top, width, height = map(int, match.groups())
+        if width and height:
+            return KeepOut(Box(top, left, top + height, left + width), frames)
+    path = (folder / Path(where).expanduser()) if where else folder
+    if not path.is_file():
+        raise BadInput(f"keep-out {str(value)!r} is neither X,Y,WIDTH,HEIGHT[@FIRST-LAST] nor a mask image")
+    mask = _mask(path)
+    return KeepOut(Box(0, 0, *mask.shape), frames, mask)
+
+
+def _mask(path: Path) -> Array:
+    """What is painted on a transparent layer, in any colour; otherwise what is nearer white than black."""
+    data = np.fromfile(path, np.uint8)
+    image = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if len(data) else None
+    if image is None:
+        raise BadInput(f"keep-out mask {path} cannot be read; save it as PNG or TIFF")
+    layers = np.atleast_3d(image)
+    painted = layers[..., 3] if layers.shape[2] == 4 and np.ptp(layers[..., 3]) else layers[..., :3].max(2)
+    if not painted.any():
+        raise BadInput(f"keep-out mask {path} is all black; paint white what must not be changed")
+    return painted > painted.max() / 2

@@ -1,0 +1,109 @@
+"""Restores frames of a reel into an output, and records them block by block."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from wetgate.media.outputs import Output, Prepared
+from wetgate.media.reel import Reel, StoredFrame, Unreadable, applying
+from wetgate.pipeline.crew import Crew
+from wetgate.pipeline.resuming import context_of
+from wetgate.pipeline.stages import Result, find_repairs, overlap
+from wetgate.record.folder import Record
+from wetgate.record.shard import Entry, Row, Shard
+from wetgate.settings import Settings, Span
+
+BLOCK = 16  # frames to a shard, counted from the reel's frame 0
+
+
+class _Done(NamedTuple):
+    entry: Entry
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Everything that the work on any run of frames needs."""
+
+    reel: Reel
+    settings: Settings
+    record: Record
+    output: Output
+    crew: Crew
+    advance: Callable[[], None]  # called as each frame is done
+
+    def restore(self, numbers: Sequence[int]) -> None:
+        """Finds, writes and records the repairs of a run of the reel's frames, none of them recorded yet.
+
+        A block's frames wait in the staging folder until its shard is on the disk.
+        """
+        blocks = [list(block) for _, block in groupby(numbers, lambda number: number // BLOCK)]
+        done = self._appended(self.crew.map(self._prepare, self._results(numbers)))
+
+        def finished() -> Iterator[tuple[bytes, list[_Done]]]:
+            for block in blocks:
+                context = context_of(self.reel, Span(block[0], block[-1]), self.settings)
+                yield context, [next(done) for _ in block]
+
+        with ThreadPoolExecutor(1) as clerk:  # waiting for the disk holds up no worker
+            for _ in Crew(clerk, 2).map(self._commit, finished()):
+                pass
+
+    def replay(self, recorded: Sequence[tuple[int, Shard]]) -> None:
+        """Writes frames from the source and their recorded repairs."""
+
+        def prepare(item: tuple[StoredFrame | Unreadable, tuple[int, Shard]]) -> tuple[Prepared, str]:
+            frame, (number, shard) = item
+            name = self.reel.name(number)
+            return self.output.prepare(frame, name, applying(shard.repairs(number))), name
+
+        frames = self.reel.read([number for number, _ in recorded], self.crew.map)
+        for prepared, name in self.crew.map(prepare, zip(frames, recorded, strict=True)):
+            self.output.append(prepared)
+            self.output.publish([name] if prepared.checksum else [])
+            self.advance()
+
+    def _results(self, numbers: Sequence[int]) -> Iterator[Result | Unreadable]:
+        """One for each number. The overlap on either side is read, and nothing else is done with it."""
+        unreadable: dict[int, Unreadable] = {}
+
+        def readable() -> Iterator[StoredFrame]:
+            around = self.reel.within(Span(numbers[0], numbers[-1]).grown(overlap(self.settings)))
+            for frame in self.reel.read(around, self.crew.map):
+                if isinstance(frame, Unreadable):
+                    unreadable[frame.number] = frame
+                else:
+                    yield frame
+
+        results = find_repairs(readable(), self.settings, self.crew)
+        result = next(results, None)
+        for number in numbers:
+            while result and result.frame.number < number:
+                result = next(results, None)
+            yield result if result and result.frame.number == number else unreadable.pop(number)
+
+    def _prepare(self, result: Result | Unreadable) -> tuple[Prepared, _Done]:
+        if isinstance(result, Unreadable):
+            name = self.reel.name(result.number)
+            prepared = self.output.prepare(result, name, [])
+            return prepared, _Done(Entry(result.number, name, None, prepared.checksum, result.problem), [])
+        frame, name = result.frame, self.reel.name(result.frame.number)
+        assert isinstance(frame, StoredFrame)
+        prepared = self.output.prepare(frame, name, applying(result.repairs))
+        entry = Entry(frame.number, name, frame.checksum, prepared.checksum, None, result.starts_shot, result.repeats)
+        return prepared, _Done(entry, [Row.of(*each) for each in enumerate(result.repairs)])
+
+    def _appended(self, frames: Iterable[tuple[Prepared, _Done]]) -> Iterator[_Done]:
+        for prepared, done in frames:
+            self.output.append(prepared)
+            self.advance()
+            yield done
+
+    def _commit(self, block: tuple[bytes, list[_Done]]) -> None:
+        context, frames = block
+        self.record.add(context, [each.entry for each in frames], [row for each in frames for row in each.rows])
+        self.output.publish(each.entry.name for each in frames if each.entry.written)

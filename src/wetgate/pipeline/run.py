@@ -1,0 +1,136 @@
+"""One run of `restore`, from files to files: check everything, then do what is not done yet."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import count, groupby
+from pathlib import Path
+
+import wetgate
+from wetgate.errors import BadInput
+from wetgate.media.files import file_checksum, write_whole
+from wetgate.media.outputs import FileOutput, Form, Output
+from wetgate.media.reel import Reel
+from wetgate.media.sequence import FileReel
+from wetgate.media.sources import open_reel
+from wetgate.options import fitted
+from wetgate.pipeline.blocks import Bench
+from wetgate.pipeline.crew import Crew
+from wetgate.pipeline.resuming import standing
+from wetgate.pipeline.stages import overlap
+from wetgate.pipeline.summary import Summary
+from wetgate.record.folder import Record
+from wetgate.record.job import Job, models_hash
+from wetgate.record.manifest import manifest_of
+from wetgate.record.ownership import refuse_other_work, withdraw
+from wetgate.record.shard import Shard
+from wetgate.settings import Settings, Span
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to read and write. Unlike the settings, none of it bears on any frame's repairs."""
+
+    source: Path
+    destination: Path
+    frames: Span | None = None
+    overwrite: bool = False
+    manifest: bool = False
+    fps: str | None = None
+    progressive: bool = False
+
+
+def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callable[[int, int], None]) -> Summary:
+    began = time.perf_counter()
+    record = Record(order.destination)
+    form = Form.of(record.out)
+    reel = open_reel(order.source, as_stills=not form.is_video, progressive=order.progressive)
+    numbers = reel.within(order.frames)
+    if not numbers:
+        raise BadInput(f"{order.source} has frames {Span(reel.numbers[0], reel.numbers[-1])}, none of {order.frames}")
+    _refuse_misfit(order, reel, numbers, record, form)
+    shape = reel.survey(reel.within(Span(numbers[0], numbers[-1]).grown(overlap(settings))))
+    fitted(settings, shape.height, shape.width)
+    settings = replace(settings, cell=shape.coding.cell)
+    job = Job(str(order.source.absolute()), str(shape), form, settings, wetgate.__version__, models_hash())
+    output = _video_output(order, reel, numbers, record) if form.is_video else None
+    names = {reel.name(number) for number in numbers}
+    if not record.path.is_dir():  # a refusal leaves nothing behind, not even a lock
+        refuse_other_work(record, form, names)
+    with record.held():
+        refuse_other_work(record, form, names)
+        shards = standing(record, job, reel, order.overwrite, crew.map)
+        recorded = {number: shard for shard in shards for number in reel.within(shard.span)}
+        due = _due(order, reel, numbers, record, form, recorded)
+        ticks = count(len(numbers) - len(due) + 1)
+        progress(len(numbers) - len(due), len(numbers))
+        with closing(output or FileOutput(record.out, form, record.staging)) as output:
+            bench = Bench(reel, settings, record, output, crew, lambda: progress(next(ticks), len(numbers)))
+            _write(bench, numbers, due, recorded)
+            if due and (video := output.finish()):
+                record.note_video(file_checksum(video), Span(numbers[0], numbers[-1]), order.fps)
+                video.replace(record.out)
+        if order.manifest:
+            _write_manifest(record, form, crew)
+        resumed = sum(number in recorded for number in numbers)
+        return Summary.of(record, reel, numbers, form, resumed, order.manifest, time.perf_counter() - began)
+
+
+def _refuse_misfit(order: Order, reel: Reel, numbers: Sequence[int], record: Record, form: Form) -> None:
+    first, out = reel.file(numbers[0]), record.out
+    if out.exists() and any(
+        path.exists() and out.samefile(path) for path in (first, first.parent, first.resolve().parent)
+    ):
+        raise BadInput(f"{order.destination} is the source, which is never written to; choose another OUT")
+    if first.resolve().is_relative_to(record.path):
+        raise BadInput(f"{order.source} lies inside the record {record.path}; choose another OUT")
+    if out.is_mount():
+        raise BadInput(f"{out} is a whole drive, with no place beside it for the record; name a folder inside it")
+    if blocker := next((path for path in out.parents if path.is_file()), None):
+        raise BadInput(f"cannot write {order.destination}: {blocker} is not a folder")
+    if form is Form.STILL and (len(numbers) > 1 or out.suffix.lower() != Path(reel.name(numbers[0])).suffix.lower()):
+        raise BadInput(f"{out.name} can only be made from one {out.suffix} still; name a folder or a video")
+    if order.fps and not (form.is_video and isinstance(reel, FileReel)):
+        raise BadInput("fps is only for making a video from a sequence")
+
+
+def _video_output(order: Order, reel: Reel, numbers: Sequence[int], record: Record) -> Output:
+    from wetgate.media.video_output import VideoOutput
+
+    return VideoOutput(record.staging / record.out.name, reel, numbers, order.fps)
+
+
+def _due(
+    order: Order, reel: Reel, numbers: Sequence[int], record: Record, form: Form, recorded: dict[int, Shard]
+) -> set[int]:
+    """The frames to write. A video is written whole, and one of other frames is removed to make way."""
+    if form.is_video:
+        note = record.video()
+        if note and record.out.exists():
+            same = (Span(*note["frames"]), note["fps"]) == (Span(numbers[0], numbers[-1]), order.fps)
+            if same and all(number in recorded for number in numbers):
+                return set()
+        withdraw(record, form, [])
+        return set(numbers)
+
+    def there(path: Path) -> bool:
+        return path.exists() and path.stat().st_size > 0  # a power cut can leave a new file empty
+
+    return {n for n in numbers if n not in recorded or not there(form.place(record.out, reel.name(n)))}
+
+
+def _write(bench: Bench, numbers: Sequence[int], due: set[int], recorded: dict[int, Shard]) -> None:
+    for (wanted, known), run in groupby(numbers, lambda number: (number in due, number in recorded)):
+        if wanted and known:
+            bench.replay([(number, recorded[number]) for number in run])
+        elif wanted:
+            bench.restore(list(run))
+
+
+def _write_manifest(record: Record, form: Form, crew: Crew) -> None:
+    names = (entry.name for shard in record.shards() for entry in shard.entries())
+    files = (path for path in dict.fromkeys(form.place(record.out, name) for name in names) if path.exists())
+    write_whole(record.manifest, manifest_of(files, crew.map), record.staging)

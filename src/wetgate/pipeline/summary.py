@@ -1,0 +1,72 @@
+"""What a run reports. It is counted from the record, so a resumed run reports the same as an unbroken one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wetgate.media.outputs import Form
+from wetgate.media.reel import Reel, gaps
+from wetgate.record.folder import Record
+from wetgate.repair import Kind, State
+from wetgate.settings import Span
+
+
+@dataclass(frozen=True)
+class Summary:
+    destination: str
+    record: str
+    frames: int
+    resumed: int  # of those, how many an earlier run had done
+    shots: int
+    repeats: int  # frames that are copies of the one before
+    dirt: int  # repairs, counted once on each frame
+    scratches: int
+    near_misses: int
+    unreadable: dict[str, str]  # each frame's name, and why
+    gaps: list[Span]  # numbers that the source lacks
+    ignored: list[str]  # pictures beside the sequence that are not part of it
+    lossless: bool
+    manifest: str | None
+    seconds: float
+
+    @classmethod
+    def of(
+        cls,
+        record: Record,
+        reel: Reel,
+        numbers: Sequence[int],
+        form: Form,
+        resumed: int,
+        manifest: bool,
+        seconds: float,
+    ) -> Summary:
+        span, unreadable, shots, repeats = Span(numbers[0], numbers[-1]), {}, 0, 0
+        counts: Counter[tuple[Kind, State]] = Counter()
+        for shard in record.shards():
+            if shard.span.first <= span.last and shard.span.last >= span.first:
+                counts.update(shard.counts(span))
+                for entry in (entry for entry in shard.entries() if span.holds(entry.number)):
+                    shots += not entry.problem and (entry.starts_shot or entry.number == span.first)
+                    repeats += entry.repeats
+                    if entry.problem:
+                        own_file = reel.file(entry.number).name == entry.name
+                        unreadable[entry.name if own_file else f"frame {entry.number}"] = entry.problem
+        return cls(
+            destination=str(record.out),
+            record=str(record.path),
+            frames=len(numbers),
+            resumed=resumed,
+            shots=shots,
+            repeats=repeats,
+            dirt=counts[Kind.DIRT, State.APPLIED],
+            scratches=counts[Kind.SCRATCH, State.APPLIED],
+            near_misses=sum(counts[kind, State.NEAR_MISS] for kind in Kind),
+            unreadable=unreadable,
+            gaps=gaps(numbers),
+            ignored=list(reel.ignored),
+            lossless=form is not Form.DELIVERY,
+            manifest=str(record.manifest) if manifest else None,
+            seconds=round(seconds, 3),
+        )

@@ -1,0 +1,91 @@
+"""What a record says of the run that made it: enough to repeat it, and to notice a run that differs."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import zlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import wetgate
+from wetgate.media.outputs import Form
+from wetgate.methods import METHODS
+from wetgate.repair import Box
+from wetgate.settings import KeepOut, Override, Settings, Span, Tuning
+
+FORMAT = 1
+MODELS = Path(wetgate.__file__).with_name("models")
+
+
+@dataclass(frozen=True)
+class Job:
+    source: str  # where it was; it may have moved since
+    picture: str  # size, depth and colour, in words
+    form: Form
+    settings: Settings
+    version: str
+    models: str  # SHA-256 over the trained files that come with the package
+
+    def as_json(self) -> str:
+        return json.dumps({"format": FORMAT, **self._plain()}, indent=1)
+
+    @classmethod
+    def from_json(cls, plain: dict[str, Any]) -> Job:
+        form, settings = Form(plain["form"]), _settings(plain["settings"])
+        return cls(plain["source"], plain["picture"], form, settings, plain["version"], plain["models"])
+
+    def differences(self, other: Job) -> list[str]:
+        """The names of whatever would make the other's frames differ from this one's."""
+        ours, theirs = ({**plain.pop("settings"), **plain} for plain in (self._plain(), other._plain()))
+        return [key for key in ours if key != "source" and ours[key] != theirs[key]]
+
+    def _plain(self) -> dict[str, Any]:
+        return {**vars(self), "settings": _plain_settings(self.settings)}
+
+
+def models_hash() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(MODELS.glob("*")):
+        if path.is_file() and path.suffix != ".py" and path.name[0] != ".":
+            digest.update(path.name.encode() + b"\0" + path.read_bytes())
+    return digest.hexdigest()
+
+
+def _plain_settings(settings: Settings) -> dict[str, Any]:
+    return {
+        **asdict(settings.tuning),
+        **{slot: getattr(settings, slot) for slot in METHODS},
+        "cuts": sorted(settings.cuts),
+        "range": [{"frames": each.frames, **each.changes} for each in settings.overrides],
+        "keep_out": [_plain_region(each) for each in settings.keep_out],
+        "cell": settings.cell,
+    }
+
+
+def _plain_region(region: KeepOut) -> dict[str, Any]:
+    bits = None if region.mask is None else base64.b64encode(zlib.compress(np.packbits(region.mask).tobytes())).decode()
+    return {"box": region.box, "frames": region.frames, "mask": bits}
+
+
+def _settings(plain: dict[str, Any]) -> Settings:
+    return Settings(
+        Tuning(plain["only"], plain["strength"], plain["polarity"]),
+        cuts=frozenset(plain["cuts"]),
+        overrides=tuple(Override(Span(*each.pop("frames")), each) for each in plain["range"]),
+        keep_out=tuple(_region(**each) for each in plain["keep_out"]),
+        cell=tuple(plain["cell"]),
+        **{slot: plain[slot] for slot in METHODS if slot in plain},
+    )
+
+
+def _region(box: list[int], frames: list[int] | None, mask: str | None) -> KeepOut:
+    extent, marked = Box(*box), None
+    if mask is not None:
+        bits = np.frombuffer(zlib.decompress(base64.b64decode(mask)), np.uint8)
+        marked = np.unpackbits(bits, count=extent.shape[0] * extent.shape[1]).reshape(extent.shape).astype(bool)
+    return KeepOut(extent, Span(*frames) if frames else None, marked)

@@ -1,0 +1,140 @@
+"""One SQLite file for a span of frames. It is written once, whole, and never changed, so it needs no locking."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from zstandard import ZstdError
+
+from wetgate.errors import BadInput
+from wetgate.record.packing import pack, unpack
+from wetgate.repair import Box, Kind, Repair, State
+from wetgate.settings import Span
+
+_SCHEMA = """
+PRAGMA page_size = 1024;
+CREATE TABLE shard (context BLOB NOT NULL);
+CREATE TABLE frames (
+    number INTEGER PRIMARY KEY, name BLOB NOT NULL, source BLOB, written BLOB, problem TEXT,
+    starts_shot INTEGER NOT NULL, repeats INTEGER NOT NULL);
+CREATE TABLE feature_names (id INTEGER PRIMARY KEY, names TEXT NOT NULL);
+CREATE TABLE repairs (
+    frame INTEGER NOT NULL, place INTEGER NOT NULL, kind TEXT NOT NULL, state TEXT NOT NULL, confidence REAL NOT NULL,
+    y INTEGER NOT NULL, x INTEGER NOT NULL, height INTEGER NOT NULL, width INTEGER NOT NULL, pixels INTEGER NOT NULL,
+    follows_frame INTEGER, follows_place INTEGER, sample_type TEXT NOT NULL,
+    features BLOB NOT NULL, samples BLOB NOT NULL, feature_names INTEGER NOT NULL, PRIMARY KEY (frame, place));
+"""
+
+
+class Entry(NamedTuple):
+    """What the record knows of a frame, apart from its repairs."""
+
+    number: int
+    name: str  # of its file
+    source: bytes | None  # `StoredFrame.checksum` before the repairs; None if it could not be read
+    written: bytes | None  # checksum of the file in OUT; None if it has no file of its own
+    problem: str | None = None  # why it could not be read
+    starts_shot: bool = False
+    repeats: bool = False
+
+
+class Row(NamedTuple):
+    """A repair, ready to store."""
+
+    columns: tuple[Any, ...]
+    feature_names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, place: int, repair: Repair) -> Row:
+        box, follows = repair.box, map(int, repair.follows) if repair.follows else (None, None)
+        what = int(repair.frame), place, repair.kind.value, repair.state.value, float(repair.confidence)
+        where = box.top, box.left, *box.shape, len(repair.rows)
+        features = np.array(list(repair.features.values()), "<f4").tobytes()
+        return cls(
+            (*what, *where, *follows, repair.old.dtype.name, features, pack(repair, box)), tuple(repair.features)
+        )
+
+
+def shard_bytes(context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -> bytes:
+    names = {each: place for place, each in enumerate(dict.fromkeys(row.feature_names for row in rows))}
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(_SCHEMA)
+        database.execute("INSERT INTO shard VALUES (?)", (context,))
+        database.executemany(
+            "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?)",
+            ((entry.number, os.fsencode(entry.name), *entry[2:]) for entry in entries),
+        )
+        database.executemany("INSERT INTO feature_names VALUES (?, ?)", enumerate(map(json.dumps, names)))
+        database.executemany(
+            "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            ((*row.columns, names[row.feature_names]) for row in rows),
+        )
+        database.commit()
+        return database.serialize()
+
+
+@dataclass(frozen=True)
+class Shard:
+    path: Path
+    span: Span
+
+    def context(self) -> bytes:
+        """A digest of the names, sizes and times of the files that its repairs were found from."""
+        with self.opened() as database:
+            return database.execute("SELECT context FROM shard").fetchone()[0]
+
+    def entries(self) -> list[Entry]:
+        with self.opened() as database:
+            entries = [
+                Entry(number, os.fsdecode(name), source, written, problem, bool(starts), bool(repeats))
+                for number, name, source, written, problem, starts, repeats in database.execute(
+                    "SELECT * FROM frames ORDER BY number"
+                )
+            ]
+            if any(entry.name in ("", "..") or Path(entry.name).name != entry.name for entry in entries):
+                raise ValueError("a frame's name leads out of its folder")
+            return entries
+
+    def counts(self, span: Span) -> dict[tuple[Kind, State], int]:
+        with self.opened() as database:
+            query = "SELECT kind, state, count(*) FROM repairs WHERE frame BETWEEN ? AND ? GROUP BY kind, state"
+            return {(Kind(kind), State(state)): count for kind, state, count in database.execute(query, span)}
+
+    def repairs(self, frame: int) -> list[Repair]:
+        """In the order of applying."""
+        query = """SELECT kind, state, confidence, y, x, height, width, pixels, follows_frame, follows_place,
+                   sample_type, features, samples, names FROM repairs
+                   JOIN feature_names ON id = repairs.feature_names WHERE frame = ? ORDER BY place"""
+        with self.opened() as database:
+            return [_repair(frame, *row) for row in database.execute(query, (frame,))]
+
+    @contextmanager
+    def opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as database:
+                yield database
+        except (sqlite3.DatabaseError, ZstdError, ValueError) as error:
+            raise BadInput(
+                f"{self.path} is damaged ({error}); remove it and frames {self.span} to redo them"
+            ) from error
+
+
+def _repair(frame: int, kind: str, state: str, confidence: float, *stored: Any) -> Repair:
+    y, x, height, width, pixels, follows_frame, follows_place, sample_type, features, samples, names = stored
+    return Repair(
+        frame,
+        Kind(kind),
+        *unpack(samples, Box(y, x, y + height, x + width), pixels, np.dtype(sample_type)),
+        confidence,
+        State(state),
+        dict(zip(json.loads(names), np.frombuffer(features, "<f4").tolist(), strict=True)),
+        None if follows_frame is None else (follows_frame, follows_place),
+    )
