@@ -21,11 +21,19 @@ METHODS: dict[str, dict[str, Method]] = {
     },
     "dirt_remover": {
         "default": Method("dirt.blend:remove", "after Elgharib", "Any dirt, opaque or not; keeps grain."),
+        "haindl": Method("dirt.haindl:remove", "Haindl", "Stills, hairs and single pixels: needs no neighbours."),
     },
     "scratch_detector": {
         "default": Method("scratches.ridges:DETECTOR", "after Joyeux", "Any scratch, faint or slanted ones too."),
+        "kalman": Method(
+            "scratches.kalman:DETECTOR", "Joyeux", "Faint upright scratches that wander over many frames."
+        ),
+        "orientation": Method("scratches.orientation:DETECTOR", "gradient orientation", "Stills; lines of any slope."),
     },
     "scratch_remover": {
         "default": Method("scratches.inverse:remove", "after Elgharib", "Keeps the picture and grain under the line."),
+        "joyeux": Method("scratches.joyeux:remove", "Joyeux", "Wide, faint scratches of any profile; keeps grain."),
+        "sinc": Method("scratches.sinc:remove", "gradient orientation", "Side lobes; strength that varies by row."),
+        "haindl": Method("scratches.haindl:remove", "Haindl", "Thin opaque scratches, curved ones too."),
     },
 }

@@ -1,0 +1,57 @@
+"""The pixels along a line, each row shifted by whole pixels so that the line runs down the middle."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from wetgate.frame import Frame
+from wetgate.repair import Array, Patch
+from wetgate.scratches.line import Line
+
+CORE = 1.0  # widths from the crest: where a bell-shaped line has faded to a sixteenth
+LOBES = 1.6  # widths from the crest: where its first side lobes end
+
+
+def half_width(line: Line, widths: float) -> int:
+    return max(1, ceil(widths * line.width))
+
+
+@dataclass(frozen=True)
+class Ribbon:
+    line: Line
+    values: Array  # (rows, 2 * (half + margin) + 1, channels); beyond the frame its edge is repeated
+    half: int  # columns on each side of the middle one that are damaged
+    margin: int  # clean columns beyond those
+    frame_width: int
+
+    @classmethod
+    def of(cls, frame: Frame, line: Line, half: int, margin: int) -> Ribbon:
+        rows, columns = _pixels(line, half + margin)
+        values = frame.values_at(rows.ravel(), np.clip(columns, 0, frame.width - 1).ravel())
+        return cls(line, values.reshape(*rows.shape, frame.channels), half, margin, frame.width)
+
+    @property
+    def damaged(self) -> Array:
+        """(rows, 2 * half + 1, channels)"""
+        return self.values[:, self.margin : -self.margin]
+
+    @property
+    def phase(self) -> Array:
+        """(rows,) how far the crest lies to the right of the middle column, from -0.5 to 0.5."""
+        return self.line.centres - np.rint(self.line.centres)
+
+    def patch(self, restored: Array) -> Patch:
+        """With `restored` in place of `damaged`."""
+        rows, columns = _pixels(self.line, self.half)
+        room = np.abs(float(self.line.bright) - restored).max(-1)
+        opacity = np.clip(np.abs(self.damaged - restored).max(-1) / np.maximum(room, 1e-6), 0, 1).astype(np.float32)
+        inside = (columns >= 0) & (columns < self.frame_width)
+        return Patch(rows[inside], columns[inside], restored[inside].astype(np.float32), opacity[inside])
+
+
+def _pixels(line: Line, half: int) -> tuple[Array, Array]:
+    columns = np.rint(line.centres).astype(np.intp)[:, None] + np.arange(-half, half + 1)
+    return np.broadcast_to(np.arange(line.top, line.bottom)[:, None], columns.shape), columns
