@@ -14,9 +14,9 @@ from wetgate.options import settings_from, span_from
 from wetgate.pipeline.arrays import Restored, is_one_frame, restore_arrays
 from wetgate.pipeline.run import Order, restore_reel
 from wetgate.pipeline.summary import Summary
+from wetgate.pipeline.undo import Undone, undo_record
 from wetgate.pipeline.workers import hired
 from wetgate.record.folder import Record
-from wetgate.record.undo import Undone, undo_record
 from wetgate.repair import Array
 
 __all__ = ["Restored", "Summary", "Undone", "restore", "restore_frames", "undo"]
@@ -90,4 +90,4 @@ def restore_frames(
 def undo(restored: Where, destination: Where, *, workers: int | None = None, progress: Progress = _quietly) -> Undone:
     """Rebuilds the source from what `restore` wrote and the record beside it, and checks every frame."""
     with hired(workers) as crew:
-        return undo_record(Record(Path(restored)), Path(destination), crew.map, progress)
+        return undo_record(Record(Path(restored)), Path(destination), crew, progress)

@@ -124,12 +124,6 @@ class RepairedFrame(Frame):
         self.channels, self.coding = under.channels, under.coding
         self._repairs = [(repair.box, repair) for repair in repairs if repair.state is State.APPLIED]
 
-    def after(self, repair: Repair) -> RepairedFrame:
-        """With one more repair."""
-        frame = RepairedFrame(self.under, [repair])
-        frame._repairs[:0] = self._repairs
-        return frame
-
     def samples(self, box: Box) -> Array:
         samples = self.under.samples(box)
         for repair in self._meeting(box):
@@ -153,4 +147,4 @@ class RepairedFrame(Frame):
         return self.under.fourth_channel()
 
     def _meeting(self, box: Box) -> list[Repair]:
-        return [repair for extent, repair in self._repairs if not extent.cut_to(box).empty]
+        return [repair for extent, repair in self._repairs if extent.meets(box)]

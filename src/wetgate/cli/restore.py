@@ -104,8 +104,8 @@ def _in_words(summary: "wetgate.Summary") -> Iterator[str]:
         yield f"The manifest is {summary.manifest}"
     if summary.gaps:
         yield f"Missing from the source: frames {_listed(summary.gaps)}."
-    if summary.ignored:
-        yield f"Not part of the sequence, and left out: {_listed(summary.ignored)}."
+    if summary.left_out:
+        yield f"Left out of the output: {_listed(summary.left_out)}."
     if not summary.lossless:
         yield "This format is lossy and cannot be undone exactly. For an archive, write .mkv or a folder."
 

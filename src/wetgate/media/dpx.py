@@ -19,7 +19,7 @@ from xxhash import xxh3_64_digest
 from wetgate.coding import Coding
 from wetgate.media.dpx_header import HEADER_BYTES, Layout, layout_of
 from wetgate.media.dpx_samples import luma_of_words, patch_pixels, unpack_box, unpack_pixels, unpack_words
-from wetgate.media.reel import Edit, Shape, StoredFrame
+from wetgate.media.reel import Edit, FileFrame, Shape
 from wetgate.repair import Array, Box
 
 
@@ -39,7 +39,7 @@ def _layout(file: BinaryIO) -> Layout:
     return layout_of(file.read(HEADER_BYTES), os.fstat(file.fileno()).st_size)
 
 
-class DpxFrame(StoredFrame):
+class DpxFrame(FileFrame):
     def __init__(self, number: int, path: Path, data: Array, layout: Layout) -> None:
         self.number, self._path, self._data = number, path, data
         self.height, self.width, self.channels, self.coding = layout.shape

@@ -16,12 +16,13 @@ from wetgate.coding import GENTLE_KNEE, LINEAR_KNEE, Coding, Toned
 from wetgate.errors import BadInput
 from wetgate.frame import ArrayFrame
 from wetgate.media.files import copy, file_checksum
-from wetgate.media.reel import Edit, Shape, StoredFrame, check_size
+from wetgate.media.reel import Edit, FileFrame, Shape, check_size
 from wetgate.repair import Array
 
 MOST_BYTES = 2**32  # of one file's samples
 MOST_PAGES = 64
 LOSSY = ("jpeg", "ojpeg", "webp", "dwaa", "dwab", "b44", "b44a", "pxr24")
+_BARE_STREAM = b"\xff\x4f"
 _KINDS = {"uint8": np.uint8, "uint16": np.uint16, "half": np.float16, "float": np.float32}
 
 oiio.attribute("threads", 1)  # frames are read side by side already
@@ -34,7 +35,7 @@ class Page(NamedTuple):
     pixels: Array  # (h, w, every channel), as OpenImageIO gives them
 
 
-class ImageFrame(ArrayFrame, StoredFrame):
+class ImageFrame(ArrayFrame, FileFrame):
     """The first one or three channels of a file's first page are the picture."""
 
     def __init__(self, number: int, pages: Sequence[Page], form: str, path: Path | None = None) -> None:
@@ -73,8 +74,16 @@ class ImageFrame(ArrayFrame, StoredFrame):
         for rows, columns, samples in edits:
             stretched = samples << spare | samples >> (16 - 2 * spare) if spare else samples
             pixels[rows, columns, : self.channels] = stretched
-        _write(path, [Page(first.spec, pixels), *self._pages[1:]], self._form)
-        return file_checksum(path)
+        named = path.with_name(f"{path.name}{self._suffix()}")
+        _write(named, [Page(first.spec, pixels), *self._pages[1:]], self._form)
+        return file_checksum(named.replace(path))
+
+    def _suffix(self) -> str:
+        """The JPEG 2000 writer chooses between a boxed file and a bare stream by these exact extensions."""
+        if self._form != "jpeg2000" or self._path is None:
+            return ""
+        with self._path.open("rb") as file:
+            return ".j2k" if file.read(2) == _BARE_STREAM else ".jp2"
 
 
 def shape_of(path: Path) -> Shape:
@@ -170,6 +179,11 @@ def _for_writing(source: Any, form: str) -> Any:
     spec = oiio.ImageSpec(source)
     if spec.get_string_attribute("compression").partition(":")[0] in LOSSY:
         spec.attribute("compression", "zip")
+    if form in ("tiff", "openexr") and spec.getattribute("DateTime") is None:
+        spec.attribute("DateTime", "")  # or the library adds the time of writing
+    if form == "jpeg2000":  # its writer would divide by alpha, and does not know the depth as its reader types it
+        spec.attribute("oiio:UnassociatedAlpha", 1)
+        spec.attribute("oiio:BitsPerSample", spec.get_int_attribute("oiio:BitsPerSample"))
     if form == "png":
         spec.erase_attribute("compression")
         spec.attribute("png:compressionLevel", 1)  # grain hardly compresses, however long one tries

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from wetgate.errors import BadInput
 from wetgate.media import naming
 from wetgate.media.files import copy
-from wetgate.media.reel import Edit, StoredFrame, Unreadable
+from wetgate.media.reel import Edit, FileFrame, StoredFrame, Unreadable
 
 _OTHER_SUFFIXES = (".avi", ".mxf", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".wmv", ".gif", ".jpg", ".jpeg", ".wetgate")
 
@@ -49,6 +49,8 @@ class Prepared(NamedTuple):
 
 
 class Output(ABC):
+    left_out: Sequence[str] = ()  # parts of the source that this kind of file cannot hold
+
     @abstractmethod
     def prepare(self, frame: StoredFrame | Unreadable, name: str, edits: Sequence[Edit]) -> Prepared:
         """The part of writing that any thread may do, in any order."""
@@ -77,7 +79,10 @@ class FileOutput(Output):
 
     def prepare(self, frame: StoredFrame | Unreadable, name: str, edits: Sequence[Edit]) -> Prepared:
         if isinstance(frame, Unreadable):
-            return Prepared(copy(frame.path, self._staging / name) if frame.path else None)
+            if frame.remains is None:
+                return Prepared(copy(frame.path, self._staging / name) if frame.path else None)
+            frame = frame.remains
+        assert isinstance(frame, FileFrame)
         return Prepared(frame.save(self._staging / name, edits))
 
     def publish(self, names: Iterable[str]) -> None:

@@ -65,9 +65,13 @@ class StoredFrame(Frame):
     def shape(self) -> Shape:
         return Shape(self.height, self.width, self.channels, self.coding)
 
+
+class FileFrame(StoredFrame):
+    """One that can be a file of its own."""
+
     @abstractmethod
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        """Writes it as a file of its own, edited. Returns the checksum of that file's bytes."""
+        """Writes it, edited. Returns the checksum of the file's bytes."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +79,13 @@ class Unreadable:
     number: int
     problem: str
     path: Path | None = None  # the file to copy in its place
+    remains: StoredFrame | None = None  # or what a decoder made of it
 
 
 class Reel(ABC):
     path: Path
     numbers: Sequence[int]  # rising
-    ignored: Sequence[str] = ()  # pictures beside it that are not part of it
+    ignored: Sequence[str] = ()  # what lies beside its frames, and will not be in the output
 
     @abstractmethod
     def name(self, number: int) -> str:

@@ -13,7 +13,8 @@ from wetgate.media.reel import Mapper, Reel, Shape, StoredFrame, Unreadable
 
 
 class FileReel(Reel):
-    def __init__(self, folder: Path, names: Names, ignored: Sequence[str] = ()) -> None:
+    def __init__(self, folder: Path, names: Names, ignored: Sequence[str] = (), *, as_planes: bool = False) -> None:
+        self._as_planes = as_planes
         self.path, self.numbers, self.ignored, self._names = folder, sorted(names), ignored, names
 
     def name(self, number: int) -> str:
@@ -39,7 +40,15 @@ class FileReel(Reel):
         return first[0]
 
     def read(self, numbers: Sequence[int], each: Mapper = map) -> Iterator[StoredFrame | Unreadable]:
-        return each(lambda number: read_file(self.file(number), number), numbers)
+        return each(self._frame, numbers)
+
+    def _frame(self, number: int) -> StoredFrame | Unreadable:
+        frame = read_file(self.file(number), number)
+        if isinstance(frame, Unreadable) or not self._as_planes:
+            return frame
+        from wetgate.media.planes import PlanarFrame
+
+        return PlanarFrame.of(frame)
 
 
 def read_file(path: Path, number: int) -> StoredFrame | Unreadable:

@@ -10,23 +10,23 @@ from wetgate.media.reel import Reel
 from wetgate.media.sequence import FileReel
 
 
-def open_reel(path: Path, *, as_stills: bool = False, progressive: bool = False) -> Reel:
+def open_reel(path: Path, *, threads: int = 1, for_video: bool = False, progressive: bool = False) -> Reel:
     """A folder of frames, a pattern, a still or a video.
 
-    `as_stills` reads a video's frames as the PNG files that they will become. `progressive` takes the user's word that
-    a video has whole frames, where it would otherwise be examined for fields.
+    Frames are read as what they will be written as, so that the record describes the output: planes if `for_video`,
+    otherwise files. `progressive` takes the user's word that a video has whole frames, and does not examine it.
     """
     try:
         if path.is_dir():
-            return FileReel(path, *naming.in_folder(path))
+            return FileReel(path, *naming.in_folder(path), as_planes=for_video)
         if not path.exists() and naming.PLACEHOLDER.search(path.name):
-            return FileReel(path.parent, naming.matching(path))
+            return FileReel(path.parent, naming.matching(path), as_planes=for_video)
         if not path.is_file():
             raise BadInput(f"{path} is not a file or a folder" if path.exists() else f"{path} does not exist")
     except OSError as error:
         raise BadInput(f"{error.filename}: {error.strerror}") from error
     if naming.is_still(path):
-        return FileReel(path.parent, {naming.number_of(path): path.name})
+        return FileReel(path.parent, {naming.number_of(path): path.name}, as_planes=for_video)
     from wetgate.media.video import VideoReel
 
-    return VideoReel(path, as_stills=as_stills, progressive=progressive)
+    return VideoReel(path, threads=threads, as_stills=not for_video, progressive=progressive)

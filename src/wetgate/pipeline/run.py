@@ -47,7 +47,7 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callabl
     began = time.perf_counter()
     record = Record(order.destination)
     form = Form.of(record.out)
-    reel = open_reel(order.source, as_stills=not form.is_video, progressive=order.progressive)
+    reel = open_reel(order.source, threads=crew.size, for_video=form.is_video, progressive=order.progressive)
     numbers = reel.within(order.frames)
     if not numbers:
         raise BadInput(f"{order.source} has frames {Span(reel.numbers[0], reel.numbers[-1])}, none of {order.frames}")
@@ -56,7 +56,11 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callabl
     fitted(settings, shape.height, shape.width)
     settings = replace(settings, cell=shape.coding.cell)
     job = Job(str(order.source.absolute()), str(shape), form, settings, wetgate.__version__, models_hash())
-    output = _video_output(order, reel, numbers, record) if form.is_video else None
+    output: Output | None = None
+    if form.is_video:
+        from wetgate.media.video_output import VideoOutput
+
+        output = VideoOutput(record.staging / record.out.name, reel, numbers, shape, order.fps, crew.size)
     names = {reel.name(number) for number in numbers}
     if not record.path.is_dir():  # a refusal leaves nothing behind, not even a lock
         refuse_other_work(record, form, names)
@@ -76,7 +80,8 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callabl
         if order.manifest:
             _write_manifest(record, form, crew)
         resumed = sum(number in recorded for number in numbers)
-        return Summary.of(record, reel, numbers, form, resumed, order.manifest, time.perf_counter() - began)
+        summary = Summary.of(record, reel, numbers, form, resumed, order.manifest, time.perf_counter() - began)
+        return replace(summary, left_out=[*summary.left_out, *output.left_out])
 
 
 def _refuse_misfit(order: Order, reel: Reel, numbers: Sequence[int], record: Record, form: Form) -> None:
@@ -95,12 +100,6 @@ def _refuse_misfit(order: Order, reel: Reel, numbers: Sequence[int], record: Rec
         raise BadInput(f"{out.name} can only be made from one {out.suffix} still; name a folder or a video")
     if order.fps and not (form.is_video and isinstance(reel, FileReel)):
         raise BadInput("fps is only for making a video from a sequence")
-
-
-def _video_output(order: Order, reel: Reel, numbers: Sequence[int], record: Record) -> Output:
-    from wetgate.media.video_output import VideoOutput
-
-    return VideoOutput(record.staging / record.out.name, reel, numbers, order.fps)
 
 
 def _due(

@@ -26,7 +26,7 @@ class Summary:
     near_misses: int
     unreadable: dict[str, str]  # each frame's name, and why
     gaps: list[Span]  # numbers that the source lacks
-    ignored: list[str]  # pictures beside the sequence that are not part of it
+    left_out: list[str]  # stray pictures beside a sequence, and tracks that the output cannot hold
     lossless: bool
     manifest: str | None
     seconds: float
@@ -65,7 +65,7 @@ class Summary:
             near_misses=sum(counts[kind, State.NEAR_MISS] for kind in Kind),
             unreadable=unreadable,
             gaps=gaps(numbers),
-            ignored=list(reel.ignored),
+            left_out=list(reel.ignored),
             lossless=form is not Form.DELIVERY,
             manifest=str(record.manifest) if manifest else None,
             seconds=round(seconds, 3),

@@ -1,1 +1,1 @@
-"""The record of repairs, kept beside the output, and undoing them. `docs/record.md` states its format."""
+"""The record of repairs, kept beside the output. `docs/record.md` states its format."""

@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 from wetgate.errors import BadInput
 from wetgate.media.files import file_checksum
 from wetgate.media.outputs import FileOutput, Form
-from wetgate.media.reel import Mapper, StoredFrame, Unreadable, undoing
+from wetgate.media.reel import StoredFrame, Unreadable, undoing
 from wetgate.media.sequence import read_file
+from wetgate.pipeline.crew import Crew
 from wetgate.record.folder import Record
 from wetgate.record.job import Job
 from wetgate.record.shard import Entry, Shard
@@ -30,7 +31,7 @@ class Undone:
     inexact: dict[str, str]  # the frames that do not match the source's checksums, each with the reason
 
 
-def undo_record(record: Record, destination: Path, each: Mapper, progress: Callable[[int, int], None]) -> Undone:
+def undo_record(record: Record, destination: Path, crew: Crew, progress: Callable[[int, int], None]) -> Undone:
     job = record.job()
     if job is None:
         raise BadInput(f"{record.out} has no record: {record.path} must lie beside it")
@@ -53,7 +54,7 @@ def undo_record(record: Record, destination: Path, each: Mapper, progress: Calla
         inexact = {}
         with TemporaryDirectory(prefix=".wetgate-", dir=home) as staging:
             rebuild = _video if note else _files
-            with closing(rebuild(record, job, frames, destination, Path(staging), each)) as outcomes:
+            with closing(rebuild(record, job, frames, destination, Path(staging), crew)) as outcomes:
                 for done, (entry, problem) in enumerate(outcomes, 1):
                     if problem:
                         inexact[f"frame {entry.number}" if note else entry.name] = problem
@@ -62,7 +63,7 @@ def undo_record(record: Record, destination: Path, each: Mapper, progress: Calla
 
 
 def _files(
-    record: Record, job: Job, frames: list[tuple[Shard, Entry]], destination: Path, staging: Path, each: Mapper
+    record: Record, job: Job, frames: list[tuple[Shard, Entry]], destination: Path, staging: Path, crew: Crew
 ) -> Iterator[Outcome]:
     output = FileOutput(destination, job.form, staging)
 
@@ -84,25 +85,27 @@ def _files(
             return entry, EDITED
         return entry, None if exact else "it does not match the source's checksum"
 
-    yield from each(rebuild, frames)
+    yield from crew.map(rebuild, frames)
 
 
 def _video(
-    record: Record, job: Job, frames: list[tuple[Shard, Entry]], destination: Path, staging: Path, each: Mapper
+    record: Record, job: Job, frames: list[tuple[Shard, Entry]], destination: Path, staging: Path, crew: Crew
 ) -> Iterator[Outcome]:
+    from wetgate.media.planes import PlanarFrame
     from wetgate.media.video import VideoReel
     from wetgate.media.video_output import VideoOutput
 
-    reel = VideoReel(record.out, progressive=True)
+    reel = VideoReel(record.out, threads=crew.size, progressive=True)
     shape = reel.survey(reel.numbers)
     if len(reel.numbers) != len(frames) or str(shape) != job.picture:
         raise BadInput(
             f"{record.out} was edited after wetgate wrote it: it is not {len(frames)} frames of {job.picture}"
         )
-    with closing(VideoOutput(staging / destination.name, reel, reel.numbers, None)) as output:
+    with closing(VideoOutput(staging / destination.name, reel, reel.numbers, shape, None, crew.size)) as output:
         for (shard, entry), frame in zip(frames, reel.read(reel.numbers), strict=True):
-            prepared = output.prepare(frame, entry.name, undoing(shard.repairs(entry.number)))
-            output.append(prepared)
-            exact = not isinstance(frame, Unreadable) and prepared.picture.checksum == entry.source
+            if isinstance(frame, PlanarFrame):
+                frame = frame.edited(undoing(shard.repairs(entry.number)))
+            output.append(output.prepare(frame, entry.name, []))
+            exact = isinstance(frame, PlanarFrame) and frame.checksum == entry.source
             yield entry, entry.problem or (None if exact else EDITED)
         output.finish().replace(destination)

@@ -1,0 +1,58 @@
+"""Puts the picture's aspect into a finished Matroska file, as PyAV has no way to hand it to that muxer.
+
+The track's name is written with `ROOM` after it, and those bytes are then given to the aspect, so nothing moves.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+_SEGMENT, _TRACKS, _TRACK, _NAME, _VIDEO, _CRC = map(bytes.fromhex, ("18538067", "1654ae6b", "ae", "536e", "e0", "bf"))
+_WIDTH, _HEIGHT, _UNIT = map(bytes.fromhex, ("54b0", "54ba", "54b2"))
+_UNIT_IS_RATIO = b"\x03"
+_HEAD_BYTES = 1 << 20
+
+ROOM = " " * 14  # a width and a height: each an id of 2 bytes, a size of 1 and a number of 4
+
+
+def set_aspect(path: Path, aspect: Fraction) -> None:
+    """Of the whole picture, on the first track."""
+    with path.open("r+b") as file:
+        head = file.read(_HEAD_BYTES)
+        segment = next(body for name, _, body in _elements(head) if name == _SEGMENT)
+        tracks = next(body for name, _, body in _elements(segment) if name == _TRACKS)
+        track = next(body for name, _, body in _elements(tracks) if name == _TRACK)
+        changed = tracks.replace(track, b"".join(_with_aspect(track, aspect)), 1)
+        if changed.startswith(_CRC):
+            changed = changed[:2] + zlib.crc32(changed[6:]).to_bytes(4, "little") + changed[6:]
+        file.seek(head.index(tracks))
+        file.write(changed)
+
+
+def _with_aspect(track: bytes, aspect: Fraction) -> Iterator[bytes]:
+    for name, width, body in _elements(track):
+        if name == _NAME:
+            body = body.removesuffix(ROOM.encode())
+        elif name == _VIDEO:
+            kept = (_element(*each[:2], _UNIT_IS_RATIO if each[0] == _UNIT else each[2]) for each in _elements(body))
+            sides = zip((_WIDTH, _HEIGHT), aspect.as_integer_ratio(), strict=True)
+            body = b"".join([*kept, *(_element(side, 1, number.to_bytes(4)) for side, number in sides)])
+        yield _element(name, width, body)
+
+
+def _elements(data: bytes) -> Iterator[tuple[bytes, int, bytes]]:
+    """Each EBML element's id, the width of its size field, and its body."""
+    at = 0
+    while at < len(data):
+        size_at = at + 9 - data[at].bit_length()
+        width = 9 - data[size_at].bit_length()
+        end = size_at + width + int.from_bytes(data[size_at : size_at + width]) - (1 << 7 * width)
+        yield data[at:size_at], width, data[size_at + width : end]
+        at = end
+
+
+def _element(name: bytes, width: int, body: bytes) -> bytes:
+    return name + (len(body) + (1 << 7 * width)).to_bytes(width) + body

@@ -1,0 +1,130 @@
+"""A video frame as its own planes, at their own depth and subsampling."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import av
+import numpy as np
+from xxhash import xxh3_64
+
+from wetgate.coding import Coding, YCbCr
+from wetgate.errors import BadInput
+from wetgate.luma import block_means
+from wetgate.media.reel import Edit, Shape, StoredFrame
+from wetgate.repair import Array, Box
+
+_PLANAR = re.compile(r"(yuv[aj]?4\d\dp|gbra?p|gray)((9|10|12|14|16)le)?")
+_SUBSAMPLINGS = {(1, 1): "444", (1, 2): "422", (2, 2): "420", (2, 1): "440", (1, 4): "411", (4, 4): "410"}
+_GBR = (1, 2, 0, 3)  # the channel that each of FFmpeg's RGB planes holds
+
+
+def format_name(shape: Shape, alpha: bool) -> str:
+    """FFmpeg's planar pixel format for such frames."""
+    bits = int(shape.coding.peak).bit_length()
+    depth, extra = "" if bits == 8 else f"{bits}le", "a" * alpha
+    if shape.channels == 1:
+        return f"gray{depth}"
+    return (
+        f"yuv{extra}{_SUBSAMPLINGS[shape.coding.cell]}p{depth}"
+        if type(shape.coding) is YCbCr
+        else f"gbr{extra}p{depth}"
+    )
+
+
+def shape_and_alpha(form: av.VideoFormat, height: int, width: int) -> tuple[Shape, bool]:
+    bits = max(8, *(component.bits for component in form.components))
+    if bits not in (8, 9, 10, 12, 14, 16) or form.is_bayer or re.search("f16|xyz", form.name):
+        raise BadInput(f"its pixel format, {form.name}, is not supported; convert it to frames first")
+    kind, peak = np.dtype(np.uint8 if bits == 8 else np.uint16), 2**bits - 1
+    colour = form.has_palette or len(form.components) >= 3
+    alpha = len(form.components) == 4 and form.components[3].is_alpha
+    cell = 4 // form.chroma_height(4), 4 // form.chroma_width(4)
+    coding = YCbCr(kind, peak, cell) if colour and not (form.is_rgb or form.has_palette) else Coding(kind, peak)
+    return Shape(height, width, 3 if colour else 1, coding), bool(alpha)
+
+
+class PlanarFrame(StoredFrame):
+    """Its planes are grey, R G B or Y Cb Cr, then any alpha. In `samples`, chroma is repeated to full size."""
+
+    def __init__(self, number: int, planes: Sequence[Array], coding: Coding) -> None:
+        self.number, self.coding = number, coding
+        self.planes = [np.ascontiguousarray(plane) for plane in planes]
+        (self.height, self.width), self.channels = planes[0].shape, min(3, len(planes))
+        digest = xxh3_64()
+        for plane in self.planes:
+            digest.update(plane.data)
+        self.checksum = digest.digest()
+
+    @classmethod
+    def decoded(cls, number: int, picture: av.VideoFrame) -> PlanarFrame:
+        shape, alpha = shape_and_alpha(picture.format, picture.height, picture.width)
+        if not _PLANAR.fullmatch(picture.format.name):  # the same samples, arranged another way
+            picture = picture.reformat(format=format_name(shape, alpha), threads=1)
+        return cls(number, _views(picture, shape.coding.kind), shape.coding)
+
+    @classmethod
+    def of(cls, frame: StoredFrame) -> PlanarFrame:
+        (tall, wide), alpha = frame.coding.cell, frame.fourth_channel()
+        first, *others = np.moveaxis(frame.samples(frame.box), 2, 0)
+        planes = [first, *(plane[::tall, ::wide] for plane in others)]
+        return cls(frame.number, [*planes, alpha] if others and alpha is not None else planes, frame.coding)
+
+    @classmethod
+    def black(cls, number: int, shape: Shape) -> PlanarFrame:
+        (tall, wide), size = shape.coding.cell, (shape.height, shape.width)
+        levels = shape.coding.samples(np.zeros(shape.channels, np.float32))
+        first, *others = (np.full(size, level) for level in levels)
+        return cls(number, [first, *(plane[::tall, ::wide] for plane in others)], shape.coding)
+
+    def samples(self, box: Box) -> Array:
+        out = np.empty((*box.shape, self.channels), self.coding.kind)
+        out[..., 0] = self.planes[0][box.slices]
+        (tall, wide), (height, width) = self.coding.cell, box.shape
+        rows, columns = slice(box.top // tall, -(-box.bottom // tall)), slice(box.left // wide, -(-box.right // wide))
+        for channel in range(1, self.channels):
+            repeated = self.planes[channel][rows, columns].repeat(wide, 1).repeat(tall, 0)
+            out[..., channel] = repeated[box.top % tall :, box.left % wide :][:height, :width]
+        return out
+
+    def samples_at(self, rows: Array, columns: Array) -> Array:
+        places = self._places(rows, columns)
+        return np.stack([plane[place] for plane, place in zip(self.planes, places, strict=False)], -1)
+
+    def fourth_channel(self) -> Array | None:
+        return self.planes[3] if len(self.planes) > 3 else None
+
+    def luma(self, step: int) -> Array:
+        first, *others = self.planes[: 1 if type(self.coding) is YCbCr else self.channels]
+        luma = block_means(first[..., None], step, self.peak * (1 + len(others)))
+        for plane in others:
+            luma += block_means(plane[..., None], step, self.peak * self.channels)
+        return luma
+
+    def edited(self, edits: Sequence[Edit]) -> PlanarFrame:
+        if not edits:
+            return self
+        planes = [plane.copy() for plane in self.planes]
+        for rows, columns, samples in edits:
+            for channel, place in enumerate(self._places(rows, columns)):
+                planes[channel][place] = samples[:, channel]
+        return PlanarFrame(self.number, planes, self.coding)
+
+    def picture(self) -> av.VideoFrame:
+        picture = av.VideoFrame(self.width, self.height, format_name(self.shape, len(self.planes) > 3))
+        for view, plane in zip(_views(picture, self.coding.kind), self.planes, strict=True):
+            view[:] = plane
+        return picture
+
+    def _places(self, rows: Array, columns: Array) -> list[tuple[Array, Array]]:
+        tall, wide = self.coding.cell
+        return [(rows, columns), *[(rows // tall, columns // wide)] * (self.channels - 1)]
+
+
+def _views(picture: av.VideoFrame, kind: np.dtype) -> list[Array]:
+    views = [
+        np.ndarray((plane.height, plane.width), kind, plane, strides=(plane.line_size, kind.itemsize))  # type: ignore[arg-type]
+        for plane in picture.planes
+    ]
+    return [views[_GBR.index(channel)] for channel in range(len(views))] if picture.format.is_rgb else views

@@ -1,0 +1,175 @@
+import time
+
+import cv2
+import numpy as np
+import OpenImageIO as oiio
+import pytest
+from reels import clean_clip, cleaned, dirty_clip, quantised, refusal, some_edit, wetgate_says
+
+from wetgate.media import image
+from wetgate.media.reel import Unreadable
+from wetgate.media.sequence import read_file
+
+PROFILE = np.frombuffer(
+    (152).to_bytes(4) + bytes(4) + b"\x02\x10\0\0mntrRGB XYZ " + bytes(12) + b"acsp" + bytes(28)
+    + bytes.fromhex("0000f6d6000100000000d32d") + bytes(48) + bytes(4) + bytes(range(20)), np.uint8,
+)  # fmt: skip
+
+
+def write(path, pixels, kind=None, pages=1, names=None, **attributes):
+    spec = oiio.ImageSpec(pixels.shape[1], pixels.shape[0], pixels.shape[2], kind or pixels.dtype.name)
+    if names:
+        spec.channelnames, spec.channelformats = tuple(names), tuple(map(oiio.TypeDesc, names.values()))
+    for key, value in {"oiio:UnassociatedAlpha": 1, **attributes}.items():
+        spec.attribute(key, *([f"uint8[{len(value)}]", value] if key == "ICCProfile" else [value]))
+    file = oiio.ImageOutput.create(str(path))
+    for page in range(pages):
+        assert file.open(str(path), spec, "AppendSubimage" if page else "Create")
+        assert file.write_image(np.ascontiguousarray(pixels[::-1] if page else pixels))
+    file.close()
+    return path
+
+
+def read(path):
+    """Each page's pixels and attributes."""
+    config = oiio.ImageSpec()
+    config.attribute("oiio:UnassociatedAlpha", 1)
+    file, pages = oiio.ImageInput.open(str(path), config), []
+    while file.seek_subimage(len(pages), 0):
+        spec = file.spec()
+        attributes = {each.name: str(each.value) for each in spec.extra_attribs}
+        attributes["channels"] = str(
+            (spec.channelnames, spec.format, spec.channelformats, str(spec.roi), str(spec.roi_full))
+        )
+        pages.append((file.read_image(len(pages), 0, 0, spec.nchannels, spec.format), attributes))
+    return pages
+
+
+PICTURE = clean_clip(1, 40, 50)[0]
+WITH_ALPHA = np.dstack([PICTURE, PICTURE[::-1, :, 0]])
+FILES = {
+    "grey.png": (quantised(PICTURE[..., :1], 8), {}),
+    "rgb.png": (quantised(PICTURE, 8), {"ICCProfile": PROFILE, "Artist": "Méliès", "XResolution": 300.0}),
+    "rgba16.png": (quantised(WITH_ALPHA, 16), {"oiio:ColorSpace": "Gamma2.2"}),
+    "grey-alpha.png": (quantised(WITH_ALPHA[..., 2:], 8), {}),
+    "lzw.tif": (quantised(PICTURE, 16), {"compression": "lzw", "ICCProfile": PROFILE, "Make": "Scanity"}),
+    "plain.TIFF": (quantised(PICTURE, 8), {"compression": "none", "DateTime": "1999:01:02 03:04:05"}),
+    "twelve.tif": (quantised(PICTURE, 16), {"oiio:BitsPerSample": 12}),
+    "ten.tif": (quantised(PICTURE, 16), {"oiio:BitsPerSample": 10}),
+    "rgba.tif": (quantised(WITH_ALPHA, 16), {"planarconfig": "separate"}),
+    "associated.tif": (quantised(WITH_ALPHA, 16), {"oiio:UnassociatedAlpha": 0}),
+    "two-pages.tif": (quantised(PICTURE, 16), {"pages": 2}),
+    "float.tif": (PICTURE * 2, {}),
+    "half.exr": (PICTURE * 40, {"kind": "half", "compression": "piz", "owner": "An archive"}),
+    "float.exr": (WITH_ALPHA * 40, {}),
+    "depth.exr": (WITH_ALPHA, {"names": {"R": "half", "G": "half", "B": "half", "Z": "float"}}),
+    "rgb.jp2": (quantised(PICTURE, 8), {}),
+    "rgba.jp2": (quantised(WITH_ALPHA, 16), {}),
+    "twelve.j2k": (quantised(PICTURE, 16), {"oiio:BitsPerSample": 12}),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_only_the_edited_samples_change(tmp_path, name):
+    pixels, options = FILES[name]
+    source, out = write(tmp_path / name, pixels, **options), tmp_path / f"out-{name}"
+    frame = image.read(source, 0)
+    edit = some_edit(frame)
+    frame.save(out, [edit])
+    assert np.array_equal(image.read(out, 0).samples_at(edit.rows, edit.columns), edit.samples)
+    before, after = read(source), read(out)
+    before[0][0][edit.rows, edit.columns, : frame.channels] = after[0][0][edit.rows, edit.columns, : frame.channels]
+    for (old, old_attributes), (new, new_attributes) in zip(before, after, strict=True):
+        assert np.array_equal(old, new)
+        assert old_attributes == new_attributes
+    image.read(out, 0).save(tmp_path / f"undone-{name}", [edit._replace(samples=frame.samples_at(*edit[:2]))])
+    assert image.read(tmp_path / f"undone-{name}", 0).checksum == frame.checksum
+
+
+@pytest.mark.parametrize(("name", "compression"), [("a.tif", "jpeg"), ("a.exr", "dwaa"), ("a.exr", "b44")])
+def test_a_lossy_file_is_not_compressed_lossily_again(tmp_path, name, compression):
+    kind = "half" if name.endswith("exr") else "uint8"
+    frame = image.read(write(tmp_path / name, PICTURE, kind, compression=compression), 0)
+    edit, expected = some_edit(frame), frame.samples(frame.box).copy()
+    frame.save(tmp_path / f"out-{name}", [edit])
+    expected[edit.rows, edit.columns] = edit.samples
+    assert np.array_equal(image.read(tmp_path / f"out-{name}", 0).samples(frame.box), expected)
+
+
+def test_the_time_of_writing_does_not_get_into_a_file(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.tif"), quantised(PICTURE, 16))
+    cv2.imwrite(str(tmp_path / "a.png"), quantised(PICTURE, 16))
+    write(tmp_path / "a.exr", PICTURE, DateTime="")
+    (tmp_path / "a.exr").write_bytes((tmp_path / "a.exr").read_bytes().replace(b"capDate", b"myNotes"))
+    frames = {name: image.read(tmp_path / name, 0) for name in ("a.tif", "a.png", "a.exr")}
+    first = {name: frame.save(tmp_path / f"1{name}", [some_edit(frame)]) for name, frame in frames.items()}
+    time.sleep(1.01)
+    assert first == {name: frame.save(tmp_path / f"2{name}", [some_edit(frame)]) for name, frame in frames.items()}
+
+
+@pytest.mark.parametrize("name", ["rgb.png", "lzw.tif", "half.exr", "rgb.jp2"])
+@pytest.mark.parametrize("kept", [0, 0.02, 0.7])
+def test_a_file_cut_short_is_unreadable(tmp_path, name, kept):
+    data = write(tmp_path / name, FILES[name][0], **FILES[name][1]).read_bytes()
+    (tmp_path / name).write_bytes(data[: int(kept * len(data))])
+    assert isinstance(read_file(tmp_path / name, 0), Unreadable)
+
+
+@pytest.mark.parametrize(("written", "name"), [("a.jp2", "B.JP2"), ("a.j2k", "b.j2c"), ("a.png", "b.tif")])
+def test_a_file_keeps_its_true_format_whatever_its_extension(tmp_path, written, name):
+    source = write(tmp_path / written, quantised(PICTURE, 8)).rename(tmp_path / name)
+    frame = image.read(source, 0)
+    frame.save(tmp_path / f"out-{name}", [some_edit(frame)])
+    assert (tmp_path / f"out-{name}").read_bytes()[:4] == source.read_bytes()[:4]
+
+
+def test_a_picture_past_the_size_limit_is_refused(tmp_path):
+    source = write(tmp_path / "wide.png", np.zeros((1, 16385, 1), np.uint8))
+    assert "16384" in refusal("restore", source, tmp_path / "out.png")
+
+
+LOOKS = {
+    "8-bit.png": (lambda v: quantised(v, 8), lambda s: s / 255),
+    "16-bit.tif": (lambda v: quantised(v, 16), lambda s: s / 65535),
+    "float.tif": (lambda v: v, lambda s: s),
+    "linear.exr": (lambda v: 4 * np.abs(v) ** 2.4, lambda s: (np.abs(s) / 4) ** (1 / 2.4)),
+    "linear.tif": (lambda v: quantised(np.abs(v) ** 2.2, 16), lambda s: (s / 65535) ** (1 / 2.2)),
+    "log.tif": (lambda v: quantised(0.09 + 0.58 * v, 16), lambda s: (s / 65535 - 0.09) / 0.58),
+    "negative.jp2": (lambda v: quantised(1 - v, 16), lambda s: 1 - s / 65535),
+}
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_every_kind_of_scan_is_cleaned_and_undone(tmp_path, look):
+    stored, seen = LOOKS[look]
+    (tmp_path / "scan").mkdir()
+    names = [write(tmp_path / "scan" / f"{n}-{look}", stored(frame)).name for n, frame in enumerate(dirty_clip(5))]
+    wetgate_says("restore", tmp_path / "scan", tmp_path / "out")
+    assert cleaned(seen(read(tmp_path / "out" / name)[0][0]) for name in names)
+    wetgate_says("undo", tmp_path / "out", tmp_path / "back")
+    for name in names:
+        ((source, attributes),), ((back, attributes_back),) = (
+            read(tmp_path / each / name) for each in ("scan", "back")
+        )
+        assert np.array_equal(source, back)
+        assert attributes == attributes_back
+
+
+def test_infinite_and_missing_values_stay_as_they_are(tmp_path):
+    clip = dirty_clip(5)
+    clip[:, 90, 120], clip[:, 5, 5] = np.inf, np.nan
+    (tmp_path / "scan").mkdir()
+    for number, frame in enumerate(clip):
+        write(tmp_path / "scan" / f"{number}.exr", frame)
+    wetgate_says("restore", tmp_path / "scan", tmp_path / "out")
+    out = np.stack([read(tmp_path / "out" / f"{number}.exr")[0][0] for number in range(5)])
+    assert cleaned(out)
+    assert np.array_equal(np.isfinite(out), np.isfinite(clip))
+
+
+def test_a_still_gives_a_still(tmp_path):
+    source = write(tmp_path / "photo 7.png", quantised(clean_clip(1)[0], 8))
+    wetgate_says("restore", source, tmp_path / "clean.png")
+    wetgate_says("undo", tmp_path / "clean.png", tmp_path / "back.png")
+    assert np.array_equal(read(tmp_path / "back.png")[0][0], read(source)[0][0])
+    assert "name a folder" in refusal("restore", source, tmp_path / "clean.tif")
