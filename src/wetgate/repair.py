@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,31 @@ class Box(NamedTuple):
     @property
     def empty(self) -> bool:
         return self.bottom <= self.top or self.right <= self.left
+
+    @property
+    def area(self) -> int:
+        return (self.bottom - self.top) * (self.right - self.left)
+
+    def meets(self, other: Box) -> bool:
+        return self[0] < other[2] and other[0] < self[2] and self[1] < other[3] and other[1] < self[3]
+
+    def joined(self, other: Box) -> Box:
+        """The smallest box that holds both."""
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def rounded_up(self, multiple: int) -> Box:
+        """Grown evenly until both sides are multiples of this."""
+        rows, columns = (self.top - self.bottom) % multiple, (self.left - self.right) % multiple
+        top, left = self.top - rows // 2, self.left - columns // 2
+        return Box(top, left, self.bottom + (rows + 1) // 2, self.right + (columns + 1) // 2)
+
+    def crop(self, picture: Array) -> Array:
+        """This part of a picture, whose edge is repeated where the box reaches beyond it."""
+        height, width = picture.shape[:2]
+        if self.top >= 0 and self.left >= 0 and self.bottom <= height and self.right <= width:
+            return picture[self.slices]
+        rows = np.arange(self.top, self.bottom).clip(0, height - 1)
+        return picture[rows[:, None], np.arange(self.left, self.right).clip(0, width - 1)]
 
     def grown(self, margin: int) -> Box:
         return Box(self.top - margin, self.left - margin, self.bottom + margin, self.right + margin)
@@ -115,6 +141,6 @@ class Repair:
     """Frame and list position of the same damage on an earlier frame. A chain of these is a track:
     a scratch through its frames, or a speck through the copies of a repeated frame."""
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return Box.around(self.rows, self.columns)

@@ -12,7 +12,7 @@ from wetgate.lab.actors import populate
 from wetgate.lab.backdrops import backdrop
 from wetgate.lab.chance import spread
 from wetgate.lab.damage import add_dirt, add_scratches
-from wetgate.lab.film import Look, exposed
+from wetgate.lab.film import Look, exposed, shifted
 from wetgate.lab.stock import Stock
 from wetgate.repair import Array
 
@@ -26,6 +26,7 @@ class Take:
     clean: Array
     damaged: Array
     opacity: Array  # (count, h, w) float32
+    scratched: Array  # the opacity of the scratches alone
 
 
 def damage_size(width: int) -> float:
@@ -43,14 +44,18 @@ def simulate(
     look: Look | None = None,
 ) -> Take:
     """A generated shot of `count` frames, with about `dirt` specks on each and `scratches` lines through them."""
-    stock, size = stock or Stock(), damage_size(shape[1])
-    shot = np.ascontiguousarray(backdrop(rng, stock, count, shape))
-    populate(rng, shot, size**2 if size > 1 else size)
-    clean = exposed(rng, shot, look or Look())
-    damaged = clean.copy()
-    opacity = add_scratches(rng, damaged, scratches, size)
-    opacity += add_dirt(rng, stock, damaged, dirt, size) * (1 - opacity)
-    return Take(_bytes(clean), _bytes(damaged), opacity)
+    size = damage_size(shape[1])
+    shot = np.ascontiguousarray(backdrop(rng, stock or Stock(), count, shape))
+    populate(rng, shot, max(size, size**2))
+    return damaged(rng, exposed(rng, shot, look or Look()), dirt=dirt, scratches=scratches, stock=stock)
+
+
+def damaged(rng: Generator, clean: Array, *, dirt: float, scratches: int, stock: Stock | None = None) -> Take:
+    """Of float32 (count, h, w, 1 or 3) film."""
+    film, size = clean.copy(), damage_size(clean.shape[2])
+    scratched = add_scratches(rng, film, scratches, size)
+    opacity = scratched + add_dirt(rng, stock or Stock(), film, dirt, size) * (1 - scratched)
+    return Take(_bytes(clean), _bytes(film), opacity, scratched)
 
 
 def scanned(rng: Generator, take: Take) -> Take:
@@ -64,7 +69,9 @@ def scanned(rng: Generator, take: Take) -> Take:
     quality = int(rng.integers(55, 95)) if rng.random() < 0.15 else None
 
     def moved(frames: Array) -> Array:
-        return np.stack([np.roll(frame, jump, (0, 1)) for frame, jump in zip(frames, jumps, strict=True)])
+        if not jumps.any():
+            return frames
+        return np.stack([shifted(frame, *jump) for frame, jump in zip(frames, jumps, strict=True)])
 
     def graded(frames: Array) -> Array:
         return np.stack([cv2.LUT(frame, curve).reshape(frame.shape) for frame in moved(frames)])
@@ -77,7 +84,7 @@ def scanned(rng: Generator, take: Take) -> Take:
                 packed = cv2.imencode(".jpg", frame, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
                 frame[:] = np.atleast_3d(np.asarray(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED)))
             np.copyto(true, seen, where=untouched)
-    return Take(clean, damaged, opacity)
+    return Take(clean, damaged, opacity, moved(take.scratched))
 
 
 def _bytes(film: Array) -> Array:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from wetgate.errors import BadInput
 from wetgate.repair import Array
 
+VIDEOS = {".mp4", ".mkv", ".mov", ".avi"}
 MOST_FRAMES = 240  # kept from each clip
 
 
@@ -29,12 +32,11 @@ class Stock:
         return cls([_frames(path) for path in videos], [each / np.float32(255) for each in read if each is not None])
 
 
-VIDEOS = {".mp4", ".mkv", ".mov", ".avi"}
-
-
 def _frames(path: Path) -> list[Array]:
     import av
 
-    with av.open(str(path)) as video:
-        numbered = zip(range(MOST_FRAMES), video.decode(video=0), strict=False)
-        return [frame.to_ndarray(format="rgb24") for _, frame in numbered]
+    try:
+        with av.open(str(path)) as video:
+            return [frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), MOST_FRAMES)]
+    except (av.FFmpegError, IndexError) as error:
+        raise BadInput(f"{path} is not a video that can be read") from error

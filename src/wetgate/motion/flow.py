@@ -45,11 +45,6 @@ class Flow:
         cells = cv2.warpAffine(self.grid, to_grid, box.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
         return cv2.multiply(cells, (x_zoom, y_zoom, 0, 0))  # type: ignore[call-overload]
 
-    def everywhere(self, shape: tuple[int, int]) -> Array:
-        """As `over` for the whole picture, but quicker."""
-        zoom = (shape[1] / self.grid.shape[1], shape[0] / self.grid.shape[0], 0, 0)
-        return cv2.resize(cv2.multiply(self.grid, zoom), shape[::-1])  # type: ignore[call-overload]
-
 
 def warp(there: Array, motion: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
     """`there` read at each pixel plus its (dx, dy) in `motion`, which sets the size of the result."""

@@ -10,13 +10,14 @@ import numpy as np
 
 from wetgate.dirt.speck import Speck
 from wetgate.frame import Frame, RepairedFrame
-from wetgate.repair import Kind, Patch, Repair, State
+from wetgate.repair import Box, Kind, Patch, Repair, State
 from wetgate.scratches.line import Line
 from wetgate.settings import Settings, Tuning
 from wetgate.timeline.scene import Scene
 
 Finding = Speck | Line
 
+SURROUND = 48  # pixels of the sketch: how far beyond a finding its remover may write, and sees earlier repairs
 MOST_NEAR_MISSES = 8  # of each kind, on one frame
 NEAR_MISS_SHARE = 0.2  # of the confidence needed: anything more doubtful is forgotten
 
@@ -53,10 +54,20 @@ def repairs_of(
 ) -> Made:
     """`copies` are the frames as read, and `earlier` the repairs that each has had. A remover sees those before it."""
     made = Made([], tuple(list(each) for each in earlier))
-    current = [RepairedFrame(copy, each) for copy, each in zip(copies, earlier, strict=True)]
+    extents = [repair.box for repair in earlier[0]]
     for finding, state in findings:
+        reached = (
+            finding.box
+            if isinstance(finding, Speck)
+            else Box.around(np.array([finding.top, finding.bottom]), finding.centres)
+        ).grown(SURROUND * scene.sketch.step)
+        near = [place for place, extent in enumerate(extents) if extent.meets(reached)]
+        current = tuple(
+            RepairedFrame(copy, [repairs[place] for place in near]) if near else copy
+            for copy, repairs in zip(copies, made.repairs, strict=True)
+        )
         if state is State.APPLIED:
-            patch = remove(replace(scene, picture=replace(scene.picture, copies=tuple(current))), finding)
+            patch = remove(Scene(replace(scene.picture, copies=current), scene.neighbours), finding)
         else:
             patch = _outline(current[0], finding)
         allowed = scene.picture.area.holds(patch.rows, patch.columns)
@@ -76,7 +87,7 @@ def repairs_of(
                 frame.number, kind, rows, columns, matte, old, after, finding.confidence, state, finding.features
             )
             repairs.append(repair)
-        current = [frame.after(repairs[-1]) for frame, repairs in zip(current, made.repairs, strict=True)]
+        extents.append(made.repairs[0][-1].box)
     return made
 
 

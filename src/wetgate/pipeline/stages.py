@@ -19,7 +19,7 @@ from wetgate.timeline.pictures import MOST_COPIES, pictures
 from wetgate.timeline.scene import Picture, Scene
 
 DIRT_REACH = 2  # pictures on each side
-SCRATCH_REACH = 1
+SCRATCH_REACH = 1  # unless the remover has a `reach` of its own
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class _Work:
 
 def overlap(settings: Settings) -> int:
     """How many frames on each side of a range decide its repairs. Given those, any split gives the same results."""
-    reach = _method(settings, "scratch_detector").reach if settings.tuning.only != "dirt" else 0
-    return (DIRT_REACH + SCRATCH_REACH + reach + 1) * MOST_COPIES + 1
+    reach = _method(settings, "scratch_detector").reach + _scene_reach(_method(settings, "scratch_remover"))
+    return (DIRT_REACH + reach + 1) * MOST_COPIES + MOST_COPIES + 1
 
 
 def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew) -> Iterator[Result]:
@@ -57,9 +57,9 @@ def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew) -> Ite
         _Work(picture, picture.copies, tuple([] for _ in picture.copies))
         for picture in pictures(frames, settings.cuts, crew.map)
     )
-    if settings.tuning.only != "dirt":
+    if settings.seeks("scratches"):
         stream = _descratched(stream, settings, crew)
-    if settings.tuning.only != "scratches":
+    if settings.seeks("dirt"):
         stream = _cleaned(stream, settings, crew)
     earlier = None
     for work in stream:
@@ -69,6 +69,10 @@ def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew) -> Ite
 
 def _method(settings: Settings, slot: str) -> Any:
     return METHODS[slot][getattr(settings, slot)].load()
+
+
+def _scene_reach(scratch_remover: Any) -> int:
+    return int(getattr(scratch_remover, "reach", SCRATCH_REACH))
 
 
 def _scene(window: tuple[_Work, ...], place: int) -> Scene:
@@ -93,7 +97,7 @@ def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Ite
         kept = tuple(line for line in made.findings if isinstance(line, Line))
         return _Work(_after(work.picture, made.repairs), work.copies, made.repairs, lines=kept)
 
-    observed = crew.map(observe, windows(stream, SCRATCH_REACH, _Work.starts_shot))
+    observed = crew.map(observe, windows(stream, _scene_reach(remove), _Work.starts_shot))
     return crew.map(repair, windows(observed, detector.reach, _Work.starts_shot))
 
 

@@ -29,7 +29,3 @@ class Flicker:
         difference = cv2.blur(cv2.scaleAdd(there, -gain, here), (cell, cell))
         cells = cv2.resize(difference, (max(1, here.shape[1] // cell), max(1, here.shape[0] // cell)))
         return cls(gain, cv2.medianBlur(cells, 5))
-
-    def applied(self, there: Array) -> Array:
-        """To the whole of an aligned (h, w) picture, of any size."""
-        return cv2.scaleAdd(there, self.gain, cv2.resize(self.lift, there.shape[::-1]))

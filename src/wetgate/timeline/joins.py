@@ -9,19 +9,20 @@ from wetgate.motion.flow import Flow, warp
 from wetgate.repair import Array
 from wetgate.timeline.sketch import Sketch
 
-REPEAT_GRAIN = 0.75  # grain deviations. Two exposures differ by 1.41; copies differ only by a codec's noise.
-REPEAT_FLOOR = 0.008  # of the contrast: a codec's noise where it has smoothed the grain away
-REPEAT_SPOT = 0.07  # of the contrast: copies have no spot that differs by more
+REPEAT_NOISE = 0.014  # of the contrast: copies differ only by a codec's noise, of less deviation than this
+REPEAT_SPOT = 0.05  # of the contrast: copies have no spot that differs by more,
+REPEAT_RINGING = 0.45  # beyond this share of the detail that both show there, where a codec errs most
 CUT_LIKENESS = 0.55  # correlation of local detail, once aligned, below which the shot has changed
 
 
 def repeats(earlier: Sketch, later: Sketch) -> bool:
     """Whether both show the same frame of film: the same grain, and the same dirt."""
     change = cv2.subtract(later.luma[::4], earlier.luma[::4])
-    if cv2.meanStdDev(change)[1][0, 0] > max(REPEAT_GRAIN * later.grain, REPEAT_FLOOR * later.contrast):
+    if cv2.meanStdDev(change)[1][0, 0] > REPEAT_NOISE * later.contrast:
         return False
-    spots = cv2.blur(cv2.subtract(later.luma, earlier.luma), (3, 3))
-    return cv2.norm(spots, cv2.NORM_INF) < REPEAT_SPOT * later.contrast
+    spots = np.abs(cv2.blur(cv2.subtract(later.luma, earlier.luma), (3, 3)))
+    details = (cv2.morphologyEx(each.luma, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) for each in (earlier, later))
+    return bool((spots - REPEAT_RINGING * np.minimum(*details)).max() < REPEAT_SPOT * later.contrast)
 
 
 def motion(earlier: Sketch, later: Sketch) -> Flow | None:

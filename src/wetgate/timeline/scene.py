@@ -10,6 +10,7 @@ import numpy as np
 
 from wetgate.frame import Frame
 from wetgate.motion.flow import Flow, warp
+from wetgate.motion.warp import aligned, extremes
 from wetgate.repair import Array, Box
 from wetgate.timeline.flicker import Flicker
 from wetgate.timeline.sketch import Sketch
@@ -37,24 +38,26 @@ class Neighbour:
     flow: Flow  # from the scene's own picture to this one
     flicker: Flicker
 
-    def aligned_luma(self) -> Array:
-        """Its whole sketch, moved onto the scene's picture and matched in brightness."""
-        sketch = self.picture.sketch
-        return self.flicker.applied(warp(sketch.luma, self.flow.everywhere(sketch.shape)))
+    def aligned_luma(self, box: Box | None = None) -> Array:
+        """Its sketch, or any box of it, moved onto the scene's picture and matched in brightness."""
+        luma = self.picture.sketch.luma
+        box = box or Box(0, 0, *luma.shape)
+        return aligned(luma, self.flow.grid, self.flicker.gain, self.flicker.lift, box.top, box.left, *box.shape)
 
     def aligned_values(self, box: Box, motion: Array | None = None) -> Array:
         """(h, w, channels) at full size, moved onto a box of the scene's picture; brightness is not matched.
 
-        `motion` (h, w, 2), in the frame's pixels, replaces the coarse flow.
+        `motion`, a grid of any size over the box with (dx, dy) in the frame's pixels, replaces the coarse flow.
         """
         frame = self.picture.frame
         motion = self.flow.over(box, frame.box.shape) if motion is None else motion
-        least, most = np.floor(motion.min((0, 1))).astype(int), np.ceil(motion.max((0, 1))).astype(int)
-        reached = Box(box.top + least[1], box.left + least[0], box.bottom + most[1], box.right + most[0]).grown(2)
-        top, left = min(max(reached.top, 0), frame.height - 1), min(max(reached.left, 0), frame.width - 1)
-        source = Box(top, left, max(reached.bottom, top + 1), max(reached.right, left + 1)).cut_to(frame.box)
-        within = cv2.add(motion, (float(box.left - left), float(box.top - top), 0, 0))  # type: ignore[call-overload]
-        return warp(frame.values(source), within, cv2.INTER_CUBIC).reshape(*box.shape, frame.channels)
+        dy_least, dx_least, dy_most, dx_most = extremes(motion)
+        top = min(max(box.top + dy_least - 2, 0), frame.height - 1)
+        left = min(max(box.left + dx_least - 2, 0), frame.width - 1)
+        bottom, right = max(box.bottom + dy_most + 2, top + 1), max(box.right + dx_most + 2, left + 1)
+        source = frame.values(Box(top, left, min(bottom, frame.height), min(right, frame.width)))
+        within = cv2.resize(motion + np.array([box.left - left, box.top - top], np.float32), box.shape[::-1])
+        return warp(source, within, cv2.INTER_CUBIC).reshape(*box.shape, frame.channels)
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,7 @@ class Scene:
                 hop = shot[other + 1].back if direction < 0 else shot[other].arriving
                 assert hop is not None
                 flow = hop if flow is None else flow.then(hop)
-                aligned = warp(shot[other].sketch.thumbnail, flow.grid)
-                flicker = Flicker.between(picture.sketch.thumbnail, aligned)
+                flicker = Flicker.between(picture.sketch.thumbnail, warp(shot[other].sketch.thumbnail, flow.grid))
                 neighbours.append(Neighbour(shot[other], other - index, flow, flicker))
         return cls(picture, tuple(sorted(neighbours, key=lambda each: (abs(each.offset), each.offset))))
 

@@ -1,0 +1,90 @@
+"""Gives a fill back the grain that averaging took from it, matched in strength, size and colour to its surround."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import cv2
+import numpy as np
+from numba import njit
+
+from wetgate.repair import Array
+
+SIZES = (0.3, 0.45, 0.6, 0.8, 1.0, 1.3)  # pixels: deviations of the blur that makes grain from white noise
+SHEET = 128
+COARSE_KEPT = 0.1  # of the grain's lowest frequencies. Those the eye would take for a new blemish.
+
+
+def grain_like(values: Array, known: Array, rows: Array, columns: Array, seed: int) -> Array:
+    """(n, channels) of grain at the given pixels, like that where `known` is set in `values` (h, w, channels)."""
+    fine, broad, tinted = _strengths(values, known)
+    if not fine:
+        return np.zeros((len(rows), values.shape[2]), np.float32)
+    sheets, coarseness = _sheets()
+    sheet = sheets[np.abs(np.log(coarseness * fine / max(broad, 1e-9))).argmin()]
+    noise = sheet[(rows + 37 * seed) % SHEET, (columns + 59 * seed + seed // SHEET) % SHEET]
+    return np.float32(fine) * noise[:, :1] + np.float32(tinted) * noise[:, 1 : 1 + values.shape[2]]
+
+
+@cache
+def _sheets() -> tuple[list[Array], Array]:
+    """For each size: a tiling sheet of unit strength (one shared plane, three of colour), and broad over fine."""
+    white = np.random.default_rng(0).standard_normal((SHEET, SHEET, 4), np.float32)
+    white[..., 1:] -= white[..., 1:].mean(2, keepdims=True)
+    tiled, middle, everywhere = (
+        np.pad(white, ((8, 8), (8, 8), (0, 0)), "wrap"),
+        np.s_[8:-8, 8:-8],
+        np.ones((48, 48), bool),
+    )
+    sheets, coarseness = [], []
+    for size in SIZES:
+        grain = cv2.GaussianBlur(tiled, (0, 0), size)
+        sheet = (grain - (1 - COARSE_KEPT) * cv2.GaussianBlur(grain, (0, 0), 0.5 + size))[middle]
+        fine, broad, _ = _strengths(grain[:48, :48, :1].copy(), everywhere)
+        shared, tinted = (_strengths(sheet[:48, :48, part].copy(), everywhere) for part in (np.s_[:1], np.s_[1:]))
+        sheets.append(sheet / np.array([shared[0], *[tinted[2]] * 3], np.float32))
+        coarseness.append(broad / fine)
+    return sheets, np.array(coarseness)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _strengths(values: Array, known: Array) -> tuple[float, float, float]:
+    """Typical mixed second differences: of brightness one and two pixels apart, and of colour. Edges hardly count."""
+    height, width, channels = values.shape
+    stride = max(1, int(np.sqrt(height * width / 400)))
+    found, count = np.empty((3, height * width // stride**2 + height + width), np.float32), 0
+    for y in range(2, height - 2, stride):
+        for x in range(2, width - 2, stride):
+            if not (
+                known[y, x]
+                and known[y - 2, x - 2]
+                and known[y - 2, x + 2]
+                and known[y + 2, x - 2]
+                and known[y + 2, x + 2]
+            ):
+                continue
+            for d in (1, 2):
+                total = last = 0.0
+                for c in range(channels):
+                    corners = (
+                        values[y - d, x - d, c]
+                        + values[y - d, x + d, c]
+                        + values[y + d, x - d, c]
+                        + values[y + d, x + d, c]
+                    )
+                    sides = values[y - d, x, c] + values[y + d, x, c] + values[y, x - d, c] + values[y, x + d, c]
+                    last = corners - 2 * sides + 4 * values[y, x, c]
+                    total += last / channels
+                found[d - 1, count] = abs(total)
+                if d == 1:
+                    found[2, count] = abs(last - total)
+            count += 1
+    typical = np.zeros(3)
+    for k in range(3 if count >= 8 else 0):
+        limit = np.inf
+        for _ in range(3):
+            total = 0.0
+            for j in range(count):
+                total += min(found[k, j], limit)
+            typical[k], limit = total / count, 2.5 * total / count
+    return typical[0], typical[1], typical[2]

@@ -1,0 +1,1 @@
+"""Trains the shipped networks on simulated film. It needs the `train` extra."""

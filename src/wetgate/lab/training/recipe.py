@@ -1,0 +1,78 @@
+"""Which networks ship, and how long each is trained. Each learns from what those before it pass on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import nn
+
+from wetgate import models
+from wetgate.errors import BadInput
+from wetgate.lab.stock import Stock
+from wetgate.lab.training import dirt, networks, scratches
+from wetgate.lab.training.fitting import Loss, exported, fit
+from wetgate.lab.training.rushes import Examples, Networks, gathered
+from wetgate.repair import Array
+
+LEAST_EXAMPLES = 64
+
+
+class Lesson(NamedTuple):
+    examples: Callable[[Stock, Networks, int], Examples]
+    count: int
+    network: Callable[[Array], nn.Module]  # given the examples' inputs
+    loss: Loss
+    steps: int
+    batch: int
+    chances: bool  # it says log odds, which are shipped as probabilities
+
+
+def _judge(clues: Array) -> nn.Module:
+    return networks.Judge(torch.from_numpy(clues[:50_000]), 64)
+
+
+LESSONS = {
+    "dirt-sieve": Lesson(dirt.sieve_examples, 500_000, _judge, dirt.judge_loss(1), 12_000, 512, True),
+    "dirt-matte": Lesson(dirt.matte_examples, 130_000, lambda _: networks.Matte(), dirt.matte_loss, 24_000, 32, True),
+    "dirt-verdict": Lesson(dirt.verdict_examples, 150_000, _judge, dirt.judge_loss(3), 8_000, 512, True),
+    "dirt-fill": Lesson(dirt.fill_examples, 90_000, lambda _: networks.Fill(), dirt.fill_loss, 30_000, 32, False),
+    "scratch": Lesson(
+        scratches.scratch_examples, 120_000, lambda _: networks.Scratch(), scratches.scratch_loss, 30_000, 32, False
+    ),
+}
+
+
+def train(
+    stock: Stock, folder: Path, *, only: Collection[str] = (), effort: float = 1, report: Callable[[str], None]
+) -> None:
+    """Writes NAME.onnx into `folder`. `effort` scales examples and steps. One not trained is read as shipped."""
+    if unknown := set(only) - set(LESSONS):
+        raise BadInput(f"no network is called {min(unknown)}; there are {', '.join(LESSONS)}")
+    folder.mkdir(parents=True, exist_ok=True)
+    names = [name for name in LESSONS if name in only or not only]
+
+    @cache
+    def trained(name: str) -> models.Network:
+        return models.load(folder / f"{name}.onnx") if name in names else models.shipped(name)
+
+    for name in names:
+        lesson, seed = LESSONS[name], list(LESSONS).index(name)
+        torch.manual_seed(seed)
+        count = max(LEAST_EXAMPLES, round(effort * lesson.count))
+        report(f"{name}: simulating {count} examples")
+        examples = gathered(lesson.examples(stock, trained, seed), count)
+        network = lesson.network(examples[0])
+        fit(
+            network,
+            examples,
+            lesson.loss,
+            steps=max(1, round(effort * lesson.steps)),
+            batch=lesson.batch,
+            report=report,
+        )
+        (folder / f"{name}.onnx").write_bytes(exported(network, examples[0], lesson.chances))
+        del examples
