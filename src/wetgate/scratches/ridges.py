@@ -1,0 +1,99 @@
+"""The default scratch detector: strip projections, a network that judges each line, and pooling over frames.
+
+As in Joyeux's paper, a scratch is a ridge that holds down the strips and persists along a smooth track. In place
+of its rules, a network weighs a line's profile, where it ends, and how it moves against the scene and the gate.
+No one of these decides: a scanner's weave moves scratch and picture together.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wetgate.models import shipped
+from wetgate.repair import Array
+from wetgate.scratches.band import bands
+from wetgate.scratches.candidates import candidates
+from wetgate.scratches.line import Detector, Line, same_scratch
+from wetgate.scratches.strips import STRIPS, Strips
+from wetgate.timeline.scene import Scene
+
+REACH = 3  # pictures on each side
+UNSEEN = -4.0  # log odds of a scratch on a picture where no line was found; fainter lines are forgotten
+SUREST = 6.0  # log odds: no one picture counts for more
+OWN_SHARE = 0.3  # of the pooled odds that is a line's own picture's
+ALONE = 3.5  # log odds that a line loses if it must stand on one picture alone
+CAUTION = 0.5  # log odds asked of every line: erasing a rope is worse than leaving a scratch
+PRESENT = 0.35  # chance from which a strip is taken to be scratched
+LEAST_STRIPS = 6
+
+Sighting = tuple[list[Line], int]  # the lines on one picture, and its width
+
+
+def observe(scene: Scene) -> Sighting:
+    strips = Strips.of(scene)
+    tracks, scores = candidates(strips, scene.sketch.shape[0])
+    said = shipped("scratch")(bands(scene, strips, tracks)) if len(tracks) else ()
+    lines = (_line(scene, *each) for each in zip(tracks, scores.tolist(), said, strict=True) if each[2][0, 0] > UNSEEN)
+    return [line for line in lines if line], scene.frame.width
+
+
+def _line(scene: Scene, track: Array, score: float, said: Array) -> Line | None:
+    """`said` is the network's, for each strip: the whole line's odds, its own, its offset, log width, brightness."""
+    height, step = scene.frame.height, scene.sketch.step
+    presence = 1 / (1 + np.exp(-np.clip(said[1], -20, 20)))
+    shown = np.flatnonzero(presence > PRESENT)
+    if len(shown) < LEAST_STRIPS:
+        return None
+    top, bottom = int(shown[0]) * height // STRIPS, -(-(int(shown[-1]) + 1) * height // STRIPS)
+    middles = (np.arange(STRIPS) + 0.5) * height / STRIPS - 0.5
+    curve = np.polyfit(middles[shown], (track + said[2])[shown], 2, w=presence[shown])
+    centres = ((np.polyval(curve, np.arange(top, bottom)) + 0.5) * step - 0.5).astype(np.float32)
+    width, bright = step * float(np.exp(said[3, shown].mean())), bool(said[4, shown].mean() > 0)
+    features = {"odds": min(float(said[0, 0]), SUREST), "ridge": score, "length": len(shown) / STRIPS, "width": width}
+    return Line(top, centres, width, bright, features=features)
+
+
+def decide(sightings: Sequence[Sighting], place: int) -> list[Line]:
+    lines = [*sightings[place][0], *_missed(sightings, place)]
+    courses: list[dict[int, Line]] = [{} for _ in lines]
+    for direction, others in ((-1, range(place - 1, -1, -1)), (1, range(place + 1, len(sightings)))):
+        latest = list(lines)
+        for other in others:
+            seen, width = sightings[other]
+            for here, there in same_scratch(latest, seen, width).items():
+                latest[here] = courses[here][direction * abs(other - place)] = seen[there]
+    offsets = range(-place, len(sightings) - place)
+    return [_pooled(line, course, offsets) for line, course in zip(lines, courses, strict=True)]
+
+
+def _missed(sightings: Sequence[Sighting], place: int) -> list[Line]:
+    """Lines that both neighbours show and this picture does not, midway between them. A repair must not flicker."""
+    if not 0 < place < len(sightings) - 1:
+        return []
+    (before, width), (own, _), (after, _) = sightings[place - 1 : place + 2]
+    found, missed = same_scratch(before, own, width), []
+    for first, second in same_scratch(before, after, 2 * width).items():
+        earlier, later = before[first], after[second]
+        if first not in found:
+            top, bottom = max(earlier.top, later.top), min(earlier.bottom, later.bottom)
+            centres = sum(line.centres[top - line.top : bottom - line.top] / 2 for line in (earlier, later))
+            missed.append(replace(earlier, top=top, centres=centres, features={**earlier.features, "odds": UNSEEN / 2}))
+    return missed
+
+
+def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:
+    """A scratch may begin or end here, so the better side counts for more."""
+    own = line.features["odds"]
+    odds = {offset: course[offset].features["odds"] if offset in course else UNSEEN for offset in offsets}
+    sides = [np.mean(side) for sign in (-1, 1) if (side := [odds[each] for each in offsets if each * sign > 0])]
+    pooled = OWN_SHARE * own + (1 - OWN_SHARE) * (0.7 * max(sides) + 0.3 * min(sides)) if sides else own
+    confidence = 1 / (1 + np.exp(CAUTION - max(pooled, own - ALONE)))
+    width = float(np.median([each.width for each in (line, *course.values())]))
+    features = {**line.features, "frames_seen": 1.0 + len(course)}
+    return replace(line, width=width, confidence=float(confidence), features=features, course=course)
+
+
+DETECTOR = Detector(observe, decide, REACH)
