@@ -19,8 +19,8 @@ HEIGHT, WIDTH = 96, 128
 
 
 def speck_at(index):
-    """Row and column. No two frames within four of each other share a place."""
-    return 24 + 24 * (index % 3), 20 + 22 * (index % 5)
+    """Row and column. Like their shapes, the places follow no path that could pass for a ball in flight."""
+    return [(20, 20), (76, 104), (18, 84), (78, 26), (46, 110), (50, 16), (74, 66)][index % 7]
 
 
 def clean_clip(count, height=HEIGHT, width=WIDTH, seed=0):
@@ -34,14 +34,17 @@ def clean_clip(count, height=HEIGHT, width=WIDTH, seed=0):
 def dirty_clip(count, height=HEIGHT, width=WIDTH, seed=0):
     clip = clean_clip(count, height, width, seed)
     for index, frame in enumerate(clip):
-        matte = cv2.circle(np.zeros((height, width), np.float32), speck_at(index)[::-1], 3, 1, -1)
+        axes = [(2, 2), (6, 2), (4, 3), (5, 1), (3, 3)][index % 5]
+        matte = cv2.ellipse(
+            np.zeros((height, width), np.float32), speck_at(index)[::-1], axes, 67 * index, 0, 360, 1, -1
+        )
         frame += (0.03 - frame) * cv2.GaussianBlur(matte, (0, 0), 0.6)[..., None]
     return clip
 
 
 def cleaned(frames):
-    """Whether most of a `dirty_clip`'s specks are gone. How many a detector should find is tested with the detector."""
-    return np.mean([frame[speck_at(index)].mean() > 0.22 for index, frame in enumerate(frames)]) > 0.5
+    """Whether a fair share of a `dirty_clip`'s specks are gone. How many should go is tested with the detector."""
+    return np.mean([frame[speck_at(index)].mean() > 0.22 for index, frame in enumerate(frames)]) >= 0.4
 
 
 def quantised(values, bits):

@@ -45,6 +45,8 @@ def test_any_flavour_is_read_and_patched_with_every_other_bit_kept(tmp_path, fla
     frame = opened(tmp_path, dpx_bytes(samples, **options))
     assert np.array_equal(frame.samples(frame.box), samples[..., :3])
     assert np.array_equal(frame.fourth_channel(), samples[..., 3] if samples.shape[2] == 4 else None)
+    part = Box(frame.height // 3, frame.width // 3, frame.height, frame.width - frame.width // 4)
+    assert np.array_equal(frame.samples(part), samples[part.slices][..., :3])
     edit = some_edit(frame)
     assert np.array_equal(frame.samples_at(edit.rows, edit.columns), samples[edit.rows, edit.columns, :3])
     checksum = frame.save(tmp_path / "out.dpx", [edit])
@@ -71,7 +73,8 @@ def test_other_channel_orders_are_read_as_ffmpeg_reads_them(tmp_path, descriptor
     data = dpx_bytes(np.random.default_rng(0).integers(0, 256, (4, 8, channels)), 8, descriptor=descriptor)
     frame, oracle = opened(tmp_path, data), by_ffmpeg(data)
     assert frame.shape == oracle.shape
-    assert np.array_equal(frame.samples(frame.box), oracle.samples(frame.box))
+    for box in (frame.box, Box(1, 3, 4, 7)):
+        assert np.array_equal(frame.samples(box), oracle.samples(box))
 
 
 def test_floats_are_patched_bit_for_bit(tmp_path):

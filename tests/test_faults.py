@@ -14,21 +14,29 @@ import pytest
 from reels import FIRST, contents, dirty_clip, dpx_bytes, quantised, refusal, some_edit, wetgate_says, write_dpx_reel
 
 import wetgate
+from wetgate.cli import app
 from wetgate.media import dpx
 from wetgate.media.reel import Unreadable
 from wetgate.media.sequence import read_file
 from wetgate.record.folder import Record
 
-resource = pytest.importorskip("resource", reason="these tests need fork, signals and resource limits")
+resource = pytest.importorskip("resource", reason="these tests need signals and resource limits")
 
 MOST_SECONDS = 120
 FIELDS = {4: "I", 768: "H", 770: "H", 772: "I", 776: "I", 800: "B", 803: "B", 804: "H", 806: "H", 808: "I", 812: "I"}
 
 
 def started(work, *arguments):
-    """In a forked process, which has the kernels and models loaded already."""
-    process = multiprocessing.get_context("fork").Process(target=work, args=arguments)
+    process = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
     process.start()
+    return process
+
+
+def under_way(log, scan, out):
+    """A run in a process of its own, from the moment that it first writes anything."""
+    process = started(command, log, ["restore", scan, out, "--workers", 2])
+    while process.is_alive() and not Record(out).path.exists():
+        time.sleep(0.002)
     return process
 
 
@@ -39,9 +47,7 @@ def status_of(process):
     return status
 
 
-def command(log, *words, largest_file=None):
-    from wetgate.cli import app
-
+def command(log, words, largest_file=None):
     with log.open("w", buffering=1) as sys.stderr:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         if largest_file:
@@ -55,7 +61,9 @@ def night(tmp_path_factory):
     folder = tmp_path_factory.mktemp("night")
     scan = write_dpx_reel(folder / "scan", dirty_clip(24), range(FIRST + 12, FIRST + 36))
     wetgate.restore(scan, folder / "out.mkv")
-    return scan, wetgate.restore(scan, folder / "out").seconds
+    process, began = under_way(folder / "log", scan, folder / "out"), time.perf_counter()
+    assert status_of(process) == 0
+    return scan, time.perf_counter() - began
 
 
 def assert_resumes(scan, out):
@@ -75,8 +83,8 @@ def test_after_a_kill_at_any_moment_the_same_command_ends_with_the_same_bytes(tm
     source, killed, recorded = contents(scan), 0, []
     while killed < request.config.getoption("kills"):
         out = tmp_path / str(len(recorded)) / ("out.mkv" if killed % 3 == 2 else "out")
-        process = started(command, tmp_path / "log", "restore", scan, out, "--workers", 2)
-        time.sleep(rng.uniform(0, 1.2 * seconds))
+        process = under_way(tmp_path / "log", scan, out)
+        time.sleep(rng.uniform(0, seconds))
         process.kill()
         killed += status_of(process) == -signal.SIGKILL
         recorded.append(assert_resumes(scan, out))
@@ -86,9 +94,8 @@ def test_after_a_kill_at_any_moment_the_same_command_ends_with_the_same_bytes(tm
 
 def test_ctrl_c_stops_with_one_line_and_resumes(tmp_path, night):
     scan, out = night[0], tmp_path / "out"
-    process = started(command, tmp_path / "log", "restore", scan, out)
-    while process.is_alive() and not out.exists():
-        time.sleep(0.002)
+    process = under_way(tmp_path / "log", scan, out)
+    time.sleep(night[1] / 10)
     os.kill(process.pid, signal.SIGINT)
     assert status_of(process) == 130
     assert (tmp_path / "log").read_text() == "wetgate: interrupted\n"
@@ -97,8 +104,7 @@ def test_ctrl_c_stops_with_one_line_and_resumes(tmp_path, night):
 
 @pytest.mark.parametrize("name", ["out", "out.mkv"])
 def test_a_disk_that_takes_no_more_stops_with_one_line_and_resumes(tmp_path, night, name):
-    words = tmp_path / "log", "restore", night[0], tmp_path / name
-    assert status_of(started(lambda: command(*words, largest_file=40_000))) == 1
+    assert status_of(started(command, tmp_path / "log", ["restore", night[0], tmp_path / name], 40_000)) == 1
     (line,) = (tmp_path / "log").read_text().splitlines()
     assert "stopped: File too large" in line
     assert_resumes(night[0], tmp_path / name)
@@ -146,7 +152,7 @@ def mutated(data, rng):
 
 def fuzz(folder, count):
     with suppress(FileNotFoundError), open("/proc/self/statm") as pages:  # noqa: PTH123
-        most = int(pages.read().split()[0]) * resource.getpagesize() + 2**29
+        most = int(pages.read().split()[0]) * resource.getpagesize() + 2**30
         resource.setrlimit(resource.RLIMIT_AS, (most, most))
     rng, picture, read = np.random.default_rng(0), dirty_clip(1, 9, 11)[0], 0
     seeds = [

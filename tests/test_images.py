@@ -1,4 +1,5 @@
 import time
+from contextlib import ExitStack
 
 import cv2
 import numpy as np
@@ -121,6 +122,19 @@ def test_a_file_keeps_its_true_format_whatever_its_extension(tmp_path, written, 
     frame = image.read(source, 0)
     frame.save(tmp_path / f"out-{name}", [some_edit(frame)])
     assert (tmp_path / f"out-{name}").read_bytes()[:4] == source.read_bytes()[:4]
+
+
+@pytest.mark.parametrize("name", ["rgb.png", "lzw.tif", "plain.TIFF", "half.exr", "rgb.jp2"])
+@pytest.mark.parametrize("short_by", [1, 100, 2000])
+def test_a_file_that_the_disk_cuts_short_is_a_fault(tmp_path, name, short_by):
+    resource = pytest.importorskip("resource")
+    frame = image.read(write(tmp_path / name, FILES[name][0], **FILES[name][1]), 0)
+    frame.save(tmp_path / "whole", [some_edit(frame)])
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(OSError, match=r"cannot write|too large"), ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
+        resource.setrlimit(resource.RLIMIT_FSIZE, ((tmp_path / "whole").stat().st_size - short_by, limits[1]))
+        frame.save(tmp_path / "cut", [some_edit(frame)])
 
 
 def test_a_picture_past_the_size_limit_is_refused(tmp_path):

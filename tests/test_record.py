@@ -76,6 +76,15 @@ def test_other_settings_are_refused_until_overwrite_which_spares_the_users_files
     assert contents(out) == contents(reel) | {"notes.txt": b"Reel 2 looks good"}
 
 
+def test_overwriting_a_range_loses_no_frame_outside_it(tmp_path, reel):
+    out, words = tmp_path / "out", ("--overwrite", "--frames", f"{FIRST + 2}-{FIRST + 3}")
+    wetgate.restore(reel, out)
+    before = contents(out)
+    assert "holds frames outside" in refusal("restore", reel, out, *words, "--strength", "2")
+    wetgate_says("restore", reel, out, *words)
+    assert contents(out) == before
+
+
 def test_a_frame_retouched_by_hand_is_never_replaced(tmp_path, reel):
     wetgate.restore(reel, tmp_path / "out")
     retouched = max((tmp_path / "out").iterdir())

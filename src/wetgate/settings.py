@@ -20,6 +20,12 @@ class Span(NamedTuple):
     def holds(self, frame: int) -> bool:
         return self.first <= frame <= self.last
 
+    def meets(self, other: Span) -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+    def joined(self, other: Span) -> Span:
+        return Span(min(self.first, other.first), max(self.last, other.last))
+
     def grown(self, frames: int) -> Span:
         return Span(self.first - frames, self.last + frames)
 

@@ -18,7 +18,7 @@ from xxhash import xxh3_64_digest
 
 from wetgate.coding import Coding
 from wetgate.media.dpx_header import HEADER_BYTES, Layout, layout_of
-from wetgate.media.dpx_samples import luma_of_words, patch_pixels, unpack_box, unpack_pixels, unpack_words
+from wetgate.media.dpx_samples import luma_of_words, patch_pixels, unpack_pixels, unpack_runs, unpack_words
 from wetgate.media.reel import Edit, FileFrame, Shape
 from wetgate.repair import Array, Box
 
@@ -46,7 +46,7 @@ class DpxFrame(FileFrame):
         self.checksum = xxh3_64_digest(data.data)
         places, packing = np.array(layout.places), layout.packing
         self._picture = tuple(packing), places[:, : self.channels].copy(), int(places.max()) + 1
-        self._alpha = (tuple(packing), places[:, 3:].copy(), self._picture[2]) if places.shape[1] > 3 else None
+        self._alpha, self._in_order = places[:, 3:], layout.places == (tuple(range(self.channels)),)
         self._bits = np.dtype(f"u{self.coding.kind.itemsize}")  # a float is handled as its bits
         self._words = None
         rgb = type(self.coding) is Coding and places.shape == (1, 3)
@@ -56,12 +56,21 @@ class DpxFrame(FileFrame):
 
     def samples(self, box: Box) -> Array:
         self._check(box)
+        if self._words is None:
+            return self._unpacked(box, self._picture[1])
         out = np.empty((*box.shape, self.channels), self._bits)
-        if self._words:
-            unpack_words(*self._words, box.top, box.left, out)
-            return out
-        unpack_box(self._data, *self._picture, box.top, box.left, out)
-        return out.view(self.coding.kind)
+        unpack_words(*self._words, box.top, box.left, out)
+        return out
+
+    def _unpacked(self, box: Box, places: Array) -> Array:
+        (packing, _, group), pixels, (height, width) = self._picture, len(places), box.shape
+        first, stop = box.left // pixels, -(-box.right // pixels)
+        groups = np.empty((height, stop - first, group), self._bits)
+        if groups.size:
+            unpack_runs(self._data, packing, box.top, first * group, groups.reshape(height, -1))
+        if not self._in_order:
+            groups = groups.take(places, 2).reshape(height, (stop - first) * pixels, places.shape[1])
+        return groups[:, box.left % pixels :][:, :width].view(self.coding.kind)
 
     def samples_at(self, rows: Array, columns: Array) -> Array:
         out = np.empty((*rows.shape, self.channels), self._bits)
@@ -69,11 +78,7 @@ class DpxFrame(FileFrame):
         return out.view(self.coding.kind)
 
     def fourth_channel(self) -> Array | None:
-        if self._alpha is None:
-            return None
-        out = np.empty((self.height, self.width, 1), self._bits)
-        unpack_box(self._data, *self._alpha, 0, 0, out)
-        return out.view(self.coding.kind)[..., 0]
+        return self._unpacked(self.box, self._alpha)[..., 0] if self._alpha.size else None
 
     def luma(self, step: int) -> Array:
         if not self._words:
@@ -83,13 +88,13 @@ class DpxFrame(FileFrame):
         return luma
 
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        shutil.copyfile(self._path, path)
         if not edits:
+            shutil.copyfile(self._path, path)
             return self.checksum
         rows, columns, samples = (np.concatenate(each) for each in zip(*edits, strict=True))
-        with path.open("r+b") as file:
-            data = np.frombuffer(mmap.mmap(file.fileno(), len(self._data)), np.uint8)
+        data = self._data.copy()  # twice as quick as patching a mapped copy, where a scratch faults on every row
         patch_pixels(data, *self._picture, *self._inside(rows, columns), samples.view(self._bits))
+        path.write_bytes(data.data)
         return xxh3_64_digest(data.data)
 
     def _check(self, box: Box) -> None:

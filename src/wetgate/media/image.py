@@ -22,8 +22,10 @@ from wetgate.repair import Array
 MOST_BYTES = 2**32  # of one file's samples
 MOST_PAGES = 64
 LOSSY = ("jpeg", "ojpeg", "webp", "dwaa", "dwab", "b44", "b44a", "pxr24")
+_PNG_FILTER_UP = 32
+_PROBE_BYTES = 2**16
 _BARE_STREAM = b"\xff\x4f"
-_KINDS = {"uint8": np.uint8, "uint16": np.uint16, "half": np.float16, "float": np.float32}
+_KINDS: dict[str, Any] = {"uint8": np.uint8, "uint16": np.uint16, "half": np.float16, "float": np.float32}
 
 oiio.attribute("threads", 1)  # frames are read side by side already
 oiio.attribute("exr_threads", -1)
@@ -166,13 +168,19 @@ def _shape(spec: Any, form: str) -> Shape:
 
 
 def _write(path: Path, pages: Sequence[Page], form: str) -> None:
-    file, name = oiio.ImageOutput.create(form), _name(path)
+    file: Any = oiio.ImageOutput.create(form)
+    name = _name(path)
     specs = tuple(_for_writing(page.spec, form) for page in pages)
     written = file.open(name, specs) if len(specs) > 1 else file.open(name, specs[0])
     for place, (spec, page) in enumerate(zip(specs, pages, strict=True)):
         written = written and (not place or file.open(name, spec, "AppendSubimage")) and file.write_image(page.pixels)
     if not (file.close() and written):
         raise OSError(errno.EIO, f"cannot write ({' '.join(file.geterror().split())})", str(path))
+    # The library does not notice if its last buffer is lost on closing. A disk that refused that refuses this too.
+    size = path.stat().st_size
+    with path.open("ab") as probe:
+        probe.write(bytes(_PROBE_BYTES))
+        probe.truncate(size)
 
 
 def _for_writing(source: Any, form: str) -> Any:
@@ -185,6 +193,8 @@ def _for_writing(source: Any, form: str) -> Any:
         spec.attribute("oiio:UnassociatedAlpha", 1)
         spec.attribute("oiio:BitsPerSample", spec.get_int_attribute("oiio:BitsPerSample"))
     if form == "png":
-        spec.erase_attribute("compression")
-        spec.attribute("png:compressionLevel", 1)  # grain hardly compresses, however long one tries
+        spec.attribute("compression", "rle")  # grain has no repeats worth a search
+        spec.attribute("png:filter", _PNG_FILTER_UP)
+    if form == "tiff" and spec.get_string_attribute("compression") == "zip":
+        spec.attribute("compression", "zip:1")
     return spec

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,14 @@ def rate_from(text: str | None) -> Fraction:
         if 1 <= rate <= 240:
             return rate
     raise BadInput(f"fps must be from 1 to 240, such as 18, 24 or 24000/1001, not {text!r}")
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise OSError(error.errno, f"{error.strerror}, while writing the video") from error
 
 
 class VideoOutput(Output):
@@ -131,6 +139,7 @@ class VideoOutput(Output):
             setattr(picture, tag, value)
         return Prepared(None, (frame.number, picture))
 
+    @_faults()
     def append(self, prepared: Prepared) -> None:
         number, picture = prepared.picture
         if self._stream is None:
@@ -141,6 +150,7 @@ class VideoOutput(Output):
             self._tracks.catch_up(self._time(number))
         self._encode(picture)
 
+    @_faults()
     def finish(self) -> Path:
         self._encode(None)
         if self._tracks:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from xxhash import xxh3_64
+import os
+from functools import reduce
+from pathlib import Path
+
+from xxhash import xxh3_64_digest
 
 from wetgate.errors import BadInput
 from wetgate.media.reel import Mapper, Reel, StoredFrame
@@ -18,32 +22,43 @@ WAY_OUT = "add --overwrite to start again, or choose another OUT"
 
 def context_of(reel: Reel, span: Span, settings: Settings) -> bytes:
     """Changes if any file that decides these frames' repairs is touched, added or taken away."""
-    digest = xxh3_64()
-    for number in reel.within(span.grown(overlap(settings))):
-        path = reel.file(number)
-        status = path.stat() if path.exists() else None
-        digest.update(ascii((number, path.name, status and (status.st_size, status.st_mtime_ns))).encode())
-    return digest.digest()
+    numbers = reel.within(span.grown(overlap(settings)))
+    stamps = [_stamp(path) for path in dict.fromkeys(map(reel.file, numbers))]
+    return xxh3_64_digest(ascii((list(numbers), stamps)).encode())
 
 
-def standing(record: Record, job: Job, reel: Reel, overwrite: bool, each: Mapper) -> list[Shard]:
-    """Readies the record for this job, and returns the shards that need not be made again."""
+def _stamp(path: Path) -> tuple[str, int, int] | None:
+    status = path.stat() if os.access(path, os.R_OK) else None
+    return status and (path.name, status.st_size, status.st_mtime_ns)
+
+
+def make_ready(record: Record, job: Job, reel: Reel, wanted: Span, overwrite: bool, each: Mapper) -> Span:
+    """Withdraws whatever must be made again. Returns `wanted`, widened to any shard that went and reached beyond it."""
     earlier, shards = record.job(), record.shards()
     if earlier is None and shards:
         raise BadInput(f"{record.path} has lost its job.json; choose another OUT")
-    if earlier is None or overwrite or not shards:
-        if earlier:
-            withdraw(record, earlier.form, shards)
-        record.begin(job)
-        return []
-    if differences := earlier.differences(job):
+    differences = earlier.differences(job) if earlier and shards else []
+    if differences and not overwrite:
         raise BadInput(f"{record.out} was made with a different {', '.join(differences)}; {WAY_OUT}")
-    doubtful = [shard for shard in shards if shard.context() != context_of(reel, shard.span, job.settings)]
-    for shard in doubtful:
-        _refuse_changed(record, shard, reel, each)
-    if doubtful:  # their own frames are the same, but a neighbour may be new, mended or changed
-        withdraw(record, job.form, doubtful)
-    return record.shards()
+    partly = not job.form.is_video and len(reel.within(wanted)) < len(reel.numbers)
+    if differences and partly and any(shard.span.joined(wanted) != wanted for shard in shards):
+        raise BadInput(
+            f"{record.out} holds frames outside {wanted}, made with a different {', '.join(differences)}; "
+            "drop --frames to redo them all, or choose another OUT"
+        )
+    stale = []
+    for shard in shards:
+        if overwrite and (shard.span.meets(wanted) or not partly):
+            stale.append(shard)
+        elif shard.context() != context_of(reel, shard.span, job.settings):
+            _refuse_changed(record, shard, reel, each)
+            if shard.span.meets(wanted):  # its own frames are the same, but a neighbour may be new, mended or changed
+                stale.append(shard)
+    if earlier and stale:
+        withdraw(record, earlier.form, stale)
+    if stale == shards:
+        record.begin(job)
+    return wanted if job.form.is_video else reduce(Span.joined, (shard.span for shard in stale), wanted)
 
 
 def _refuse_changed(record: Record, shard: Shard, reel: Reel, each: Mapper) -> None:

@@ -19,7 +19,7 @@ from wetgate.media.sources import open_reel
 from wetgate.options import fitted
 from wetgate.pipeline.blocks import Bench
 from wetgate.pipeline.crew import Crew
-from wetgate.pipeline.resuming import standing
+from wetgate.pipeline.resuming import make_ready
 from wetgate.pipeline.stages import overlap
 from wetgate.pipeline.summary import Summary
 from wetgate.record.folder import Record
@@ -66,8 +66,8 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callabl
         refuse_other_work(record, form, names)
     with record.held():
         refuse_other_work(record, form, names)
-        shards = standing(record, job, reel, order.overwrite, crew.map)
-        recorded = {number: shard for shard in shards for number in reel.within(shard.span)}
+        numbers = reel.within(make_ready(record, job, reel, Span(numbers[0], numbers[-1]), order.overwrite, crew.map))
+        recorded = {number: shard for shard in record.shards() for number in reel.within(shard.span)}
         due = _due(order, reel, numbers, record, form, recorded)
         ticks = count(len(numbers) - len(due) + 1)
         progress(len(numbers) - len(due), len(numbers))
@@ -108,17 +108,17 @@ def _due(
     """The frames to write. A video is written whole, and one of other frames is removed to make way."""
     if form.is_video:
         note = record.video()
-        if note and record.out.exists():
+        if note and _written(record.out):
             same = (Span(*note["frames"]), note["fps"]) == (Span(numbers[0], numbers[-1]), order.fps)
             if same and all(number in recorded for number in numbers):
                 return set()
         withdraw(record, form, [])
         return set(numbers)
+    return {n for n in numbers if n not in recorded or not _written(form.place(record.out, reel.name(n)))}
 
-    def there(path: Path) -> bool:
-        return path.exists() and path.stat().st_size > 0  # a power cut can leave a new file empty
 
-    return {n for n in numbers if n not in recorded or not there(form.place(record.out, reel.name(n)))}
+def _written(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0  # a power cut can leave a new file empty
 
 
 def _write(bench: Bench, numbers: Sequence[int], due: set[int], recorded: dict[int, Shard]) -> None:

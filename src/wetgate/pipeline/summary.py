@@ -45,7 +45,7 @@ class Summary:
         span, unreadable, shots, repeats = Span(numbers[0], numbers[-1]), {}, 0, 0
         counts: Counter[tuple[Kind, State]] = Counter()
         for shard in record.shards():
-            if shard.span.first <= span.last and shard.span.last >= span.first:
+            if shard.span.meets(span):
                 counts.update(shard.counts(span))
                 for entry in (entry for entry in shard.entries() if span.holds(entry.number)):
                     shots += not entry.problem and (entry.starts_shot or entry.number == span.first)

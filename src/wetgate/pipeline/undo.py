@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,26 +45,25 @@ def undo_record(record: Record, destination: Path, crew: Crew, progress: Callabl
         job.form is Form.FOLDER and destination.is_dir() and not any(destination.iterdir())
     ):
         raise BadInput(f"{destination} exists already; choose a new name or an empty folder")
-    with record.held():
-        note = record.video() if job.form.is_video else None
-        frames = [(shard, entry) for shard in record.shards() for entry in shard.entries()]
-        frames = [each for each in frames if note is None or Span(*note["frames"]).holds(each[1].number)]
-        home = destination if job.form is Form.FOLDER else destination.parent
-        home.mkdir(parents=True, exist_ok=True)
-        inexact = {}
-        with TemporaryDirectory(prefix=".wetgate-", dir=home) as staging:
-            rebuild = _video if note else _files
-            with closing(rebuild(record, job, frames, destination, Path(staging), crew)) as outcomes:
-                for done, (entry, problem) in enumerate(outcomes, 1):
-                    if problem:
-                        inexact[f"frame {entry.number}" if note else entry.name] = problem
-                    progress(done, len(frames))
+    note = record.video() if job.form.is_video else None
+    frames = [(shard, entry) for shard in record.shards() for entry in shard.entries()]
+    frames = [each for each in frames if note is None or Span(*note["frames"]).holds(each[1].number)]
+    home = destination if job.form is Form.FOLDER else destination.parent
+    home.mkdir(parents=True, exist_ok=True)
+    inexact = {}
+    with TemporaryDirectory(prefix=".wetgate-", dir=home) as staging:
+        rebuild = _video if note else _files
+        with closing(rebuild(record, job, frames, destination, Path(staging), crew)) as outcomes:
+            for done, (entry, problem) in enumerate(outcomes, 1):
+                if problem:
+                    inexact[f"frame {entry.number}" if note else entry.name] = problem
+                progress(done, len(frames))
     return Undone(str(destination), len(frames), inexact)
 
 
 def _files(
     record: Record, job: Job, frames: list[tuple[Shard, Entry]], destination: Path, staging: Path, crew: Crew
-) -> Iterator[Outcome]:
+) -> Generator[Outcome]:
     output = FileOutput(destination, job.form, staging)
 
     def rebuild(item: tuple[Shard, Entry]) -> Outcome:
@@ -90,7 +89,7 @@ def _files(
 
 def _video(
     record: Record, job: Job, frames: list[tuple[Shard, Entry]], destination: Path, staging: Path, crew: Crew
-) -> Iterator[Outcome]:
+) -> Generator[Outcome]:
     from wetgate.media.planes import PlanarFrame
     from wetgate.media.video import VideoReel
     from wetgate.media.video_output import VideoOutput

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
@@ -25,7 +26,7 @@ class Record:
     def __init__(self, out: Path) -> None:
         self.out = out.resolve()
         self.path = self.out.parent / f"{self.out.name}.wetgate"
-        self.staging = self.path / "partial"
+        self.staging = self.path / "partial" / uuid4().hex  # no straggler of another run can write here
         self.manifest = self.path / "manifest.md5"
         self._job, self._video, self._shards = self.path / "job.json", self.path / "video.json", self.path / "shards"
 
@@ -38,12 +39,12 @@ class Record:
         except Timeout as error:
             raise BadInput(f"another wetgate is working on {self.out}; wait for it to end") from error
         with lock:
-            shutil.rmtree(self.staging, ignore_errors=True)
-            self.staging.mkdir()
+            shutil.rmtree(self.staging.parent, ignore_errors=True)
+            self.staging.mkdir(parents=True)
             try:
                 yield
             finally:
-                shutil.rmtree(self.staging, ignore_errors=True)
+                shutil.rmtree(self.staging.parent, ignore_errors=True)
 
     def job(self) -> Job | None:
         if not self._job.exists():
