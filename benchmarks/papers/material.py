@@ -7,14 +7,21 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import cv2
 import numpy as np
 
+from wetgate.dirt.speck import Speck
 from wetgate.lab.backdrops import backdrop
+from wetgate.lab.damage import add_dirt
+from wetgate.lab.film import Look, exposed
+from wetgate.lab.simulator import damage_size
 from wetgate.lab.stock import VIDEOS, Stock
+from wetgate.lab.trial import scenes_of, true_specks
 from wetgate.repair import Array
+from wetgate.timeline.scene import Scene
 
 GENERATED = 7  # shots, when no footage is given
 
@@ -27,14 +34,14 @@ def options(description: str | None) -> argparse.Namespace:
     return parser.parse_args()
 
 
-def shots(footage: Path | None, count: int, shape: tuple[int, int], skip: int = 0) -> Iterator[Array]:
-    """(count, h, w, 3) uint8: the middle of each clip's frames from `skip` on, scaled to fill `shape`."""
+def shots(footage: Path | None, count: int, shape: tuple[int, int]) -> Iterator[Array]:
+    """(count, h, w, 3) uint8: the middle of each clip's first frames, scaled to fill `shape`."""
     if footage is None:
         yield from (backdrop(np.random.default_rng(seed), Stock(), count, shape) for seed in range(GENERATED))
         return
     for path in sorted(path for path in footage.iterdir() if path.suffix.lower() in VIDEOS):
         with av.open(str(path)) as video:
-            frames = [frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), skip, skip + count)]
+            frames = [frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), count)]
         if len(frames) == count:
             zoom = min(frames[0].shape[0] / shape[0], frames[0].shape[1] / shape[1])
             top, left = (round((whole - zoom * side) / 2) for whole, side in zip(frames[0].shape, shape, strict=False))
@@ -54,3 +61,55 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in (heads, ["---"] * len(heads), *rows):
         print("|", " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row), "|")
     print()
+
+
+class Case(NamedTuple):
+    """The middle one of three dirty frames. Pictures are float32 (h, w, channels)."""
+
+    scene: Scene
+    truth: Array
+    damaged: Array
+    opacity: Array  # (h, w)
+
+    @classmethod
+    def of(cls, film: Array, damaged: Array, opacity: Array) -> Case | None:
+        """None if the timeline does not take the frames for one shot."""
+        scenes = scenes_of(damaged)
+        return cls(scenes[1], film[1], damaged[1], opacity[1]) if len(scenes[0].neighbours) == 2 else None
+
+    def specks(self) -> list[Speck]:
+        return true_specks(self.opacity, self.truth, self.damaged)
+
+
+def dirty(given: argparse.Namespace, shape: tuple[int, int], each: int, stride: int = 1) -> list[Case]:
+    """`each` cases from every clip, with about 30 specks a frame. A `stride` of 3 makes all motion thrice as fast."""
+    rng, stock, cases = np.random.default_rng(0), Stock.load(None, given.shapes), []
+    for shot in shots(given.footage, 3 * stride * each, shape):
+        for frames in shot[::stride].reshape(each, 3, *shot.shape[1:]):
+            film = exposed(rng, frames, Look())
+            damaged = film.copy()
+            cases.append(Case.of(film, damaged, add_dirt(rng, stock, damaged, 30, damage_size(shape[1]))))
+    return [case for case in cases if case]
+
+
+def similarity(truth: Array, result: Array, sites: Array) -> float:
+    """Mean SSIM of the brightness over the sites that (h, w) marks, as Elgharib measures it."""
+    x, y = truth.mean(2), result.mean(2)
+    mx, my, xx, yy, xy = (cv2.GaussianBlur(each, (11, 11), 1.5)[sites] for each in (x, y, x * x, y * y, x * y))
+    light = (2 * mx * my + 0.01**2) / (mx**2 + my**2 + 0.01**2)
+    return float(np.mean(light * (2 * (xy - mx * my) + 0.03**2) / (xx - mx**2 + yy - my**2 + 0.03**2)))
+
+
+def rates(flags: Iterable[Array], cases: Iterable[Case], dirt: Callable[[Case], Array]) -> tuple[float, float]:
+    """Per cent of the `dirt` pixels that are flagged, and of the clean ones. Faint fringes count as neither."""
+    counts = np.zeros((2, 2))
+    for flagged, case in zip(flags, cases, strict=True):
+        counts += [(flagged[kind].sum(), kind.sum()) for kind in (dirt(case), case.opacity == 0)]
+    return tuple(100 * counts[:, 0] / counts[:, 1])
+
+
+def covered(specks: Iterable[Speck], shape: tuple[int, int]) -> Array:
+    mask = np.zeros(shape, bool)
+    for speck in specks:
+        mask[speck.box.slices] |= speck.matte
+    return mask

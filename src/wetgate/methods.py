@@ -18,10 +18,19 @@ class Method(NamedTuple):
 METHODS: dict[str, dict[str, Method]] = {
     "dirt_detector": {
         "default": Method("dirt.cascade:detect", "after Licsár", "Any film: the fewest false alarms, and the fastest."),
+        "sdip": Method("dirt.sdip:detect", "Elgharib", "A simple, eager first guess for the matting removers."),
+        "srod": Method("dirt.srod:detect", "Licsár", "Strong dirt, with no training behind it."),
+        "licsar": Method("dirt.licsar:by_network", "Licsár", "As srod, with far fewer false alarms."),
+        "licsar-svm": Method("dirt.licsar:by_svm", "Licsár", "As licsar, with the paper's other classifier."),
     },
     "dirt_remover": {
         "default": Method("dirt.blend:remove", "after Elgharib", "Any dirt, opaque or not; keeps grain."),
         "haindl": Method("dirt.haindl:remove", "Haindl", "Stills, hairs and single pixels: needs no neighbours."),
+        "temporal": Method("dirt.temporal:remove", "Elgharib", "Opaque dirt on steady motion; a baseline."),
+        "bbm": Method("dirt.bbm:remove", "Elgharib", "Stills, quickly; can look noisy."),
+        "btbr-s": Method("dirt.btbr_s:remove", "Elgharib", "Stills, and motion too wild to follow."),
+        "btbr-t": Method("dirt.btbr_t:remove", "Elgharib", "Semi-transparent dirt on steady motion."),
+        "btbr-f": Method("dirt.btbr_f:remove", "Elgharib", "Shots whose motion fails in places."),
     },
     "scratch_detector": {
         "default": Method("scratches.ridges:DETECTOR", "after Joyeux", "Any scratch, faint or slanted ones too."),
@@ -35,5 +44,6 @@ METHODS: dict[str, dict[str, Method]] = {
         "joyeux": Method("scratches.joyeux:remove", "Joyeux", "Wide, faint scratches of any profile; keeps grain."),
         "sinc": Method("scratches.sinc:remove", "gradient orientation", "Side lobes; strength that varies by row."),
         "haindl": Method("scratches.haindl:remove", "Haindl", "Thin opaque scratches, curved ones too."),
+        "btlr": Method("scratches.btlr:REMOVER", "Elgharib", "Strong scratches over a moving picture."),
     },
 }

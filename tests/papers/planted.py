@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from wetgate.frame import ArrayFrame
+from wetgate.lab.trial import true_specks
 from wetgate.pipeline.crew import Crew
 from wetgate.pipeline.stages import find_repairs
 from wetgate.scratches.line import Line
@@ -41,3 +42,11 @@ def through_pipeline(frames, only, workers=1, **methods):
         for repair in result.repairs:
             frame[repair.rows, repair.columns] = repair.new
     return output, [result.repairs for result in results]
+
+
+def soiled(frame, row, column, bright=False, radius=5, depth=0.7):
+    """A soft round speck: the frame under it, its opacity, and what a perfect detector would give."""
+    y, x = np.ogrid[: frame.shape[0], : frame.shape[1]]
+    opacity = (depth * np.clip((radius + 1 - np.hypot(y - row, x - column)) / 2, 0, 1)).astype(np.float32)
+    damaged = frame + opacity[..., None] * (np.float32(bright) - frame)
+    return damaged, opacity, true_specks(opacity, frame, damaged)[0]

@@ -8,7 +8,8 @@ component predicted alone. A hole one row high has a known past, and is learned 
 
 Departures:
 - The paper leaves the context and the prior open. Ours are `_context` and a prior centred on linear
-  interpolation, so that the first rows, with nothing learned yet, are sound.
+  interpolation, so that the first rows, with nothing learned yet, are sound. It is firmer for a wider
+  band, which is learned further away.
 - Each context's mean is taken out first, so that what is learned holds at any brightness.
 - Lambda (eq. 12) enters eq. 10 as its trace: its determinant needs more rows than a small hole has.
 - A hole of any shape is cut into short straight bands, the paper's "piece-wise linearised parts". Each
@@ -24,7 +25,7 @@ from numba import njit
 from wetgate.repair import Array
 
 DEPTH = 2  # columns of context on each side
-PRIOR = 30.0  # grain deviations: the prior weighs as much as one row with detail of this size
+PRIOR = 20.0  # grain deviations for each column of a band: the prior weighs as one row with this much detail
 HISTORY = 48  # rows that are learned before a piece of a hole
 PIECE = 4  # rows
 LONGEST_ISOLATED = 6  # pixels: a longer hole one row high has too many unknowns for D*
@@ -123,7 +124,7 @@ def _predict(source: Array, hole: Array, steps: Array, left: int, width: int, gr
         columns = first + way * (across - away)
         within = np.clip(columns, 0, source.shape[1] - 1)
         known = ~hole[rows, within].any(1) & (columns == within).all()
-        prediction, log_probability = _regress(source[rows, within] / grain, known, asked / grain, prior, PRIOR)
+        prediction, log_probability = _regress(source[rows, within] / grain, known, asked / grain, prior, PRIOR * width)
         predictions.append(prediction[:, ::way] * grain)
         odds.append(log_probability)
     return np.where((odds[0] >= odds[1])[:, None], *predictions)

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from wetgate.dirt.objects import specks_in
+from wetgate.dirt.speck import Speck
 from wetgate.frame import ArrayFrame
 from wetgate.methods import METHODS
 from wetgate.pipeline.crew import windows
@@ -49,3 +51,8 @@ def drawn(frame: Array, line: Line, depth: float | Array) -> Array:
 def gain(truth: Array, damaged: Array, result: Array) -> float:
     """The fall in squared error, in decibels."""
     return float(10 * np.log10(np.square(damaged - truth).sum() / max(np.square(result - truth).sum(), 1e-12)))
+
+
+def true_specks(opacity: Array, truth: Array, damaged: Array) -> list[Speck]:
+    """What a perfect detector would find on a frame, from its (h, w) opacity and (h, w, channels) pictures."""
+    return specks_in(opacity > 0, (damaged.astype(np.float32) - truth).sum(2))

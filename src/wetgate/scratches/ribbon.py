@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from wetgate.frame import Frame
-from wetgate.repair import Array, Patch
+from wetgate.repair import Array, Box, Patch
 from wetgate.scratches.line import Line
 
 CORE = 1.0  # widths from the crest: where a bell-shaped line has faded to a sixteenth
@@ -50,6 +50,12 @@ class Ribbon:
         opacity = np.clip(np.abs(self.damaged - restored).max(-1) / np.maximum(room, 1e-6), 0, 1).astype(np.float32)
         inside = (columns >= 0) & (columns < self.frame_width)
         return Patch(rows[inside], columns[inside], restored[inside].astype(np.float32), opacity[inside])
+
+
+def matte_of(line: Line, half: int, frame: Box) -> tuple[Box, Array]:
+    """A box, and the pixels in it that are within `half` columns of the line."""
+    box = Box.around(*_pixels(line, half)).cut_to(frame)
+    return box, np.abs(np.arange(box.left, box.right) - np.rint(line.centres)[:, None]) <= half
 
 
 def _pixels(line: Line, half: int) -> tuple[Array, Array]:

@@ -1,0 +1,69 @@
+"""Finds dirt by a rank-order test, estimating motion only where a first, cruder test asks for it.
+
+Follows Licsár, Szirányi and Czúni, sections 3 and 4, their SROD-MC-SROD: flicker correction, phase
+correlation, eq. 1 at radius 0, hierarchical gradient-based motion in the regions that passed, and eq. 1
+again at radius 1.
+
+Departures:
+- It runs on the timeline's sketches, which halve a 2K frame, and uses the timeline's flicker correction.
+  At a shot's ends the two nearest pictures both lie on one side.
+- On a soft picture, phase correlation can lock one speck onto another. The median of the timeline's flow
+  replaces its shift where that fits better.
+- Flagged pixels become specks with a fringe, and the smallest are dropped: see `dirt.objects`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from wetgate.dirt.objects import in_frame, objects
+from wetgate.dirt.ranks import in_view, rank_difference, threshold
+from wetgate.dirt.speck import Speck
+from wetgate.motion.flow import Flow, warp
+from wetgate.motion.regions import WINDOW, motion_in_regions
+from wetgate.motion.shift import global_shift
+from wetgate.repair import Array
+from wetgate.timeline.scene import Scene
+
+THRESHOLD = 0.1  # of the contrast: the paper's most sensitive T
+
+
+def steadied(scene: Scene) -> list[Array]:
+    """The sketches of the two nearest pictures, with the camera's shift and the flicker taken out."""
+    here, others = scene.sketch.thumbnail, []
+    for neighbour in scene.neighbours[:2]:
+        there, grid = neighbour.picture.sketch.thumbnail, neighbour.flow.grid
+        shifts = global_shift(here, there), np.median(grid[::4, ::4], (0, 1))
+        shift = min((np.full_like(grid, each) for each in shifts), key=lambda each: _misfit(here, warp(there, each)))
+        others.append(replace(neighbour, flow=Flow(shift)).aligned_luma())
+    return others
+
+
+def _misfit(here: Array, there: Array) -> float:
+    difference = (here - there)[::2, ::2]
+    return float(np.abs(difference - difference.mean()).mean())
+
+
+def response(scene: Scene, least: float, *, window: int = WINDOW, everywhere: bool = False) -> Array:
+    """Signed, over the sketch, for a threshold of `least`. `everywhere` is the paper's baseline, MC-SROD."""
+    luma = scene.sketch.luma
+    if len(scene.neighbours) < 2:
+        return np.zeros_like(luma)
+    others = steadied(scene)
+    regions = np.ones(luma.shape, bool) if everywhere else np.abs(rank_difference(luma, others, 0)) > least
+    motions = motion_in_regions(luma, others, regions, scene.sketch.grain, window)
+    return rank_difference(luma, [warp(*each) for each in zip(others, motions, strict=True)], 1) * (
+        regions & in_view(scene)
+    )
+
+
+def candidates(scene: Scene, share: float = THRESHOLD) -> list[Speck]:
+    """In the sketch's pixels."""
+    least = threshold(scene.sketch, share)
+    return objects(response(scene, least), least)
+
+
+def detect(scene: Scene) -> list[Speck]:
+    return [in_frame(speck, scene) for speck in candidates(scene)]

@@ -1,0 +1,102 @@
+"""Elgharib's estimates of what lies under a site: from the picture round it, from other pictures, and from both.
+
+Follows sections 3.2 to 3.5.
+
+Departures:
+- Block matching ignores the hole. The paper weighs it by a spatial estimate of opacity, whose errors then
+  steer the match: that measures up to 2 dB worse.
+- Blocks are sought near the median of the timeline's flow and matched in brightness, since film flickers.
+- The paper does not say between which pictures eq. 10's difference is taken. The damaged one cannot
+  serve, so it is between the other two, averaged over 3x3 pixels to discount grain.
+- Time is never switched off by hand, as the paper does for pathological motion.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wetgate.fill.clusters import SAMPLES, Gaussians, nearby_colours
+from wetgate.fill.fusion import Field, weights_by_texture
+from wetgate.fill.matting import Layers, Site, candidates, in_levels
+from wetgate.motion.blocks import SEARCH, matched
+from wetgate.repair import Array, Box
+
+MOTION_FAULT = 30.0  # levels: eq. 10's Q. Time is trusted where the pictures differ by under half of it.
+TEMPORAL_WEIGHT = 1.0  # eq. 10's beta_t
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Each is worked out when first asked for."""
+
+    site: Site
+    others: Sequence[Array] = ()
+    """The values of up to two other pictures over `reach(site)`, roughly aligned and matched in contrast."""
+    opaque: bool = False  # the paper's ablation
+
+    @cached_property
+    def candidates(self) -> Layers:
+        if self.site.hole.all():
+            return Layers(*(each[:, None] for each in self.site.untouched()))
+        return candidates(self.site, nearby_colours(self.site.picture, self.site.hole), opaque=self.opaque)
+
+    @cached_property
+    def matting(self) -> Layers:
+        """BBM."""
+        return self.candidates.likeliest()
+
+    @cached_property
+    def field(self) -> Field:
+        return Field.of(self.site, weights_by_texture(self.site, self.matting))
+
+    @cached_property
+    def spatial(self) -> Layers:
+        """BTBR-S."""
+        return self.field.best(self.candidates)
+
+    @cached_property
+    def compensated(self) -> Array:
+        """(n, others, 9, 3): each other picture's 3x3 pixels round the match of each pixel of the hole."""
+        site = self.site
+        rows, columns = np.nonzero(site.hole)
+        down, across = np.indices((3, 3)).reshape(2, -1) - 1
+        around = (
+            np.clip(rows[:, None] + down, 0, site.box.shape[0] - 1),
+            np.clip(columns[:, None] + across, 0, site.box.shape[1] - 1),
+        )
+        moved = (matched(site.picture, in_levels(each, site.level), site.hole, SAMPLES) for each in self.others)
+        return np.stack([each[around] for each in moved], 1)
+
+    @cached_property
+    def temporal(self) -> Layers:
+        """BTBR-T, or BTBR-S where there is no other picture."""
+        if not self.others:
+            return self.spatial
+        samples = self.compensated.reshape(len(self.compensated), 1, 9 * len(self.others), 3)
+        mean = samples.mean(2)
+        apart = samples - mean[:, :, None]
+        prior = Gaussians(mean, apart.swapaxes(2, 3) @ apart / samples.shape[2], np.ones((len(mean), 1)))
+        return candidates(self.site, prior, opaque=self.opaque).likeliest()
+
+    @cached_property
+    def fused(self) -> Layers:
+        """BTBR-F."""
+        if len(self.others) < 2:
+            return self.field.fused(self.temporal, self.spatial)
+        return self.by_motion(self.temporal, *self.compensated.swapaxes(0, 1))
+
+    def by_motion(self, temporal: Layers, earlier: Array, later: Array) -> Layers:
+        """Eq. 9 and 10: `temporal` fused with BTBR-S, by how well two (n, 9, 3) compensations agree."""
+        difference = np.abs((earlier - later).mean(1)).sum(1) / self.site.channels
+        return self.field.fused(
+            temporal._replace(cost=temporal.cost + TEMPORAL_WEIGHT * difference**2 / 2),
+            self.spatial._replace(cost=self.spatial.cost + (difference - MOTION_FAULT) ** 2 / 2),
+        )
+
+
+def reach(site: Site) -> Box:
+    return site.box.grown(SEARCH)

@@ -1,0 +1,100 @@
+"""Trains the two classifiers of the `licsar` detectors on simulated dirt, and stores them as plain numbers.
+
+python -m wetgate.lab.licsar src/wetgate/models/licsar.json --footage CLIPS --shapes MATTES
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wetgate.dirt.licsar import GAMMA, described
+from wetgate.dirt.speck import Speck
+from wetgate.dirt.srod import candidates
+from wetgate.lab.film import Look
+from wetgate.lab.simulator import scanned, simulate
+from wetgate.lab.stock import Stock
+from wetgate.lab.trial import scenes_of
+from wetgate.repair import Array
+
+HIDDEN = (12, 10)
+LEARNING_RATE = 0.6
+SAMPLES = 1000  # of each class, at most
+MOST_FROM_A_SHOT = 20  # of each class, so that one failed motion does not fill the set
+DIRT_OPACITY = 0.08  # mean true opacity over an object, from which it is dirt
+SHAPE = (360, 480)
+
+
+def is_dirt(speck: Speck, opacity: Array) -> bool:
+    """`opacity` is the truth, at the same size as the speck."""
+    return bool(opacity[speck.box.slices][speck.matte].mean() >= DIRT_OPACITY)
+
+
+def examples(rng: np.random.Generator, stock: Stock, shots: int) -> Iterator[tuple[Array, bool]]:
+    """The features of what `srod` finds on simulated shots, and whether each is dirt."""
+    for _ in range(shots):
+        take = scanned(rng, simulate(rng, count=3, shape=SHAPE, dirt=15, scratches=0, stock=stock, look=Look.any(rng)))
+        for scene in scenes_of(take.damaged)[1:2]:
+            specks = candidates(scene)
+            labels = np.array([is_dirt(speck, take.opacity[scene.frame.number]) for speck in specks], bool)
+            chosen = _balanced(rng, labels, MOST_FROM_A_SHOT)
+            yield from zip(described(specks, scene.sketch)[chosen], labels[chosen], strict=True)
+
+
+def _balanced(rng: np.random.Generator, labels: Array, most: int) -> Array:
+    return np.concatenate([rng.permutation(np.flatnonzero(labels == kind))[:most] for kind in (False, True)])
+
+
+def train(features: Array, labels: Array) -> dict[str, Any]:
+    """The weights for `Classifiers`, from (n, 8) features and (n,) booleans."""
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.svm import SVC
+
+    mean, deviation = features.mean(0), features.std(0) + 1e-6
+    standard = (features - mean) / deviation
+    network = MLPClassifier(
+        HIDDEN,
+        "logistic",
+        solver="sgd",
+        learning_rate_init=LEARNING_RATE,
+        momentum=0,
+        max_iter=2000,
+        n_iter_no_change=30,
+        random_state=0,
+    ).fit(standard, labels)
+    machine = SVC(gamma=GAMMA).fit(standard, labels)
+
+    def plain(array: Array) -> Any:
+        return np.round(array, 5).tolist()
+
+    return {
+        "mean": plain(mean),
+        "deviation": deviation.tolist(),
+        "layers": [[plain(w), plain(b)] for w, b in zip(network.coefs_, network.intercepts_, strict=True)],
+        "vectors": plain(machine.support_vectors_),
+        "coefficients": plain(machine.dual_coef_[0]),
+        "intercept": plain(machine.intercept_[0]),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("--footage", type=Path, help="a folder of clean videos")
+    parser.add_argument("--shapes", type=Path, help="a folder of dirt mattes")
+    parser.add_argument("--shots", type=int, default=300)
+    options, rng = parser.parse_args(), np.random.default_rng(0)
+    found = examples(rng, Stock.load(options.footage, options.shapes), options.shots)
+    features, labels = map(np.array, zip(*found, strict=True))
+    chosen = _balanced(rng, labels, min(SAMPLES, labels.sum(), (~labels).sum()))
+    options.model.write_text(json.dumps(train(features[chosen], labels[chosen]), separators=(",", ":")) + "\n")
+    print(f"Trained on {len(chosen)} of {len(labels)} objects, of which {labels.sum()} were dirt.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""Removes a scratch by matting against neighbouring pictures that have been restored first.
+
+Follows Elgharib, section 3.6. A restoration is carried forwards from a picture without the scratch, each
+picture matted against the one before as in `btbr-t`; another is carried backwards; the two are fused
+with the weight on the picture's smoothness, and the result is fused with `btbr-s`.
+
+Departures:
+- Each picture runs its own recursion, from at most `reach` pictures away, so that its result does not depend
+  on where the work was split. The paper runs one over 30 frames.
+- Where the scratch is still there at that distance, or at the end of the shot, the recursion starts from `btbr-s`.
+- Where the detector gives no course for the scratch, it is followed by its cross-section.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from wetgate.fill.fusion import FLAT, Field
+from wetgate.fill.matting import Site
+from wetgate.fill.priors import Estimates, reach
+from wetgate.frame import RepairedFrame
+from wetgate.motion.blocks import steady_motion
+from wetgate.repair import Kind, Patch, Repair
+from wetgate.scratches.line import WANDER, Line
+from wetgate.scratches.ribbon import CORE, half_width, matte_of
+from wetgate.scratches.section import Rows, fitted
+from wetgate.timeline.scene import Picture, Scene
+
+FADED = 0.3  # of a scratch's height on its own picture: a fainter line on another is not it
+
+
+@dataclass(frozen=True)
+class Recursion:
+    reach: int = 4  # pictures on each side
+    opaque: bool = False  # the paper's ablation
+
+    def __call__(self, scene: Scene, line: Line) -> Patch:
+        site = _site(scene.picture, line)
+        own = Estimates(site, opaque=self.opaque)
+        carried = [found for way in (-1, 1) if (found := self._carried(scene, line, site, way))]
+        if len(carried) < 2:
+            return site.patch(own.field.fused(carried[0].temporal, own.spatial) if carried else own.spatial)
+        forwards, backwards = carried
+        both = Field.of(site, FLAT).fused(forwards.temporal, backwards.temporal)
+        return site.patch(own.by_motion(both, forwards.compensated[:, 0], backwards.compensated[:, 0]))
+
+    def _carried(self, scene: Scene, line: Line, site: Site, way: int) -> Estimates | None:
+        """The site's estimates against the next picture that way, once the recursion has restored that."""
+        done = None
+        for picture, there in reversed(_course(scene, line, way, self.reach)):
+            if there:
+                found = self._against(_site(picture, there), picture, done, way)
+                picture = _patched(picture, found.site.patch(found.temporal))
+            done = picture
+        return self._against(site, scene.picture, done, way) if done else None
+
+    def _against(self, site: Site, picture: Picture, other: Picture | None, way: int) -> Estimates:
+        if other is None:
+            return Estimates(site, opaque=self.opaque)
+        (near,), box = Scene.of([picture, other][::way], int(way < 0)).neighbours, reach(site)
+        values = near.aligned_values(box, steady_motion(near.flow, box, picture.frame.box.shape))
+        return Estimates(site, [near.flicker.gain * values], self.opaque)
+
+
+def _course(scene: Scene, line: Line, way: int, most: int) -> list[tuple[Picture, Line | None]]:
+    """The pictures that way with the scratch on each, nearest first, up to the first that is free of it."""
+
+    def sought(near: Line, picture: Picture, search: float) -> Line | None:
+        sketch = picture.sketch
+        return fitted(near, Rows.of(sketch.luma, sketch.step), max(2, search * sketch.shape[1]), keep_polarity=True)
+
+    own, last = sought(line, scene.picture, 0), line
+    course: list[tuple[Picture, Line | None]] = []
+    for neighbour in (each for each in scene.neighbours if own and 0 < each.offset * way <= most):
+        there = line.course.get(neighbour.offset)
+        if there is None:
+            there = sought(last, neighbour.picture, WANDER)
+            if not (own and there and there.features["height"] >= FADED * own.features["height"]):
+                return [*course, (neighbour.picture, None)]
+            there = replace(there, centres=there.centres.clip(0, scene.frame.width - 1), width=line.width)
+        course.append((neighbour.picture, last := there))
+    return course
+
+
+def _site(picture: Picture, line: Line) -> Site:
+    box, matte = matte_of(line, half_width(line, CORE), picture.frame.box)
+    return Site.of(picture.frame, box, matte, line.bright, picture.sketch.contrast, picture.sketch.grain)
+
+
+def _patched(picture: Picture, patch: Patch) -> Picture:
+    frame = picture.frame
+    patch, new = frame.encode(patch)
+    old = frame.samples_at(patch.rows, patch.columns)
+    repair = Repair(frame.number, Kind.SCRATCH, patch.rows, patch.columns, patch.opacity, old, new, 1.0)
+    return replace(picture, copies=(RepairedFrame(frame, [repair]),))
+
+
+REMOVER = Recursion()

@@ -1,0 +1,125 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from planted import film, soiled, through_pipeline
+
+from wetgate.dirt import licsar, srod
+from wetgate.dirt.objects import specks_in
+from wetgate.dirt.ranks import rank_difference
+from wetgate.lab.licsar import examples, train
+from wetgate.lab.stock import Stock
+from wetgate.lab.trial import gain, scenes_of
+from wetgate.methods import METHODS
+from wetgate.motion.regions import motion_in_regions
+
+DETECTORS = sorted(METHODS["dirt_detector"].keys() - {"default"})
+detectors = pytest.mark.parametrize("name", DETECTORS)
+
+
+def found(name, scene):
+    return [speck for speck in METHODS["dirt_detector"][name].load()(scene) if speck.confidence >= 0.5]
+
+
+@detectors
+@pytest.mark.parametrize(("place", "bright"), [(0, False), (1, True), (2, False)])
+def test_only_the_speck_is_found_on_a_flickering_pan(name, place, bright):
+    frames = film(3, channels=3, pan=5) * np.float32([1, 0.9, 1.08])[:, None, None, None]
+    frames[place], opacity, _ = soiled(frames[place], 90, 120, bright, radius=3, depth=0.9)
+    (speck,) = found(name, scenes_of(frames)[place])
+    assert speck.bright == bright
+    assert opacity[speck.box.slices][speck.matte].sum() > 0.97 * opacity.sum()
+
+
+@detectors
+@pytest.mark.parametrize(("count", "shape"), [(1, (96, 96)), (2, (96, 96)), (3, (12, 9)), (3, (1, 40)), (3, (67, 101))])
+def test_nothing_is_found_on_clean_film_of_any_size_or_length(name, count, shape):
+    assert not any(found(name, scene) for scene in scenes_of(film(count, shape, pan=0)))
+
+
+@detectors
+def test_a_speck_in_the_corner_of_a_large_frame_is_given_in_the_frames_own_pixels(name):
+    frames = film(3, (201, 1501), pan=0, detail=20)
+    frames[1] = soiled(frames[1], 190, 1490, radius=8, depth=0.9)[0]
+    scene = scenes_of(frames)[1]
+    (speck,) = found(name, scene)
+    assert speck.box == speck.box.cut_to(scene.frame.box)
+    assert speck.matte.shape == speck.box.shape
+    assert speck.matte[190 - speck.box.top, 1490 - speck.box.left]
+
+
+@pytest.mark.parametrize(
+    ("detector", "remover"),
+    [
+        *((name, "default") for name in DETECTORS if name != "licsar"),
+        *(("licsar", name) for name in METHODS["dirt_remover"]),
+    ],
+)
+def test_detectors_and_removers_mix_and_give_the_same_on_any_number_of_workers(detector, remover):
+    truth = film(3, (96, 128), 3)
+    damaged = np.stack([soiled(frame, 50, 30 + 30 * t, radius=3, depth=0.9)[0] for t, frame in enumerate(truth)])
+    one, two = (through_pipeline(damaged, "dirt", n, dirt_detector=detector, dirt_remover=remover)[0] for n in (1, 2))
+    assert (one == two).all()
+    assert min(gain(*each) for each in zip(truth, damaged, one, strict=True)) > 10
+
+
+@settings(max_examples=10, derandomize=True, deadline=None)
+@given(st.integers(0, 999), st.integers(0, 1))
+def test_the_rank_difference_is_equation_1(seed, radius):
+    here, *others = (
+        np.random.default_rng(seed).random((3, 5, 5), np.float32) + np.float32([seed % 3 - 1, 0, 0])[:, None, None]
+    )
+    cross = [
+        each[2 + dy, 2 + dx] for each in others for dy in (-1, 0, 1) for dx in (-1, 0, 1) if abs(dy) + abs(dx) <= radius
+    ]
+    expected = max(here[2, 2] - max(cross), 0) - max(min(cross) - here[2, 2], 0)
+    assert rank_difference(here, others, radius)[2, 2] == pytest.approx(expected)
+
+
+@settings(max_examples=8, derandomize=True, deadline=None)
+@given(st.floats(-9, 9), st.floats(-9, 9))
+def test_motion_is_found_to_a_fraction_of_a_pixel_in_a_region(dx, dy):
+    here = film(detail=5, grain=0)[0, ..., 0]
+    there = cv2.warpAffine(here, np.array([[1, 0, dx], [0, 1, dy]]), (256, 192), borderMode=cv2.BORDER_REFLECT)
+    regions = np.zeros(here.shape, bool)
+    regions[80:100, 100:130] = True
+    (motion,) = motion_in_regions(here, [there], regions, 0.001)
+    assert np.abs(motion[regions] - (dx, dy)).mean() < 0.2
+
+
+def test_the_second_test_clears_a_moving_object_that_the_first_flagged():
+    frames = film(3, pan=0, detail=20)
+    for t, frame in enumerate(frames):
+        frame[60:120, 60 + 4 * t : 130 + 4 * t] = film(1, (60, 70), detail=3, seed=5)[0]
+    scene = scenes_of(frames)[1]
+    least = 0.05 * scene.sketch.contrast
+    first, second = rank_difference(scene.sketch.luma, srod.steadied(scene), 0), srod.response(scene, least)
+    assert (np.abs(second) > least).sum() < (np.abs(first) > least).sum() / 20
+
+
+def test_the_features_of_a_plain_square_are_its_step_and_its_perimeter():
+    frame = np.full((64, 64, 1), 0.8, np.float32)
+    frame[20:30, 20:30] = 0.2
+    sketch = scenes_of([frame])[0].sketch
+    (row,) = licsar.described(specks_in(frame[..., 0] < 0.5, frame[..., 0]), sketch)
+    step = 0.6 / sketch.contrast
+    assert row == pytest.approx([step / 2, 0, 0, 0, 0, -step, 0, np.log(36)], abs=1e-5)
+
+
+def test_classifiers_stored_as_plain_numbers_learn_a_curved_boundary():
+    pytest.importorskip("sklearn")
+    features = np.random.default_rng(0).normal(3, 2, (900, 8))
+    labels = features[:, 5] > 1 + (features[:, 0] - 3) ** 2 / 4
+    stored = licsar.Classifiers(json.loads(json.dumps(train(features[:700], labels[:700]))))
+    for classify in (stored.network, stored.svm):
+        assert np.mean((classify(features[700:]) >= 0.5) == labels[700:]) > 0.8
+
+
+def test_the_trained_classifiers_tell_dirt_from_false_alarms_on_new_film():
+    features, labels = map(np.array, zip(*examples(np.random.default_rng(77), Stock(), 10), strict=True))
+    for classify in (licsar.trained().network, licsar.trained().svm):
+        kept = classify(features) >= 0.5
+        assert kept[labels].mean() > 2 * kept[~labels].mean()
