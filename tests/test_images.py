@@ -1,4 +1,5 @@
 import time
+import zlib
 from contextlib import ExitStack
 
 import cv2
@@ -135,6 +136,17 @@ def test_a_file_that_the_disk_cuts_short_is_a_fault(tmp_path, name, short_by):
         stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
         resource.setrlimit(resource.RLIMIT_FSIZE, ((tmp_path / "whole").stat().st_size - short_by, limits[1]))
         frame.save(tmp_path / "cut", [some_edit(frame)])
+
+
+def test_a_png_keeps_exactly_its_own_chunks(tmp_path):
+    private = (3).to_bytes(4) + b"reElTwo" + zlib.crc32(b"reElTwo").to_bytes(4)
+    plain = cv2.imencode(".png", quantised(PICTURE, 8))[1].tobytes()
+    (tmp_path / "a.png").write_bytes(plain[:33] + private + plain[33:-12] + private + plain[-12:])
+    frame = image.read(tmp_path / "a.png", 0)
+    frame.save(tmp_path / "out.png", [some_edit(frame)])
+    data = (tmp_path / "out.png").read_bytes()
+    assert data[: data.index(b"IDAT") - 4] == plain[:33] + private
+    assert data.endswith(private + plain[-12:])
 
 
 def test_a_picture_past_the_size_limit_is_refused(tmp_path):

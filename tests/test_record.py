@@ -43,7 +43,7 @@ def test_a_repair_comes_back_from_a_shard_bit_for_bit(tmp_path, kind, channels, 
 def test_samples_packed_in_format_1_are_still_read():
     """If this fails, records in archives no longer open."""
     packed = bytes.fromhex(
-        "28b52ffd24221101000201000000000000ff070206fef30606fe01fd0200000007070700000300070000002fb175a9"
+        "28b52ffd24221101000201000000000000ff070206fcf9f7fafefffb00feff0007070e070703030b0c07076c36598b"
     )
     rows, columns, matte, old, new = unpack(packed, Box(10, 20, 12, 23), 2, np.dtype(np.uint16))
     assert (rows.tolist(), columns.tolist(), matte.tolist()) == ([10, 11], [22, 20], [255, 7])

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -117,14 +116,14 @@ def _tuned(key: str, value: Any) -> Any:
     if key in CHOICES:
         choice = _chosen(key, value, CHOICES[key])
         return None if choice == BOTH else choice
-    strength = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not 0 <= strength <= MOST_STRENGTH:
-        raise BadInput(f"strength must be a number from 0 to {MOST_STRENGTH}, not {value!r}")
-    return strength
+    with suppress(ValueError):
+        if 0 <= (strength := float(str(value))) <= MOST_STRENGTH:
+            return strength
+    raise BadInput(f"strength must be a number from 0 to {MOST_STRENGTH}, not {value!r}")
 
 
 def _cut(value: Any) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 0:
+    if not re.fullmatch(r"\d{1,18}", str(value)):
         raise BadInput(f"cuts must be frame numbers, such as [86448, 86520], not {value!r}")
     return int(value)
 

@@ -16,6 +16,7 @@ from wetgate.coding import GENTLE_KNEE, LINEAR_KNEE, Coding, Toned
 from wetgate.errors import BadInput
 from wetgate.frame import ArrayFrame
 from wetgate.media.files import copy, file_checksum
+from wetgate.media.png import with_chunks_of
 from wetgate.media.reel import Edit, FileFrame, Shape, check_size
 from wetgate.repair import Array
 
@@ -78,6 +79,8 @@ class ImageFrame(ArrayFrame, FileFrame):
             pixels[rows, columns, : self.channels] = stretched
         named = path.with_name(f"{path.name}{self._suffix()}")
         _write(named, [Page(first.spec, pixels), *self._pages[1:]], self._form)
+        if self._form == "png" and self._path:
+            named.write_bytes(with_chunks_of(self._path.read_bytes(), named.read_bytes()))
         return file_checksum(named.replace(path))
 
     def _suffix(self) -> str:
@@ -189,6 +192,8 @@ def _for_writing(source: Any, form: str) -> Any:
         spec.attribute("compression", "zip")
     if form in ("tiff", "openexr") and spec.getattribute("DateTime") is None:
         spec.attribute("DateTime", "")  # or the library adds the time of writing
+    if spec.get_int_attribute("oiio:BitsPerSample", 8) < 8:  # repairs are made, and recorded, at 8 bits
+        spec.erase_attribute("oiio:BitsPerSample")
     if form == "jpeg2000":  # its writer would divide by alpha, and does not know the depth as its reader types it
         spec.attribute("oiio:UnassociatedAlpha", 1)
         spec.attribute("oiio:BitsPerSample", spec.get_int_attribute("oiio:BitsPerSample"))

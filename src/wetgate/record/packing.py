@@ -13,14 +13,15 @@ _threads = threading.local()  # making a compressor costs more than compressing 
 
 
 def pack(repair: Repair, box: Box) -> bytes:
-    """Steps between pixels, the matte, steps between old samples, and new minus old; each as planes of bytes."""
+    """Pixels, matte, old samples and new minus old: as steps between neighbours, in planes of bytes."""
     word = f"<u{repair.old.dtype.itemsize}"
     pixels = ((repair.rows - box.top) * box.shape[1] + (repair.columns - box.left)).astype("<u4")
     pixels[1:] -= pixels[:-1]
     samples = np.empty((2, *repair.old.shape[::-1]), word)
     samples[0], samples[1] = repair.old.view(word).T, repair.new.view(word).T
     samples[1] -= samples[0]
-    samples[0, :, 1:] -= samples[0, :, :-1]
+    samples[:, 1:] -= samples[:, :-1]
+    samples[:, :, 1:] -= samples[:, :, :-1]
     signed = samples.view(word.replace("u", "i"))
     folded = (signed << 1) ^ (signed >> (8 * samples.itemsize - 1))  # small steps either way have empty high bytes
     if not hasattr(_threads, "compressor"):
@@ -33,8 +34,7 @@ def unpack(data: bytes, box: Box, count: int, kind: np.dtype) -> tuple[Array, Ar
     raw, word = np.frombuffer(zstandard.decompress(data), np.uint8), np.dtype(f"<u{kind.itemsize}")
     rows, columns = np.divmod(np.cumsum(_words(raw[: 4 * count], np.dtype("<u4")), dtype=np.int32), box.shape[1])
     folded = _words(raw[5 * count :], word).reshape(2, -1, count)
-    steps, change = (folded >> 1) ^ -(folded & 1)
-    old = np.cumsum(steps, axis=1, dtype=word)
+    old, change = ((folded >> 1) ^ -(folded & 1)).cumsum(2, word).cumsum(1, word)
     before, after = (np.ascontiguousarray(each.T).view(kind) for each in (old, old + change))
     return rows + box.top, columns + box.left, raw[4 * count : 5 * count], before, after
 
