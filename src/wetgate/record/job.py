@@ -7,19 +7,17 @@ import hashlib
 import json
 import zlib
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import wetgate
+from wetgate import models
 from wetgate.media.outputs import Form
 from wetgate.methods import METHODS
 from wetgate.repair import Box
 from wetgate.settings import KeepOut, Override, Settings, Span, Tuning
 
 FORMAT = 1
-MODELS = Path(wetgate.__file__).with_name("models")
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Job:
 
 def models_hash() -> str:
     digest = hashlib.sha256()
-    for path in sorted(MODELS.glob("*")):
+    for path in sorted(models.FOLDER.glob("*")):
         if path.is_file() and path.suffix != ".py" and path.name[0] != ".":
             digest.update(path.name.encode() + b"\0" + path.read_bytes())
     return digest.hexdigest()
