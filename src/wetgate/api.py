@@ -54,6 +54,7 @@ def restore(
 
     `settings` is a TOML file. `options` are any of its keys, and win over it: `only`, `strength`, `polarity`,
     `keep_out`, `cuts`, `range`, `dirt_detector`, `dirt_remover`, `scratch_detector` and `scratch_remover`.
+    `infrared` ("alpha" too) and `mask` are paths for a reel on disk, and arrays for an array.
     `progress` is called with the frames done and their total. Raises `BadInput` for whatever the user must put right.
     """
     if not isinstance(source, str | PathLike):
@@ -84,7 +85,7 @@ def restore_frames(
     """
     chosen = settings_from(settings, **options)
     with hired(workers) as crew:
-        yield from restore_arrays(frames, chosen, crew)
+        yield from restore_arrays(frames, chosen, crew, options.get("infrared"), options.get("mask"))
 
 
 def undo(restored: Where, destination: Where, *, workers: int | None = None, progress: Progress = _quietly) -> Undone:

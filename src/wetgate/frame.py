@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +15,23 @@ from wetgate.luma import block_means
 from wetgate.repair import Array, Box, Patch, Repair, State
 
 STRIP_ROWS = 32  # reduced at a time, which keeps a strip in the processor's cache
+
+
+class Remark(StrEnum):
+    """Why a frame was restored without what was given to guide it."""
+
+    SILVER = "the picture shows in the infrared, as on silver black-and-white film, so the infrared was not used"
+    INFRARED_UNREADABLE = "the infrared could not be read"
+    MASK_UNREADABLE = "the mask could not be read"
+
+
+class Companions(NamedTuple):
+    """What came with a frame, from other files or arrays."""
+
+    infrared: Frame | None = None
+    mask: Frame | None = None
+    checksum: bytes | None = b""  # of both; None if either could not be read
+    remarks: tuple[Remark, ...] = ()
 
 
 class Frame(ABC):
@@ -27,6 +46,7 @@ class Frame(ABC):
     width: int
     channels: int
     coding: Coding
+    companions = Companions()  # set by whatever reads the frame, before it is shared
 
     @abstractmethod
     def samples(self, box: Box) -> Array:
@@ -47,6 +67,10 @@ class Frame(ABC):
     def fourth_channel(self) -> Array | None:
         """(height, width) samples of the first channel after the picture's: alpha, or a scanner's infrared."""
         return None
+
+    def infrared(self) -> Array | None:
+        """(height, width) samples of where a scanner would have put infrared in the frame's own file."""
+        return self.fourth_channel()
 
     def decode(self, samples: Array) -> Array:
         """Values of any (..., channels) samples."""

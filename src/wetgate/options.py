@@ -16,12 +16,13 @@ import numpy as np
 from wetgate.errors import BadInput
 from wetgate.methods import METHODS
 from wetgate.repair import Array, Box
-from wetgate.settings import KeepOut, Override, Settings, Span, Tuning
+from wetgate.settings import ALPHA, ARRAY, KeepOut, Override, Settings, Span, Tuning
 
 BOTH = "both"
 MOST_STRENGTH = 100
 CHOICES = {"only": ("dirt", "scratches", BOTH), "polarity": ("dark", "bright", BOTH)}
 TUNING_KEYS = ("strength", *CHOICES)
+SIDECAR_KEYS = ("infrared", "mask")
 
 _SPAN = r"\s*(\d{1,18})\s*(?:[-\N{EN DASH}]\s*(\d{1,18})\s*)?"
 _BOX = ",".join([r"\s*(\d{1,9})\s*"] * 4)
@@ -39,7 +40,7 @@ def settings_from(file: str | PathLike[str] | None = None, **options: Any) -> Se
         cuts=frozenset(merged.get("cuts", ())),
         overrides=merged.get("range", ()),
         keep_out=merged.get("keep_out", ()),
-        **{slot: merged[slot] for slot in METHODS if slot in merged},
+        **{slot: merged[slot] for slot in (*METHODS, *SIDECAR_KEYS) if slot in merged},
     )
 
 
@@ -75,11 +76,13 @@ def _filed(file: Path) -> dict[str, Any]:
 
 def _checked(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     checked: dict[str, Any] = {}
-    for key, value in _keyed(table, (*TUNING_KEYS, *METHODS, "cuts", "keep_out", "range")).items():
+    for key, value in _keyed(table, (*TUNING_KEYS, *METHODS, *SIDECAR_KEYS, "cuts", "keep_out", "range")).items():
         if key in TUNING_KEYS:
             checked[key] = _tuned(key, value)
         elif key in METHODS:
             checked[key] = _chosen(key, value, METHODS[key])
+        elif key in SIDECAR_KEYS:
+            checked[key] = _sidecar(key, value, folder)
         elif key == "cuts":
             checked[key] = tuple(_cut(each) for each in _several(value))
         elif key == "keep_out":
@@ -120,6 +123,18 @@ def _tuned(key: str, value: Any) -> Any:
         if 0 <= (strength := float(str(value))) <= MOST_STRENGTH:
             return strength
     raise BadInput(f"strength must be a number from 0 to {MOST_STRENGTH}, not {value!r}")
+
+
+def _sidecar(key: str, value: Any, folder: Path) -> str:
+    if not isinstance(value, str | PathLike):
+        if not isinstance(value, Iterable) or getattr(value, "ndim", 2) < 2:
+            raise BadInput(f"{key} must be a path, or arrays in Python, not {value!r}")
+        return ARRAY
+    if not str(value).strip():
+        raise BadInput(f"{key} needs a path")
+    if key == "infrared" and isinstance(value, str) and value.strip().lower() == ALPHA:
+        return ALPHA
+    return str((folder / Path(value).expanduser()).absolute())
 
 
 def _cut(value: Any) -> int:

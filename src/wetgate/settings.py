@@ -10,6 +10,9 @@ import numpy as np
 
 from wetgate.repair import Array, Box
 
+ALPHA = "alpha"  # as `infrared`: it is in the picture's own files
+ARRAY = "array"  # as `infrared` or `mask`: it is given in Python
+
 
 class Span(NamedTuple):
     """Frames `first` to `last`, both included, by the reel's own numbers."""
@@ -73,6 +76,8 @@ class Settings:
     cuts: frozenset[int] = frozenset()  # frames known to start a shot
     overrides: tuple[Override, ...] = ()  # where two hold a frame, the later wins
     keep_out: tuple[KeepOut, ...] = ()
+    infrared: str | None = None  # ALPHA, ARRAY or an absolute path
+    mask: str | None = None  # ARRAY or an absolute path
     cell: tuple[int, int] = (1, 1)  # the reel's pixels that share chroma: one kept out keeps out its whole cell
 
     def at(self, frame: int) -> Tuning:

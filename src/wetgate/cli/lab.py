@@ -42,6 +42,10 @@ def simulate(
     grey: Annotated[bool, Option("--grey", help="Generate black-and-white film.")] = False,
     dirt: Annotated[float, Option(min=0, max=5000, metavar="N", help="Specks on each frame, on average.")] = 20,
     scratches: Annotated[int, Option(min=0, max=200, metavar="N", help="Scratches in each 24 frames.")] = 2,
+    mattes: Annotated[
+        Path | None, Option(metavar="PATH", help="Lay these opacity mattes too, as dark damage; see `reference`.")
+    ] = None,
+    infrared: Annotated[bool, Option("--infrared", help="Write a simulated infrared scan too.")] = False,
     clips: Clips = None,
     shapes: Shapes = None,
     seed: Annotated[int, Option(min=0, metavar="N")] = 0,
@@ -58,7 +62,9 @@ def simulate(
         takes = samples.laid_over(over, count, dirt, scratches, stock, seed)
     else:
         takes = samples.generated(count or 48, (int(sides[2]), int(sides[1])), dirt, scratches, grey, stock, seed)
-    say(f"Wrote {samples.write_takes(takes, folder)} frames to {folder}")
+    if mattes:
+        takes = samples.under_mattes(takes, mattes)
+    say(f"Wrote {samples.write_takes(takes, folder, seed if infrared else None)} frames to {folder}")
 
 
 def train(

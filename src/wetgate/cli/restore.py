@@ -34,6 +34,12 @@ def restore(
         list[str] | None,
         Option(metavar="X,Y,W,H[@A-B]", help="Change nothing in this box, or where this mask image is white."),
     ] = None,
+    infrared: Annotated[
+        str | None, Option(metavar="alpha|PATH", help="The infrared scan: in the fourth channel, or its own reel.")
+    ] = None,
+    mask: Annotated[
+        Path | None, Option(metavar="PATH", help="Also repair what these mattes mark. One image serves every frame.")
+    ] = None,
     settings: Annotated[Path | None, Option(metavar="FILE.toml", help="Settings; options win over them.")] = None,
     dirt_detector: Method = None,
     dirt_remover: Method = None,
@@ -56,6 +62,8 @@ def restore(
             polarity=polarity,
             frames=frames,
             keep_out=keep_out,
+            infrared=infrared,
+            mask=mask,
             settings=settings,
             dirt_detector=dirt_detector,
             dirt_remover=dirt_remover,
@@ -71,6 +79,8 @@ def restore(
     for line in [json.dumps(asdict(summary))] if as_json else _in_words(summary):
         say(line)
     _end_naming(summary.unreadable, "could not be read")
+    if summary.sidecars_unreadable:
+        raise typer.Exit(Status.SOME_FRAMES)
 
 
 def undo(
@@ -106,6 +116,8 @@ def _in_words(summary: "wetgate.Summary") -> Iterator[str]:
         yield f"Missing from the source: frames {_listed(summary.gaps)}."
     if summary.left_out:
         yield f"Left out of the output: {_listed(summary.left_out)}."
+    for remark, spans in summary.remarks.items():
+        yield f"On frames {_listed(spans)}, {remark}."
     if not summary.lossless:
         yield "This format is lossy and cannot be undone exactly. For an archive, write .mkv or a folder."
 

@@ -64,6 +64,13 @@ class ImageFrame(ArrayFrame, FileFrame):
     def fourth_channel(self) -> Array | None:
         return self._native(self.channels) if self._pages[0].spec.nchannels > self.channels else None
 
+    def infrared(self) -> Array | None:
+        """Still scanners write it as a grey page of the TIFF, after the picture and any preview."""
+        pages = (page.pixels for page in self._pages[1:] if page.pixels.shape == (self.height, self.width, 1))
+        if (page := next(pages, None)) is None:
+            return self.fourth_channel()
+        return page[..., 0] >> self._spare if self._spare else page[..., 0]
+
     def _native(self, channels: slice | int) -> Array:
         """OpenImageIO stretches 10 and 12 bits to 16."""
         pixels = self._pages[0].pixels[..., channels]

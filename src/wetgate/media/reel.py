@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -107,6 +107,12 @@ class Reel(ABC):
         if span is None:
             return self.numbers
         return self.numbers[bisect_left(self.numbers, span.first) : bisect_right(self.numbers, span.last)]
+
+
+def runs(numbers: Iterable[int]) -> list[Span]:
+    """Of rising numbers."""
+    grouped = (list(run) for _, run in groupby(enumerate(numbers), lambda each: each[1] - each[0]))
+    return [Span(run[0][1], run[-1][1]) for run in grouped]
 
 
 def gaps(numbers: Iterable[int]) -> list[Span]:

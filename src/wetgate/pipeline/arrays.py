@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wetgate.coding import Toned
 from wetgate.errors import BadInput
-from wetgate.frame import ArrayFrame
+from wetgate.frame import ArrayFrame, Companions, Remark
 from wetgate.media.reel import applying, check_size
+from wetgate.media.sidecars import same_aspect
 from wetgate.options import fitted
 from wetgate.pipeline.crew import Crew
 from wetgate.pipeline.stages import Result, find_repairs
 from wetgate.repair import Array, Repair
-from wetgate.settings import Settings
+from wetgate.settings import ALPHA, ARRAY, Settings
 
 MOST_CHANNELS = 4
 
@@ -23,6 +26,10 @@ MOST_CHANNELS = 4
 class Restored(NamedTuple):
     frame: Array  # a new array, of the shape and type that went in
     repairs: list[Repair]
+
+
+class UnusedInfrared(UserWarning):
+    """Frames given as arrays were restored without their infrared."""
 
 
 class _GivenFrame(ArrayFrame):
@@ -41,8 +48,59 @@ def is_one_frame(array: Array) -> bool:
     return array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= MOST_CHANNELS)
 
 
-def restore_arrays(frames: Iterable[Array], settings: Settings, crew: Crew) -> Iterator[Restored]:
-    return crew.map(_restored, find_repairs(_checked(frames, settings), settings, crew))
+def restore_arrays(
+    frames: Iterable[Array], settings: Settings, crew: Crew, infrared: Any = None, mask: Any = None
+) -> Iterator[Restored]:
+    """`infrared` and `mask` are an array for each frame, where the settings say so. One mask may serve them all."""
+    given = _checked(frames, settings)
+    if settings.infrared or settings.mask:
+        given = _accompanied(given, settings, infrared, mask)
+    return crew.map(_restored, _with_warnings(find_repairs(given, settings, crew)))
+
+
+def _with_warnings(results: Iterable[Result]) -> Iterator[Result]:
+    said: set[Remark] = set()
+    for result in results:
+        for remark in set(result.remarks) - said:
+            warnings.warn(f"from frame {result.frame.number}, {remark}", UnusedInfrared, stacklevel=2)
+            said.add(remark)
+        yield result
+
+
+def _accompanied(frames: Iterable[_GivenFrame], settings: Settings, infrared: Any, mask: Any) -> Iterator[_GivenFrame]:
+    if settings.infrared not in (None, ALPHA, ARRAY) or settings.mask not in (None, ARRAY):
+        raise BadInput("infrared and mask must be arrays when the frames are; paths go with paths")
+    one_scan, one_mask = (isinstance(each, np.ndarray) and is_one_frame(each) for each in (infrared, mask))
+    streams: dict[str, Iterator[Any]] = {}
+    if settings.infrared == ARRAY:
+        streams["infrared"] = iter([infrared] if one_scan else infrared)
+    if settings.mask == ARRAY:
+        streams["mask"] = repeat(mask) if one_mask else iter(mask)
+    for frame in frames:
+        if settings.infrared == ALPHA and frame.infrared() is None:
+            raise BadInput("infrared: the frames have no fourth channel; give the scan as an array")
+        given = {role: _companion(frame, role, next(stream, None)) for role, stream in streams.items()}
+        frame.companions = Companions(given.get("infrared"), given.get("mask"))
+        yield frame
+    for role, stream in streams.items():
+        if not isinstance(stream, repeat) and next(stream, None) is not None:
+            raise BadInput(f"{role}: there are more arrays than frames")
+
+
+def _companion(frame: _GivenFrame, role: str, given: Any) -> _GivenFrame:
+    if given is None:
+        raise BadInput(f"{role}: there is no array for frame {frame.number}")
+    array = np.asarray(given)
+    if not is_one_frame(array) or not array.size or array.dtype.kind not in "biuf":
+        raise BadInput(f"{role}: each must be numbers of (height, width[, 1 to 4]), not {array.dtype} of {array.shape}")
+    shape = frame.height, frame.width
+    if not (array.shape[:2] == shape or (role == "infrared" and same_aspect(array.shape[:2], shape))):
+        raise BadInput(f"{role}: it is {array.shape[:2]}, but the frames are {shape}")
+    if array.dtype.name in ("uint8", "uint16"):
+        return _GivenFrame(frame.number, array.astype(array.dtype.name))
+    scaled = np.nan_to_num(array.astype(np.float32), posinf=1, neginf=0)
+    scaled /= max(1, scaled.max())
+    return _GivenFrame(frame.number, np.rint(65535 * scaled.clip(0, 1)).astype(np.uint16))
 
 
 def _checked(frames: Iterable[Array], settings: Settings) -> Iterator[_GivenFrame]:

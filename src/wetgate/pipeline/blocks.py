@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
 from wetgate.media.outputs import Output, Prepared
 from wetgate.media.reel import Reel, StoredFrame, Unreadable, applying
+from wetgate.media.sidecars import Sidecars
 from wetgate.pipeline.crew import Crew
 from wetgate.pipeline.resuming import context_of
 from wetgate.pipeline.stages import Result, find_repairs, overlap
@@ -35,6 +36,7 @@ class Bench:
     output: Output
     crew: Crew
     advance: Callable[[], None]  # called as each frame is done
+    sidecars: Sidecars = field(default_factory=Sidecars)
 
     def restore(self, numbers: Sequence[int]) -> None:
         """Finds, writes and records the repairs of a run of the reel's frames, none of them recorded yet.
@@ -46,7 +48,7 @@ class Bench:
 
         def finished() -> Iterator[tuple[bytes, list[_Done]]]:
             for block in blocks:
-                context = context_of(self.reel, Span(block[0], block[-1]), self.settings)
+                context = context_of(self.reel, self.sidecars, Span(block[0], block[-1]), self.settings)
                 yield context, [next(done) for _ in block]
 
         with ThreadPoolExecutor(1) as clerk:  # waiting for the disk holds up no worker
@@ -73,7 +75,7 @@ class Bench:
 
         def readable() -> Iterator[StoredFrame]:
             around = self.reel.within(Span(numbers[0], numbers[-1]).grown(overlap(self.settings)))
-            for frame in self.reel.read(around, self.crew.map):
+            for frame in self.sidecars.read(self.reel, around, self.crew.map):
                 if isinstance(frame, Unreadable):
                     unreadable[frame.number] = frame
                 else:
@@ -95,6 +97,7 @@ class Bench:
         assert isinstance(frame, StoredFrame)
         prepared = self.output.prepare(frame, name, applying(result.repairs))
         entry = Entry(frame.number, name, frame.checksum, prepared.checksum, None, result.starts_shot, result.repeats)
+        entry = entry._replace(sidecars=frame.companions.checksum, remarks=(*frame.companions.remarks, *result.remarks))
         return prepared, _Done(entry, [Row.of(*each) for each in enumerate(result.repairs)])
 
     def _appended(self, frames: Iterable[tuple[Prepared, _Done]]) -> Iterator[_Done]:

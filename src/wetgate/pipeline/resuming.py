@@ -10,6 +10,7 @@ from xxhash import xxh3_64_digest
 
 from wetgate.errors import BadInput
 from wetgate.media.reel import Mapper, Reel, StoredFrame
+from wetgate.media.sidecars import Sidecars
 from wetgate.pipeline.stages import overlap
 from wetgate.record.folder import Record
 from wetgate.record.job import Job
@@ -20,10 +21,10 @@ from wetgate.settings import Settings, Span
 WAY_OUT = "add --overwrite to start again, or choose another OUT"
 
 
-def context_of(reel: Reel, span: Span, settings: Settings) -> bytes:
+def context_of(reel: Reel, sidecars: Sidecars, span: Span, settings: Settings) -> bytes:
     """Changes if any file that decides these frames' repairs is touched, added or taken away."""
     numbers = reel.within(span.grown(overlap(settings)))
-    stamps = [_stamp(path) for path in dict.fromkeys(map(reel.file, numbers))]
+    stamps = [_stamp(path) for path in dict.fromkeys([*map(reel.file, numbers), *sidecars.files(numbers)])]
     return xxh3_64_digest(ascii((list(numbers), stamps)).encode())
 
 
@@ -32,7 +33,9 @@ def _stamp(path: Path) -> tuple[str, int, int] | None:
     return status and (path.name, status.st_size, status.st_mtime_ns)
 
 
-def make_ready(record: Record, job: Job, reel: Reel, wanted: Span, overwrite: bool, each: Mapper) -> Span:
+def make_ready(
+    record: Record, job: Job, reel: Reel, sidecars: Sidecars, wanted: Span, overwrite: bool, each: Mapper
+) -> Span:
     """Withdraws whatever must be made again. Returns `wanted`, widened to any shard that went and reached beyond it."""
     earlier, shards = record.job(), record.shards()
     if earlier is None and shards:
@@ -50,8 +53,8 @@ def make_ready(record: Record, job: Job, reel: Reel, wanted: Span, overwrite: bo
     for shard in shards:
         if overwrite and (shard.span.meets(wanted) or not partly):
             stale.append(shard)
-        elif shard.context() != context_of(reel, shard.span, job.settings):
-            _refuse_changed(record, shard, reel, each)
+        elif shard.context() != context_of(reel, sidecars, shard.span, job.settings):
+            _refuse_changed(record, shard, reel, sidecars, each)
             if shard.span.meets(wanted):  # its own frames are the same, but a neighbour may be new, mended or changed
                 stale.append(shard)
     if earlier and stale:
@@ -61,11 +64,14 @@ def make_ready(record: Record, job: Job, reel: Reel, wanted: Span, overwrite: bo
     return wanted if job.form.is_video else reduce(Span.joined, (shard.span for shard in stale), wanted)
 
 
-def _refuse_changed(record: Record, shard: Shard, reel: Reel, each: Mapper) -> None:
+def _refuse_changed(record: Record, shard: Shard, reel: Reel, sidecars: Sidecars, each: Mapper) -> None:
     entries = {entry.number: entry for entry in shard.entries() if entry.source}
     changed = set(entries)
-    for frame in reel.read([number for number in reel.within(shard.span) if number in entries], each):
+    for frame in sidecars.read(reel, [number for number in reel.within(shard.span) if number in entries], each):
         if isinstance(frame, StoredFrame) and frame.checksum == entries[frame.number].source:
             changed.remove(frame.number)
+            if entries[frame.number].sidecars not in (None, frame.companions.checksum):
+                what = f"the infrared or mask of frame {frame.number}"
+                raise BadInput(f"{what} is not the one that {record.out} was made from; {WAY_OUT}")
     if changed:
         raise BadInput(f"frame {min(changed)} of the source is not the one that {record.out} was made from; {WAY_OUT}")

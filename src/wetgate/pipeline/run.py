@@ -15,6 +15,7 @@ from wetgate.media.files import file_checksum, write_whole
 from wetgate.media.outputs import FileOutput, Form, Output
 from wetgate.media.reel import Reel
 from wetgate.media.sequence import FileReel
+from wetgate.media.sidecars import Sidecars
 from wetgate.media.sources import open_reel
 from wetgate.options import fitted
 from wetgate.pipeline.blocks import Bench
@@ -52,7 +53,9 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callabl
     if not numbers:
         raise BadInput(f"{order.source} has frames {Span(reel.numbers[0], reel.numbers[-1])}, none of {order.frames}")
     _refuse_misfit(order, reel, numbers, record, form)
-    shape = reel.survey(reel.within(Span(numbers[0], numbers[-1]).grown(overlap(settings))))
+    around = reel.within(Span(numbers[0], numbers[-1]).grown(overlap(settings)))
+    shape, sidecars = reel.survey(around), Sidecars.of(settings, reel)
+    sidecars.check(settings, reel, numbers, around, shape)
     fitted(settings, shape.height, shape.width)
     settings = replace(settings, cell=shape.coding.cell)
     job = Job(str(order.source.absolute()), str(shape), form, settings, wetgate.__version__, models_hash())
@@ -66,13 +69,14 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callabl
         refuse_other_work(record, form, names)
     with record.held():
         refuse_other_work(record, form, names)
-        numbers = reel.within(make_ready(record, job, reel, Span(numbers[0], numbers[-1]), order.overwrite, crew.map))
+        wanted = Span(numbers[0], numbers[-1])
+        numbers = reel.within(make_ready(record, job, reel, sidecars, wanted, order.overwrite, crew.map))
         recorded = {number: shard for shard in record.shards() for number in reel.within(shard.span)}
         due = _due(order, reel, numbers, record, form, recorded)
         ticks = count(len(numbers) - len(due) + 1)
         progress(len(numbers) - len(due), len(numbers))
         with closing(output or FileOutput(record.out, form, record.staging)) as output:
-            bench = Bench(reel, settings, record, output, crew, lambda: progress(next(ticks), len(numbers)))
+            bench = Bench(reel, settings, record, output, crew, lambda: progress(next(ticks), len(numbers)), sidecars)
             _write(bench, numbers, due, recorded)
             if due and (video := output.finish()):
                 record.note_video(file_checksum(video), Span(numbers[0], numbers[-1]), order.fps)

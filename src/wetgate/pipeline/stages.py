@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wetgate.frame import Frame, RepairedFrame, brightness
+from wetgate.dirt.speck import Speck
+from wetgate.frame import Frame, Remark, RepairedFrame, brightness
 from wetgate.methods import METHODS
 from wetgate.pipeline.crew import Crew, windows
 from wetgate.pipeline.repairing import Finding, repairs_of, wanted
-from wetgate.repair import Kind, Repair, State
+from wetgate.repair import Kind, Patch, Repair, State
 from wetgate.scratches.line import Detector, Line, same_scratch
-from wetgate.settings import Settings
+from wetgate.settings import ALPHA, Settings
 from wetgate.timeline.pictures import MOST_COPIES, pictures
 from wetgate.timeline.scene import Picture, Scene
+
+if TYPE_CHECKING:
+    from wetgate.infrared.marks import Marks
 
 DIRT_REACH = 2  # pictures on each side
 SCRATCH_REACH = 1  # unless the remover has a `reach` of its own
@@ -28,6 +32,7 @@ class Result:
     repairs: list[Repair]  # in the order of applying; near misses among them
     starts_shot: bool
     repeats: bool  # it is a copy of the frame before
+    remarks: tuple[Remark, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class _Work:
     scene: Scene | None = None
     observed: Any = None
     lines: tuple[Line, ...] = ()  # one for each scratch repair
+    marks: Marks | None = None  # if there is infrared or a mask
 
     def starts_shot(self) -> bool:
         return self.picture.back is None
@@ -57,9 +63,11 @@ def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew) -> Ite
         _Work(picture, picture.copies, tuple([] for _ in picture.copies))
         for picture in pictures(frames, settings.cuts, crew.map)
     )
+    if settings.infrared or settings.mask:
+        stream = _marked(stream, settings, crew)
     if settings.seeks("scratches"):
         stream = _descratched(stream, settings, crew)
-    if settings.seeks("dirt"):
+    if settings.seeks("dirt") or settings.mask:
         stream = _cleaned(stream, settings, crew)
     earlier = None
     for work in stream:
@@ -79,6 +87,12 @@ def _scene(window: tuple[_Work, ...], place: int) -> Scene:
     return Scene.of([work.picture for work in window], place)
 
 
+def _marked(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator[_Work]:
+    from wetgate.infrared.marks import Marks
+
+    return crew.map(lambda work: replace(work, marks=Marks.of(work.picture, settings.infrared == ALPHA)), stream)
+
+
 def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator[_Work]:
     detector: Detector = _method(settings, "scratch_detector")
     remove = _method(settings, "scratch_remover")
@@ -93,9 +107,11 @@ def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Ite
         assert scene is not None
         tuning = settings.at(scene.frame.number)
         lines = [] if tuning.only == "dirt" else detector.decide([each.observed for each in window], place)
+        if work.marks and tuning.only != "dirt":
+            lines = work.marks.with_lines(lines)
         made = repairs_of(scene, work.copies, work.repairs, wanted(lines, tuning), remove, settings)
         kept = tuple(line for line in made.findings if isinstance(line, Line))
-        return _Work(_after(work.picture, made.repairs), work.copies, made.repairs, lines=kept)
+        return _Work(_after(work.picture, made.repairs), work.copies, made.repairs, lines=kept, marks=work.marks)
 
     observed = crew.map(observe, windows(stream, _scene_reach(remove), _Work.starts_shot))
     return crew.map(repair, windows(observed, detector.reach, _Work.starts_shot))
@@ -105,10 +121,23 @@ def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterato
     detect, remove = _method(settings, "dirt_detector"), _method(settings, "dirt_remover")
 
     def repair(item: tuple[tuple[_Work, ...], int]) -> _Work:
-        work, scene = item[0][item[1]], _scene(*item)
+        window, place = item
+        work, scene = window[place], _scene(*item)
         tuning = settings.at(scene.frame.number)
-        specks: list[Finding] = [] if tuning.only == "scratches" else detect(scene)
-        made = repairs_of(scene, work.copies, work.repairs, wanted(specks, tuning), remove, settings)
+        specks = [] if tuning.only == "scratches" else detect(scene)
+        painted: list[tuple[Finding, State]] = []
+        if work.marks:
+            specks = [] if tuning.only == "scratches" else work.marks.with_specks(scene, specks)
+            painted = [(each, State.APPLIED) for each in work.marks.painted_on(scene)]
+
+        def remove_marked(scene: Scene, speck: Speck) -> Patch:
+            """A neighbour with damage in the same place, such as a hair in the gate, has nothing to lend."""
+            others = ((each, window[place + each.offset].marks) for each in scene.neighbours)
+            clear = tuple(each for each, marks in others if not (marks and marks.hide(speck)))
+            return remove(Scene(scene.picture, clear), speck)
+
+        findings = painted + wanted(specks, tuning)
+        made = repairs_of(scene, work.copies, work.repairs, findings, remove_marked if work.marks else remove, settings)
         return replace(work, repairs=made.repairs)
 
     return crew.map(repair, windows(stream, DIRT_REACH, _Work.starts_shot))
@@ -138,7 +167,8 @@ def _results(work: _Work, earlier: _Work | None) -> Iterator[Result]:
         for here, there in same_scratch(work.lines, earlier.lines, work.picture.frame.width).items():
             assert first[here].kind is Kind.SCRATCH
             first[here] = replace(first[here], follows=(before, there))
-    yield Result(work.copies[0], first, work.starts_shot(), repeats=False)
+    remarks = work.marks.remarks if work.marks else ()
+    yield Result(work.copies[0], first, work.starts_shot(), repeats=False, remarks=remarks)
     for copy, repairs in zip(work.copies[1:], work.repairs[1:], strict=True):
         linked = [replace(repair, follows=(copy.number - 1, place)) for place, repair in enumerate(repairs)]
-        yield Result(copy, linked, starts_shot=False, repeats=True)
+        yield Result(copy, linked, starts_shot=False, repeats=True, remarks=remarks)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from wetgate.frame import Remark
 from wetgate.media.outputs import Form
-from wetgate.media.reel import Reel, gaps
+from wetgate.media.reel import Reel, gaps, runs
 from wetgate.record.folder import Record
 from wetgate.repair import Kind, State
 from wetgate.settings import Span
@@ -27,9 +28,14 @@ class Summary:
     unreadable: dict[str, str]  # each frame's name, and why
     gaps: list[Span]  # numbers that the source lacks
     left_out: list[str]  # stray pictures beside a sequence, and tracks that the output cannot hold
+    remarks: dict[str, list[Span]]  # why some frames were restored without their infrared or mask, and which
     lossless: bool
     manifest: str | None
     seconds: float
+
+    @property
+    def sidecars_unreadable(self) -> bool:
+        return Remark.INFRARED_UNREADABLE in self.remarks or Remark.MASK_UNREADABLE in self.remarks
 
     @classmethod
     def of(
@@ -44,12 +50,15 @@ class Summary:
     ) -> Summary:
         span, unreadable, shots, repeats = Span(numbers[0], numbers[-1]), {}, 0, 0
         counts: Counter[tuple[Kind, State]] = Counter()
+        remarked = defaultdict(list)
         for shard in record.shards():
             if shard.span.meets(span):
                 counts.update(shard.counts(span))
                 for entry in (entry for entry in shard.entries() if span.holds(entry.number)):
                     shots += not entry.problem and (entry.starts_shot or entry.number == span.first)
                     repeats += entry.repeats
+                    for remark in entry.remarks:
+                        remarked[remark.value].append(entry.number)
                     if entry.problem:
                         own_file = reel.file(entry.number).name == entry.name
                         unreadable[entry.name if own_file else f"frame {entry.number}"] = entry.problem
@@ -66,6 +75,7 @@ class Summary:
             unreadable=unreadable,
             gaps=gaps(numbers),
             left_out=list(reel.ignored),
+            remarks={remark: runs(frames) for remark, frames in remarked.items()},
             lossless=form is not Form.DELIVERY,
             manifest=str(record.manifest) if manifest else None,
             seconds=round(seconds, 3),

@@ -15,7 +15,7 @@ from wetgate import models
 from wetgate.media.outputs import Form
 from wetgate.methods import METHODS
 from wetgate.repair import Box
-from wetgate.settings import KeepOut, Override, Settings, Span, Tuning
+from wetgate.settings import ALPHA, KeepOut, Override, Settings, Span, Tuning
 
 FORMAT = 1
 
@@ -40,6 +40,8 @@ class Job:
     def differences(self, other: Job) -> list[str]:
         """The names of whatever would make the other's frames differ from this one's."""
         ours, theirs = ({**plain.pop("settings"), **plain} for plain in (self._plain(), other._plain()))
+        for plain in (ours, theirs):  # like the source, these files may move; the shards notice if they change
+            plain.update({key: plain[key] if plain[key] == ALPHA else bool(plain[key]) for key in ("infrared", "mask")})
         return [key for key in ours if key != "source" and ours[key] != theirs[key]]
 
     def _plain(self) -> dict[str, Any]:
@@ -61,6 +63,8 @@ def _plain_settings(settings: Settings) -> dict[str, Any]:
         "cuts": sorted(settings.cuts),
         "range": [{"frames": each.frames, **each.changes} for each in settings.overrides],
         "keep_out": [_plain_region(each) for each in settings.keep_out],
+        "infrared": settings.infrared,
+        "mask": settings.mask,
         "cell": settings.cell,
     }
 
@@ -76,6 +80,8 @@ def _settings(plain: dict[str, Any]) -> Settings:
         cuts=frozenset(plain["cuts"]),
         overrides=tuple(Override(Span(*each.pop("frames")), each) for each in plain["range"]),
         keep_out=tuple(_region(**each) for each in plain["keep_out"]),
+        infrared=plain["infrared"],
+        mask=plain["mask"],
         cell=tuple(plain["cell"]),
         **{slot: plain[slot] for slot in METHODS if slot in plain},
     )

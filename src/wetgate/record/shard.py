@@ -15,6 +15,7 @@ import numpy as np
 from zstandard import ZstdError
 
 from wetgate.errors import BadInput
+from wetgate.frame import Remark
 from wetgate.record.packing import pack, unpack
 from wetgate.repair import Box, Kind, Repair, State
 from wetgate.settings import Span
@@ -24,7 +25,7 @@ PRAGMA page_size = 1024;
 CREATE TABLE shard (context BLOB NOT NULL);
 CREATE TABLE frames (
     number INTEGER PRIMARY KEY, name BLOB NOT NULL, source BLOB, written BLOB, problem TEXT,
-    starts_shot INTEGER NOT NULL, repeats INTEGER NOT NULL);
+    starts_shot INTEGER NOT NULL, repeats INTEGER NOT NULL, sidecars BLOB, remarks TEXT NOT NULL);
 CREATE TABLE feature_names (id INTEGER PRIMARY KEY, names TEXT NOT NULL);
 CREATE TABLE repairs (
     frame INTEGER NOT NULL, place INTEGER NOT NULL, kind TEXT NOT NULL, state TEXT NOT NULL, confidence REAL NOT NULL,
@@ -44,6 +45,8 @@ class Entry(NamedTuple):
     problem: str | None = None  # why it could not be read
     starts_shot: bool = False
     repeats: bool = False
+    sidecars: bytes | None = b""  # `Companions.checksum`
+    remarks: tuple[Remark, ...] = ()
 
 
 class Row(NamedTuple):
@@ -69,8 +72,11 @@ def shard_bytes(context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -
         database.executescript(_SCHEMA)
         database.execute("INSERT INTO shard VALUES (?)", (context,))
         database.executemany(
-            "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?)",
-            ((entry.number, os.fsencode(entry.name), *entry[2:]) for entry in entries),
+            "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (entry.number, os.fsencode(entry.name), *entry[2:-1], " ".join(each.name for each in entry.remarks))
+                for entry in entries
+            ),
         )
         database.executemany("INSERT INTO feature_names VALUES (?, ?)", enumerate(map(json.dumps, names)))
         database.executemany(
@@ -93,12 +99,7 @@ class Shard:
 
     def entries(self) -> list[Entry]:
         with self.opened() as database:
-            entries = [
-                Entry(number, os.fsdecode(name), source, written, problem, bool(starts), bool(repeats))
-                for number, name, source, written, problem, starts, repeats in database.execute(
-                    "SELECT * FROM frames ORDER BY number"
-                )
-            ]
+            entries = [_entry(*row) for row in database.execute("SELECT * FROM frames ORDER BY number")]
             if any(entry.name in ("", "..") or Path(entry.name).name != entry.name for entry in entries):
                 raise ValueError("a frame's name leads out of its folder")
             return entries
@@ -121,10 +122,16 @@ class Shard:
         try:
             with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as database:
                 yield database
-        except (sqlite3.DatabaseError, ZstdError, ValueError) as error:
+        except (sqlite3.DatabaseError, ZstdError, ValueError, KeyError) as error:
             raise BadInput(
                 f"{self.path} is damaged ({error}); remove it and frames {self.span} to redo them"
             ) from error
+
+
+def _entry(number: int, name: bytes, *stored: Any) -> Entry:
+    source, written, problem, starts, repeats, sidecars, remarks = stored
+    said = tuple(Remark[each] for each in remarks.split())
+    return Entry(number, os.fsdecode(name), source, written, problem, bool(starts), bool(repeats), sidecars, said)
 
 
 def _repair(frame: int, kind: str, state: str, confidence: float, *stored: Any) -> Repair:

@@ -1,0 +1,1 @@
+"""Damage that is known from outside the picture: an infrared scan, or a matte painted in another program."""

@@ -1,0 +1,131 @@
+"""Finds scratches in an infrared scan, where no picture hides them, and takes them out of it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from wetgate.frame import Frame
+from wetgate.infrared.cover import Cover, deviation
+from wetgate.repair import Array
+from wetgate.scratches.candidates import candidates
+from wetgate.scratches.line import Line
+from wetgate.scratches.ribbon import Ribbon, half_width
+from wetgate.scratches.strips import STRIPS, Strips
+
+HALF = 9  # pixels of the sketch on each side of a track that are examined
+PRESENT = 3.0  # deviations of a strip from which it is scratched
+LEAST_STRIPS = 12
+LEAST_SHARE = 0.6  # of the strips between a line's ends that must be scratched
+STRAY = 0.6  # pixels of the sketch: how far a strip's crest may lie from the curve. A hair's lie further.
+SCAN_BLUR = 1.4  # pixels: the width at half height that infrared's softer focus adds, in quadrature
+SHOWS = 3.0  # standard errors by which a line must stand out of the picture to be worth a repair
+LEFT_OVER = 0.12  # of a line's cover: the doubt that is added where it was taken out
+
+
+def lines_in(cover: Cover, frame: Frame, step: int) -> tuple[list[Line], Cover]:
+    """The scratches, strongest first, and the cover without them."""
+    height, width = cover.share.shape
+    if height < STRIPS:
+        return [], cover
+    noise = float(np.median(cover.doubt[::8, ::8]))
+    strips = cv2.resize(cover.share, (width // step, STRIPS), interpolation=cv2.INTER_AREA)
+    tracks, _ = candidates(Strips(strips, [], [], []), height // step)
+    cover = replace(cover, share=cover.share.copy(), soft=cover.soft.copy(), doubt=cover.doubt.copy())
+    lines = []
+    for track in tracks:
+        if line := _traced(cover.soft, (track + 0.5) * step - 0.5, noise, step):
+            lines.append(_as_pictured(_taken_out(cover, line, step), frame))
+    return lines, cover
+
+
+def _band(picture: Array, top: int, centres: Array, half: int) -> Array:
+    """(rows, 2 * half + 1) along a track, straightened."""
+    columns = (centres[:, None] + np.arange(-half, half + 1)).astype(np.float32)
+    rows = np.repeat(np.arange(top, top + len(centres), dtype=np.float32)[:, None], 2 * half + 1, 1)
+    return cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _traced(soft: Array, track: Array, noise: float, step: int) -> Line | None:
+    """Follows the crest from a rough track of one column for each strip. Medians keep dirt out of it."""
+    height, half, rows = len(soft), HALF * step, np.arange(len(soft))
+    picks = (np.arange(STRIPS) * height // STRIPS)[:, None] + np.arange(height // STRIPS)
+    middles, across = picks.mean(1), np.arange(-half, half + 1)
+    centres = np.polyval(np.polyfit(middles, track, 2), rows)
+    least = PRESENT * noise * min(1, np.sqrt(4 * step / picks.shape[1]))
+    for _ in range(3):
+        sections = np.median(_band(soft, 0, centres, half)[picks], 1)
+        near = np.abs(across) <= 3 * step
+        peaks = sections[:, near].max(1)
+        shown = peaks > least
+        if shown.sum() < LEAST_STRIPS:
+            return None
+        shown &= peaks > 0.3 * np.median(peaks[shown])
+        crests = across[near][sections[:, near].argmax(1)]
+        mass = np.maximum(sections - peaks[:, None] / 2, 0) * (np.abs(across - crests[:, None]) <= 4 * step)
+        places = np.interp(middles, rows, centres) + mass @ across / np.maximum(mass.sum(1), 1e-9)
+        gaps = np.abs(places - np.interp(middles, rows, centres))
+        for slack in (3 * STRAY, 1.5 * STRAY, STRAY):
+            kept = shown & (gaps < slack * step)
+            if kept.sum() < LEAST_STRIPS // 2:
+                return None
+            centres = np.polyval(np.polyfit(middles[kept], places[kept], 2 + (kept.sum() > STRIPS // 2)), rows)
+            gaps = np.abs(places - np.interp(middles, rows, centres))
+    kept = shown & (gaps < STRAY * step)
+    kept &= np.convolve(kept, np.ones(5), "same") >= 3  # a speck in line with a scratch does not lengthen it
+    found = np.flatnonzero(kept)
+    if len(found) < max(LEAST_STRIPS, LEAST_SHARE * np.ptp(found) if len(found) else 0):
+        return None
+    profile = np.median(sections[kept], 0)
+    if profile[half] < 2 * max(profile[0], profile[-1], 0) or profile[half] < least:
+        return None
+    band = _band(soft, 0, centres, 1)[:, 1]
+    top, bottom = _ends(band > profile[half] / 2.5, picks[found[0], 0], picks[found[-1], -1] + 1, 2 * picks.shape[1])
+    width = np.clip(2 * profile / profile[half] - 0.5, 0, 1).sum()
+    own = np.sqrt(max(width**2 - SCAN_BLUR**2 - (2.355 * 0.8 * step) ** 2, (0.4 * width) ** 2))
+    features = {"infrared": float(profile[half]), "length": (bottom - top) / height, "width": float(own)}
+    return Line(top, centres[top:bottom].astype(np.float32), float(own), False, features=features)
+
+
+def _ends(marked: Array, top: int, bottom: int, slack: int) -> tuple[int, int]:
+    """The rows, within `slack` of those given, that hold the most marked rows and the fewest others."""
+    sums = np.concatenate([[0], np.cumsum(np.where(marked, 1, -1))])
+    first, last = max(top - slack, 0), max(bottom - slack, 0)
+    top, bottom = first + int(sums[first : top + slack].argmin()), last + int(sums[last : bottom + slack + 1].argmax())
+    return 0 if top < slack else top, len(marked) if bottom > len(marked) - slack else bottom
+
+
+def _taken_out(cover: Cover, line: Line, step: int) -> Line:
+    """Subtracts the line's running median from the cover, in place, which leaves the dirt that lies on it."""
+    from scipy.ndimage import median_filter
+
+    half, stride = max(HALF * step, half_width(line, 2.5)), 2 * step
+    rows = np.arange(line.top, line.bottom)
+    columns = np.rint(line.centres).astype(int)[:, None] + np.arange(-half, half + 1)
+    inside = (columns >= 0) & (columns < cover.soft.shape[1])
+    site = np.broadcast_to(rows[:, None], columns.shape)[inside], columns[inside]
+    across = (columns - line.centres[:, None] + half).astype(np.float32)
+    down = np.broadcast_to(((rows - line.top) / stride).astype(np.float32)[:, None], columns.shape).copy()
+    for picture in (cover.share, cover.soft):
+        band = _band(picture, line.top, line.centres, half)[::stride]
+        steady = np.maximum(median_filter(band, (2 * max(8, len(picture) // (16 * stride)) + 1, 1), mode="mirror"), 0)
+        own = cv2.remap(steady, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[inside]
+        picture[site] -= own
+    cover.doubt[site] = np.hypot(cover.doubt[site], LEFT_OVER * own)
+    return line
+
+
+def _as_pictured(line: Line, frame: Frame) -> Line:
+    """With its tone, and a confidence by how plainly it shows. A scratch in the base may not show at all."""
+    side = half_width(line, 1.2)
+    values = Ribbon.of(frame, line, side, 1).values
+    heights = values[:, side + 1] - (values[:, 0] + values[:, 1] + values[:, -2] + values[:, -1]) / 4
+    middles = np.median(heights, 0)
+    errors = np.array([deviation(each) for each in heights.T]) * 2 / np.sqrt(len(heights)) + 1e-4
+    best = int(np.argmax(np.abs(middles) / errors))
+    plainness = float(abs(middles[best]) / errors[best])
+    confidence = 1 - 1 / (1 + (plainness / SHOWS) ** 4)
+    features = {**line.features, "plainness": plainness}
+    return replace(line, bright=bool(middles[best] > 0), confidence=confidence, features=features)

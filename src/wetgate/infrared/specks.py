@@ -1,0 +1,94 @@
+"""Finds dirt in an infrared scan, and asks the picture how opaque it is and whether it shows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from wetgate.dirt.objects import specks_in
+from wetgate.dirt.speck import Speck
+from wetgate.fill.membrane import membrane
+from wetgate.frame import brightness
+from wetgate.infrared.cover import Cover
+from wetgate.timeline.scene import Scene
+
+SEED, EDGE = 6.0, 3.0  # deviations of the scan: what a mark must reach somewhere, and where it ends
+FAINTEST_RIM = 0.04  # of a mark's peak: a quiet scan shows a wider halo than the picture does
+RIM = 0  # pixels of the sketch added round a mark
+SURROUND = 4  # pixels of the sketch round a speck from which the picture under it is guessed
+MOST_MARKS = 2000  # on one frame, the largest first
+SHOWS = 3.0  # grain deviations by which a faint mark must show in the picture to be repaired
+PLAIN = 0.12  # opacity from which a mark is repaired whether or not it seems to show
+LEAST_ROOM = 0.25  # of the contrast, between picture and dirt, for a speck to tell its opacity
+
+
+def marks_in(cover: Cover, step: int) -> list[Speck]:
+    """Dark until the picture says otherwise. Their `opacity` is the share of infrared that they stop."""
+    strength = cover.soft / cover.doubt
+    marked = (strength > EDGE).view(np.uint8)
+    labels: Array
+    count, labels = cv2.connectedComponents(marked)
+    seeded = np.zeros(count, bool)
+    seeded[labels[strength > SEED]] = True
+    seeded[0] = False
+    specks = []
+    for speck in specks_in(seeded[labels], -cover.soft, most=MOST_MARKS):
+        site = speck.box.slices
+        peak = float(cover.soft[site][speck.matte].max())
+        matte = speck.matte & (cover.soft[site] > FAINTEST_RIM * peak)
+        features = {"area": float(matte.sum()), "infrared": peak}
+        features["deviations"] = float(strength[site][speck.matte].max())
+        opacity = np.where(matte, np.maximum(cover.share[site], 0), 0)
+        specks.append(Speck(speck.box, matte, False, features=features, opacity=opacity))
+    return specks
+
+
+def as_pictured(scene: Scene, marks: Sequence[Speck], graded: bool) -> list[Speck]:
+    """With their tone, their opacity on the picture's scale, and a confidence.
+
+    How much infrared an opaque speck stops differs from scanner to scanner, so it is fitted on each frame.
+    """
+    looks = [look(scene, mark) for mark in marks]
+    gain = _gain(marks, looks, scene.sketch.contrast)
+    specks = []
+    for mark, (change, _, plainness) in zip(marks, looks, strict=True):
+        assert mark.opacity is not None
+        odds = (plainness / SHOWS) ** 4 + (gain * mark.features["infrared"] / PLAIN) ** 4
+        opacity = np.minimum(np.float32(gain) * mark.opacity, 1) if graded else None
+        features = {**mark.features, "plainness": plainness}
+        specks.append(
+            replace(mark, bright=change > 0, confidence=1 - 1 / (1 + odds), features=features, opacity=opacity)
+        )
+    return specks
+
+
+def look(scene: Scene, speck: Speck) -> tuple[float, float, float]:
+    """What the speck adds to the picture for each unit of its `opacity`, how far the picture there is from dirt of
+    that tone, and by how many deviations it shows."""
+    sketch, box = scene.sketch, speck.box.grown(SURROUND * scene.sketch.step)
+    weight = np.zeros(box.shape, np.float32)
+    known = np.ones(box.shape, np.float32)
+    weight[speck.box.inside(box)] = speck.matte if speck.opacity is None else speck.opacity
+    known[speck.box.inside(box)] = ~speck.matte
+    seen = brightness(scene.frame.values(box))
+    changes = [seen] + [seen - brightness(each.aligned_values(box)) for each in scene.neighbours[:2]]
+    layers = np.dstack(changes)
+    apart = layers - membrane(layers, known)
+    energy = max(float(np.square(weight).sum()), 1e-9)
+    change = float(np.median(np.tensordot(weight, apart, 2))) / energy
+    under = float((weight * (seen - apart[..., 0])).sum() / max(weight.sum(), 1e-9))
+    room = sketch.black + sketch.contrast - under if change > 0 else under - sketch.black
+    return change, room, abs(change) * float(np.sqrt(energy)) / (2 * sketch.grain * sketch.step**1.5)
+
+
+def _gain(marks: Sequence[Speck], looks: Sequence[tuple[float, float, float]], contrast: float) -> float:
+    """Opacity for each unit of infrared stopped: the median over the marks, the plainer counting for more."""
+    told = [(abs(change) / room, plainness) for change, room, plainness in looks if room > LEAST_ROOM * contrast]
+    if not told:
+        return 1.0
+    gains, weights = np.array(told).T
+    gain = float(np.quantile(gains, 0.5, weights=np.minimum(weights, 10 * SHOWS) + 1e-6, method="inverted_cdf"))
+    return float(np.clip(gain, 1, max(1, 1.3 / max(mark.features["infrared"] for mark in marks))))

@@ -1,0 +1,90 @@
+"""Scores a restored reel, from any tool, against whatever truth there is for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+
+from wetgate.errors import BadInput
+from wetgate.frame import Frame, brightness
+from wetgate.infrared.painted import TOUCHED, paint_of
+from wetgate.lab.metrics import CHANGED, Score, opacity_between
+from wetgate.lab.reference import INVERTIBLE, Scanned, Truth
+from wetgate.lab.samples import whole
+from wetgate.media.reel import Reel, Shape
+from wetgate.media.sidecars import Sidecar
+from wetgate.media.sources import open_reel
+from wetgate.repair import Array
+
+
+def evaluate(
+    source: Path,
+    result: Path,
+    *,
+    clean: Path | None = None,
+    mask: Path | None = None,
+    infrared: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Score:
+    """Over the frames that `result` has. A mask wins over the others for opacity, and `clean` for the picture."""
+    if not (clean or mask or infrared):
+        raise BadInput("there is nothing to measure against; give --clean, --mask or --infrared")
+    reel = open_reel(source, progressive=True)
+    restored = Sidecar.of(result, reel, "result")
+    numbers = sorted(restored.numbers)
+    shape = reel.survey(numbers)
+    results = _frames(restored, "result", numbers, shape)
+    cleans = _frames(Sidecar.of(clean, reel, "clean"), "clean", numbers, shape) if clean else repeat(None)
+    masks = _frames(Sidecar.of(mask, reel, "mask", one_for_all=True), "mask", numbers, shape) if mask else repeat(None)
+    score = Score()
+    streams = whole(reel, reel.read(numbers)), results, cleans, masks, _truths(reel, infrared, numbers)
+    for frame, made, true, matte, truth in zip(*streams, strict=False):
+        assert made is not None
+        damaged, known = _values(frame, shape), None
+        under = _values(true, shape) if true else None
+        if mask:
+            opacity = _opacity(matte, shape)
+        elif truth:
+            opacity = truth.opacity
+        else:
+            assert under is not None
+            differs = np.abs(damaged - under).max(2) > CHANGED
+            opacity = np.where(differs, np.maximum(opacity_between(damaged, under), TOUCHED), 0)
+        if under is None and truth:
+            under, known = truth.clean, truth.opacity < INVERTIBLE
+        score.add(damaged, _values(made, shape), opacity, under, known)
+        progress(score.frames, len(numbers))
+    return score
+
+
+def _frames(given: Sidecar, role: str, numbers: Sequence[int], shape: Shape) -> Iterator[Frame | None]:
+    """Only a mask may lack a frame, which then has no damage."""
+    if role != "mask" and (missing := [number for number in numbers if number not in given.numbers]):
+        raise BadInput(f"{role}: {given.reel.path} has no frame {missing[0]}")
+    if (own := given.shape(numbers, role)) and own[:2] != shape[:2]:
+        raise BadInput(f"{role}: it is {own.width}x{own.height}, but the damaged reel is {shape.width}x{shape.height}")
+    return (next(whole(given.reel, [frame])) if frame else None for frame in given.read(numbers))
+
+
+def _truths(reel: Reel, infrared: str | None, numbers: Sequence[int]) -> Iterator[Truth | None]:
+    if not infrared:
+        return repeat(None)
+    scanned = Scanned(reel, infrared)
+    return scanned.truths(numbers, scanned.relation())
+
+
+def _values(frame: Frame, shape: Shape) -> Array:
+    """Other tools write grey film as colour, and at other depths."""
+    values = frame.values(frame.box)
+    if frame.channels == shape.channels:
+        return values
+    return brightness(values)[..., None].repeat(shape.channels, 2)
+
+
+def _opacity(matte: Frame | None, shape: Shape) -> Array:
+    """Bool, if the matte says only where the damage is."""
+    paint = paint_of(matte) if matte else np.zeros(shape[:2], np.float32)
+    return paint if ((paint > 0) & (paint < paint.max())).any() else paint > 0

@@ -1,0 +1,132 @@
+"""Ground truth from an infrared scan: section 4.1 of Elgharib's paper.
+
+The scan is thresholded for a mask. Opacities that BTBR-F estimates under the mask are fitted to the scan by a
+quadratic, which then gives every pixel's opacity, and G = aF + (1 - a)I is solved for I.
+
+Departures: the scan is first registered and freed of its ghost, and its threshold comes from its noise, where the
+paper sets one by hand for each reel. The fit is to the median opacity at each level of infrared, since BTBR-F fails
+outright on some pixels. Dirt may be bright (F = 1) as well as dark. Scratches are left out of the fit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from wetgate.dirt import btbr_f
+from wetgate.dirt.speck import Speck
+from wetgate.errors import BadInput
+from wetgate.frame import Remark
+from wetgate.infrared.cover import Cover
+from wetgate.infrared.lines import lines_in
+from wetgate.infrared.marks import pictured_cover, scan_of
+from wetgate.infrared.specks import look, marks_in
+from wetgate.lab.samples import check_vacant, whole, write_png
+from wetgate.media.reel import Reel
+from wetgate.media.sidecars import Sidecars
+from wetgate.media.sources import open_reel
+from wetgate.options import settings_from
+from wetgate.pipeline.crew import windows
+from wetgate.repair import Array
+from wetgate.scratches.ribbon import half_width, matte_of
+from wetgate.settings import ALPHA
+from wetgate.timeline.pictures import pictures
+from wetgate.timeline.scene import Scene
+
+FIT_PICTURES = 12  # from the start of the reel
+FIT_SPECKS = 40  # on each, the largest first
+LEVELS = 16  # of infrared, in the fit
+LEAST_SAMPLES = 5  # pixels at a level
+INVERTIBLE = 0.8  # opacity above which inversion gives mostly noise
+
+Relation = tuple[float, float, float]  # a, b and c of opacity = ax^2 + bx + c, for the share x of infrared stopped
+
+
+class Truth(NamedTuple):
+    opacity: Array  # (h, w) float32
+    clean: Array  # (h, w, channels); true only where the opacity is under INVERTIBLE
+
+
+class Scanned:
+    """A reel with its infrared."""
+
+    def __init__(self, reel: Reel, infrared: str) -> None:
+        self.reel, settings = reel, settings_from(infrared=infrared)
+        self._sidecars, self._in_alpha = Sidecars.of(settings, reel), settings.infrared == ALPHA
+        self._sidecars.check(settings, reel, reel.numbers, reel.numbers, reel.survey(reel.numbers))
+
+    def scenes(self, numbers: Sequence[int]) -> Iterator[tuple[Scene, Cover]]:
+        frames = whole(self.reel, self._sidecars.read(self.reel, numbers))
+        for window in windows(pictures(frames), 1, lambda picture: picture.back is None):
+            scene = Scene.of(*window)
+            scan, name = scan_of(scene.frame, self._in_alpha), self.reel.name(scene.frame.number)
+            if scan is None:
+                raise BadInput(f"{name}: {Remark.INFRARED_UNREADABLE}")
+            if (cover := pictured_cover(scan, scene.picture)) is None:
+                raise BadInput(f"{name}: {Remark.SILVER}")
+            yield scene, cover
+
+    def relation(self) -> Relation:
+        stopped, opacities = [np.empty(0)], [np.empty(0)]
+        for scene, cover in islice(self.scenes(self.reel.numbers), FIT_PICTURES):
+            _, dirt = lines_in(cover, scene.frame, scene.sketch.step)
+            for speck in _toned(scene, dirt)[:FIT_SPECKS]:
+                patch = btbr_f.remove(scene, Speck(speck.box, speck.matte, speck.bright))
+                stopped.append(dirt.share[patch.rows, patch.columns])
+                opacities.append(patch.opacity)
+        return fitted(np.concatenate(stopped), np.concatenate(opacities))
+
+    def truths(self, numbers: Sequence[int], relation: Relation) -> Iterator[Truth]:
+        """One for each frame."""
+        for scene, cover in self.scenes(numbers):
+            opacity, tone = _layer(scene, cover, relation)
+            for copy in scene.picture.copies:
+                alpha = np.minimum(opacity, INVERTIBLE)[..., None]
+                yield Truth(opacity, np.clip((copy.values(copy.box) - alpha * tone[..., None]) / (1 - alpha), 0, 1))
+
+
+def fitted(stopped: Array, opacities: Array) -> Relation:
+    """With too little dirt to fit, opacity is taken to be the share stopped."""
+    levels = np.rint(LEVELS * stopped / max(stopped.max(initial=0), 1e-6))
+    groups = [where for level in range(LEVELS + 1) if (where := levels == level).sum() >= LEAST_SAMPLES]
+    if len(groups) < 4:
+        return 0.0, 1.0, 0.0
+    x, y = ([np.median(values[where]) for where in groups] for values in (stopped, opacities))
+    square, linear, constant = np.polyfit(x, y, 2, w=[where.sum() ** 0.25 for where in groups]).tolist()
+    return square, linear, constant
+
+
+def _toned(scene: Scene, cover: Cover) -> list[Speck]:
+    marks = marks_in(cover, scene.sketch.step)
+    return [Speck(each.box, each.matte, look(scene, each)[0] > 0) for each in marks]
+
+
+def _layer(scene: Scene, cover: Cover, relation: Relation) -> tuple[Array, Array]:
+    """Opacity and F, both (h, w)."""
+    lines, dirt = lines_in(cover, scene.frame, scene.sketch.step)
+    marked, tone = np.zeros(cover.share.shape, bool), np.zeros_like(cover.share)
+    layers = [(*matte_of(line, half_width(line, 1.2), scene.frame.box), line.bright) for line in lines]
+    for box, matte, bright in [*layers, *((each.box, each.matte, each.bright) for each in _toned(scene, dirt))]:
+        marked[box.slices] |= matte
+        tone[box.slices][matte] = bright
+    opacity = np.zeros_like(tone)
+    opacity[marked] = np.clip(np.polyval(relation, np.maximum(cover.share[marked], 0)), 0, 1)
+    return opacity, tone
+
+
+def write_reference(
+    source: Path, infrared: str, folder: Path, progress: Callable[[int, int], None]
+) -> tuple[int, Relation]:
+    """As 16-bit PNG sequences in `reference` and `opacity`, by the reel's numbers. Returns their count and the fit."""
+    check_vacant(folder)
+    scanned = Scanned(open_reel(source, progressive=True), infrared)
+    relation, numbers = scanned.relation(), scanned.reel.numbers
+    for done, (number, truth) in enumerate(zip(numbers, scanned.truths(numbers, relation), strict=True), 1):
+        for name, picture in (("reference", truth.clean), ("opacity", truth.opacity)):
+            write_png(folder / name / f"{number:06}.png", np.rint(65535 * picture).astype(np.uint16))
+        progress(done, len(numbers))
+    return len(numbers), relation
