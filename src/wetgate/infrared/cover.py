@@ -6,6 +6,7 @@ Silver stops infrared as dirt does, so on silver film the ghost is the whole pic
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -20,7 +21,7 @@ CELLS = 40  # along the longer side, in the field of light
 FIT_SIDE = 400  # pixels along the longer side at which the ghost is fitted
 OUTLIER = 3.0  # deviations from which a pixel is left out of the fit
 ROUNDS = 3
-UNLIT = 0.6  # of the usual level: a darker cell is a large blotch, not uneven light
+UNEVEN = 0.15  # of the usual level: a cell darker by more is a large blotch, not uneven light
 SILVER = 0.45  # share of the light that a ghost may take from white to black; dyes take under a third of that
 GHOST_DOUBT = 0.35  # of the ghost's fine detail, which is never subtracted exactly
 LEAST_NOISE = 0.002  # of the light: what a noiseless matte is taken to have
@@ -95,11 +96,16 @@ def _clear_film(scan: Array, picture: Array) -> tuple[Array, Array]:
 
     small, grid = size(FIT_SIDE), size(min(CELLS, max(2, max(height, width) // 16)))
     both = cv2.GaussianBlur(cv2.resize(np.dstack([scan, picture]), small, interpolation=cv2.INTER_AREA), (0, 0), 0.8)
+    lamp = _lamp(cv2.resize(both, grid, interpolation=cv2.INTER_AREA))
+    both[..., 0] -= lamp(small)
     cells = cv2.medianBlur(cv2.resize(both[..., 0], grid, interpolation=cv2.INTER_AREA), 5)
-    usual = np.median(cells)
-    residual = both[..., 0] - cv2.resize(np.where(cells < UNLIT * usual, usual, cells), small)
+    level = float(np.median(scan[::4, ::4]))
+    residual = both[..., 0] - cv2.resize(
+        np.where(cells < np.median(cells) - UNEVEN * level, np.median(cells), cells), small
+    )
     for _ in range(ROUNDS):
-        odd = np.abs(residual - np.median(residual[::2, ::2])) > OUTLIER * deviation(residual[::2, ::2]) + 1e-4
+        limit = OUTLIER * max(deviation(residual[::2, ::2]), LEAST_NOISE * level)
+        odd = np.abs(residual - np.median(residual[::2, ::2])) > limit
         clean = 1 - cv2.dilate(odd.view(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32)
         if not clean.any():
             clean[:] = 1
@@ -112,4 +118,24 @@ def _clear_film(scan: Array, picture: Array) -> tuple[Array, Array]:
         steadied = products[1:, 1:] + np.eye(picture.shape[2]) * (1e-3 * np.trace(products[1:, 1:]) + 1e-6)
         weights = np.linalg.solve(steadied, products[1:, 0]).astype(np.float32)
         residual = apart[..., 0] - apart[..., 1:] @ weights
-    return weights, cv2.resize(fields[..., 0] - fields[..., 1:] @ weights, (width, height))
+    return weights, cv2.resize(fields[..., 0] - fields[..., 1:] @ weights, (width, height)) + lamp((width, height))
+
+
+def _lamp(cells: Array) -> Callable[[tuple[int, int]], Array]:
+    """The fall of light towards the edges, at any (width, height), from cells of the scan and the picture.
+
+    A field of cells alone would level off at the frame's edge, and the corners would pass for damage.
+    """
+
+    def powers(length: int) -> Array:
+        return np.vander((np.arange(length, dtype=np.float32) + 0.5) / length - 0.5, min(3, *cells.shape[:2]))
+
+    surface = np.kron(powers(cells.shape[0]), powers(cells.shape[1]))
+    terms, light = np.hstack([surface, cells[..., 1:].reshape(len(surface), -1)]), cells[..., 0].ravel()
+    kept = np.ones(len(light), bool)
+    for _ in range(ROUNDS + 1):
+        fit = np.linalg.lstsq(terms[kept], light[kept], rcond=1e-4)[0]
+        errors = light - terms @ fit
+        kept = np.abs(errors - np.median(errors)) <= OUTLIER * deviation(errors)
+    bends = fit[: surface.shape[1]].reshape(powers(1).shape[1], -1).astype(np.float32)
+    return lambda size: (powers(size[1]) @ bends @ powers(size[0]).T).astype(np.float32)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from wetgate.frame import Frame
 from wetgate.infrared.cover import Cover, deviation
@@ -19,10 +20,17 @@ HALF = 9  # pixels of the sketch on each side of a track that are examined
 PRESENT = 3.0  # deviations of a strip from which it is scratched
 LEAST_STRIPS = 12
 LEAST_SHARE = 0.6  # of the strips between a line's ends that must be scratched
-STRAY = 0.6  # pixels of the sketch: how far a strip's crest may lie from the curve. A hair's lie further.
-SCAN_BLUR = 1.4  # pixels: the width at half height that infrared's softer focus adds, in quadrature
-SHOWS = 3.0  # standard errors by which a line must stand out of the picture to be worth a repair
+STRAY = 0.8  # pixels of the sketch: how far a strip's crest may lie from the curve. A hair's lie further.
+SCAN_BLUR = 2.2  # pixels: the width at half height that infrared's softer focus adds, in quadrature
+STEADY = 0.03  # of the height: the rows on each side over which a line's strength is pooled
+MOST_STRENGTH = 2.0  # of a line's usual strength: more is dirt
+SHOWS = 1.5  # standard errors by which a line must stand out of the picture to be worth a repair
 LEFT_OVER = 0.12  # of a line's cover: the doubt that is added where it was taken out
+
+
+@dataclass(frozen=True)
+class Traced(Line):
+    strength: Array | None = None  # float32, on each row against the usual
 
 
 def lines_in(cover: Cover, frame: Frame, step: int) -> tuple[list[Line], Cover]:
@@ -48,7 +56,7 @@ def _band(picture: Array, top: int, centres: Array, half: int) -> Array:
     return cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _traced(soft: Array, track: Array, noise: float, step: int) -> Line | None:
+def _traced(soft: Array, track: Array, noise: float, step: int) -> Traced | None:
     """Follows the crest from a rough track of one column for each strip. Medians keep dirt out of it."""
     height, half, rows = len(soft), HALF * step, np.arange(len(soft))
     picks = (np.arange(STRIPS) * height // STRIPS)[:, None] + np.arange(height // STRIPS)
@@ -86,7 +94,7 @@ def _traced(soft: Array, track: Array, noise: float, step: int) -> Line | None:
     width = np.clip(2 * profile / profile[half] - 0.5, 0, 1).sum()
     own = np.sqrt(max(width**2 - SCAN_BLUR**2 - (2.355 * 0.8 * step) ** 2, (0.4 * width) ** 2))
     features = {"infrared": float(profile[half]), "length": (bottom - top) / height, "width": float(own)}
-    return Line(top, centres[top:bottom].astype(np.float32), float(own), False, features=features)
+    return Traced(top, centres[top:bottom].astype(np.float32), float(own), False, features=features)
 
 
 def _ends(marked: Array, top: int, bottom: int, slack: int) -> tuple[int, int]:
@@ -97,24 +105,36 @@ def _ends(marked: Array, top: int, bottom: int, slack: int) -> tuple[int, int]:
     return 0 if top < slack else top, len(marked) if bottom > len(marked) - slack else bottom
 
 
-def _taken_out(cover: Cover, line: Line, step: int) -> Line:
-    """Subtracts the line's running median from the cover, in place, which leaves the dirt that lies on it."""
-    from scipy.ndimage import median_filter
-
-    half, stride = max(HALF * step, half_width(line, 2.5)), 2 * step
-    rows = np.arange(line.top, line.bottom)
+def _taken_out(cover: Cover, line: Traced, step: int) -> Traced:
+    """Subtracts one profile, at a strength that varies down the line, from the cover in place. Dirt on it stays."""
+    half = max(HALF * step, half_width(line, 2.5))
     columns = np.rint(line.centres).astype(int)[:, None] + np.arange(-half, half + 1)
     inside = (columns >= 0) & (columns < cover.soft.shape[1])
-    site = np.broadcast_to(rows[:, None], columns.shape)[inside], columns[inside]
-    across = (columns - line.centres[:, None] + half).astype(np.float32)
-    down = np.broadcast_to(((rows - line.top) / stride).astype(np.float32)[:, None], columns.shape).copy()
+    site = np.broadcast_to(np.arange(line.top, line.bottom)[:, None], columns.shape)[inside], columns[inside]
+    across = (columns - line.centres[:, None])[inside]
+    strength = _strength(_band(cover.soft, line.top, line.centres, half), line, len(cover.soft))
     for picture in (cover.share, cover.soft):
-        band = _band(picture, line.top, line.centres, half)[::stride]
-        steady = np.maximum(median_filter(band, (2 * max(8, len(picture) // (16 * stride)) + 1, 1), mode="mirror"), 0)
-        own = cv2.remap(steady, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[inside]
+        profile = np.median(
+            _band(picture, line.top, line.centres, half)[strength > 0.5] / strength[strength > 0.5, None], 0
+        )
+        own = np.interp(across, np.arange(-half, half + 1), np.maximum(profile, 0)) * strength[site[0] - line.top]
         picture[site] -= own
     cover.doubt[site] = np.hypot(cover.doubt[site], LEFT_OVER * own)
-    return line
+    return replace(line, strength=strength)
+
+
+def _strength(band: Array, line: Line, height: int) -> Array:
+    """On each row, against the line's usual. Rows where dirt lies across it are bridged."""
+    half, side = band.shape[1] // 2, min(band.shape[1] // 2, half_width(line, 1.5) + 3)
+    crest, sides = band[:, half], np.maximum(band[:, half - side], band[:, half + side])
+    usual = max(float(np.quantile(crest, 0.6)), 1e-6)
+    clear = (sides < np.median(sides) + 0.15 * usual + 3 * deviation(sides)) & (crest < MOST_STRENGTH * usual)
+    rows = np.arange(len(band))
+    bridged = np.interp(rows, rows[clear], crest[clear]) if clear.any() else crest
+    span = max(4, round(STEADY * height))
+    steady = np.median(sliding_window_view(np.pad(bridged, span, "reflect"), 2 * span + 1), 1)
+    strength = np.maximum(cv2.blur(steady[:, None], (1, span | 1))[:, 0], 0)
+    return (strength / max(np.quantile(strength, 0.6), 1e-6) if strength.max() > 0 else strength + 1).astype(np.float32)
 
 
 def _as_pictured(line: Line, frame: Frame) -> Line:

@@ -13,15 +13,15 @@ from wetgate.dirt.speck import Speck
 from wetgate.fill.membrane import membrane
 from wetgate.frame import brightness
 from wetgate.infrared.cover import Cover
+from wetgate.repair import Array
 from wetgate.timeline.scene import Scene
 
-SEED, EDGE = 6.0, 3.0  # deviations of the scan: what a mark must reach somewhere, and where it ends
-FAINTEST_RIM = 0.04  # of a mark's peak: a quiet scan shows a wider halo than the picture does
-RIM = 0  # pixels of the sketch added round a mark
+SEED, EDGE = 5.5, 3.0  # deviations of the scan: what a mark must reach somewhere, and where it ends
+FAINTEST_RIM = 0.08  # of a mark's peak: a quiet scan shows a wider halo than the picture does
 SURROUND = 4  # pixels of the sketch round a speck from which the picture under it is guessed
 MOST_MARKS = 2000  # on one frame, the largest first
-SHOWS = 3.0  # grain deviations by which a faint mark must show in the picture to be repaired
-PLAIN = 0.12  # opacity from which a mark is repaired whether or not it seems to show
+SHOWS = 4.5  # grain deviations by which a faint mark must show in the picture to be repaired
+PLAIN = 0.16  # opacity from which a mark is repaired whether or not it seems to show
 LEAST_ROOM = 0.25  # of the contrast, between picture and dirt, for a speck to tell its opacity
 
 
