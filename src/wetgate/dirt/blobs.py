@@ -27,18 +27,23 @@ class Blobs(NamedTuple):
         part = slice(self.start[index], self.stop[index])
         return self.rows[part], self.columns[part]
 
+    def cores(self, signed: Array) -> Blobs:
+        """Each cut down to where `signed` is at least a third of its peak there."""
+        rows, columns, bounds = _cores(*self[:5], signed)
+        return Blobs(rows, columns, bounds[:-1], bounds[1:], self.sign, self.mass)
+
     def boxes(self) -> list[Box]:
         return [Box(*corners) for corners in _corners(self.rows, self.columns, self.start, self.stop).tolist()]
 
 
 def blobs_of(signed: Array, seed: float, edge: float) -> Blobs:
     """Regions of one sign in a float32 (h, w) map that pass `edge` throughout and `seed` somewhere."""
-    return Blobs(*_flood(signed, np.float32(seed), np.float32(edge)))
+    return Blobs(*_flood(signed, seed, edge))
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array, Array, Array, Array]:
-    height, width = signed.shape
+    (height, width), limit = signed.shape, np.float32(seed)
     taken = np.zeros((height, width), np.bool_)
     rows, columns = np.empty(signed.size, np.int32), np.empty(signed.size, np.int32)
     starts, signs, masses = (
@@ -52,9 +57,9 @@ def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array
         for chunk in range(0, width, 64):
             part, seeds = line[chunk : chunk + 64], 0
             for x in range(len(part)):
-                seeds += abs(part[x]) > seed
+                seeds += abs(part[x]) > limit
             for x in range(chunk, chunk + len(part) if seeds else chunk):
-                if abs(line[x]) <= seed or taken[y, x]:
+                if abs(line[x]) <= limit or taken[y, x]:
                     continue
                 sign, mass, next_up = 1 if line[x] > 0 else -1, 0.0, filled
                 starts[count], rows[filled], columns[filled], taken[y, x] = filled, y, x, True
@@ -80,6 +85,23 @@ def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array
         signs[:count].copy(),
         masses[:count].copy(),
     )
+
+
+@njit(cache=True, nogil=True)
+def _cores(
+    rows: Array, columns: Array, start: Array, stop: Array, sign: Array, signed: Array
+) -> tuple[Array, Array, Array]:
+    kept_rows, kept_columns, bounds = np.empty_like(rows), np.empty_like(rows), np.zeros(len(start) + 1, np.int32)
+    for i in range(len(start)):
+        peak, filled = -np.inf, bounds[i]
+        for j in range(start[i], stop[i]):
+            peak = max(peak, sign[i] * signed[rows[j], columns[j]])
+        for j in range(start[i], stop[i]):
+            if not sign[i] * signed[rows[j], columns[j]] < min(peak, peak / 3):
+                kept_rows[filled], kept_columns[filled] = rows[j], columns[j]
+                filled += 1
+        bounds[i + 1] = filled
+    return kept_rows, kept_columns, bounds
 
 
 @njit(cache=True, nogil=True)

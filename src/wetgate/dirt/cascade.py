@@ -2,7 +2,7 @@
 
 It follows the plan of Licsár's paper. A rank-order screen passes hundreds of blobs; a sieve on cheap clues, with
 motion refined around each blob, keeps tens; a network outlines what it takes for dirt on tiles around those;
-and a verdict on each outline weighs all the clues, with a search for twins in flight.
+and a verdict on each outline weighs its portrait, its clues, and a search for twins in flight.
 """
 
 from __future__ import annotations
@@ -14,8 +14,9 @@ import cv2
 import numpy as np
 
 from wetgate.dirt.blobs import Blobs, blobs_of
-from wetgate.dirt.clues import CLUES, clues
+from wetgate.dirt.clues import CLUES, clues, parallels
 from wetgate.dirt.matte import matte
+from wetgate.dirt.portraits import portraits
 from wetgate.dirt.screen import Screening, screen
 from wetgate.dirt.speck import Speck
 from wetgate.dirt.twins import TWIN_CLUES, twins
@@ -24,49 +25,67 @@ from wetgate.models import Network, shipped
 from wetgate.repair import Array, Box
 from wetgate.timeline.scene import Scene
 
-FEATURES = (*CLUES, *TWIN_CLUES, "matte_peak", "matte_mean", "matte_crowd", "tint", "tint_behind", "tint_change")
+FEATURES = (
+    *CLUES,
+    *TWIN_CLUES,
+    "matte_peak",
+    "matte_mean",
+    "matte_area",
+    "crowd_outlined",
+    "parallel_outlined",
+    "share_outlined",
+    "tint",
+    "tint_behind",
+    "tint_change",
+)
 
-SIEVE_PASS = 0.06  # chance of being dirt from which a blob is looked at more closely
-MATTE_SEED = 0.5  # an outline holds a pixel this likely to be dirt,
-MATTE_EDGE = 0.2  # and ends where the chance falls to this
+SIEVE_PASS = 0.05  # chance of being dirt from which a blob is looked at more closely
+MATTE_SEED = 0.55  # an outline holds a pixel this likely to be dirt,
+MATTE_EDGE = 0.35  # and ends where the chance falls to this
 FORGOTTEN = 0.01  # confidence below which no strength would repair it
 
 
 class Suspects(NamedTuple):
     outlines: Blobs
-    features: Array  # (outlines, len(FEATURES))
+    evidence: Array  # for each outline: its FEATURES, then its portrait laid flat
 
 
 def detect(scene: Scene, networks: Callable[[str], Network] = shipped) -> list[Speck]:
     if len(scene.neighbours) < 2:  # of two pictures that differ, either could be the dirty one
         return []
-    outlines, features = suspects(scene, networks)
-    if not len(features):
+    outlines, evidence = suspects(scene, networks)
+    if not len(evidence):
         return []
-    confidences = networks("dirt-verdict")(features)[:, 0]
+    confidences = networks("dirt-verdict")(evidence)[:, 0]
     return [
-        _speck(scene, outlines, index, box, float(confidences[index]), features[index])
+        _speck(scene, outlines, index, box, float(confidences[index]), evidence[index, : len(FEATURES)])
         for index, box in enumerate(outlines.boxes())
         if confidences[index] > FORGOTTEN
     ]
 
 
-def sieved(scene: Scene, screening: Screening, network: Network) -> Blobs:
+def sieved(scene: Scene, screening: Screening, network: Network) -> tuple[Blobs, Array]:
+    """The blobs worth a closer look, and the chance that each is dirt."""
     blobs = screening.blobs
-    return blobs.only(network(clues(scene, screening, blobs))[:, 0] > SIEVE_PASS) if len(blobs.sign) else blobs
+    chances = network(clues(scene, screening, blobs))[:, 0] if len(blobs.sign) else blobs.sign
+    return blobs.only(chances > SIEVE_PASS), chances[chances > SIEVE_PASS]
 
 
 def suspects(scene: Scene, networks: Callable[[str], Network]) -> Suspects:
     screening = screen(scene)
-    chances = matte(scene, screening, sieved(scene, screening, networks("dirt-sieve")), networks("dirt-matte"))
+    chances = matte(scene, screening, *sieved(scene, screening, networks("dirt-sieve")), networks("dirt-matte"))
     outlines = blobs_of(chances, MATTE_SEED, MATTE_EDGE)
     count = len(outlines.sign)
     if not count:
         return Suspects(outlines, np.empty((0, len(FEATURES)), np.float32))
     peaks = np.maximum.reduceat(np.abs(chances[outlines.rows, outlines.columns]), outlines.start)
-    sureness = -np.log(1.0001 - peaks), outlines.mass / (outlines.stop - outlines.start), np.full(count, count)
-    parts = clues(scene, screening, outlines), twins(scene, screening, outlines), *sureness, _tints(scene, outlines)
-    return Suspects(outlines, np.column_stack(parts).astype(np.float32))
+    areas = outlines.stop - outlines.start
+    sureness = -np.log(1.0001 - peaks), outlines.mass / areas, areas
+    cores = outlines.cores(screening.spikes)
+    company = np.full(count, count), *parallels(cores, cores)
+    parts = clues(scene, screening, cores), twins(scene, screening, cores), *sureness, *company, _tints(scene, outlines)
+    pictured = portraits(scene, screening, outlines, chances).reshape(count, -1)
+    return Suspects(outlines, np.column_stack([np.float32(np.column_stack(parts)), pictured]))
 
 
 def _tints(scene: Scene, outlines: Blobs) -> Array:
@@ -91,7 +110,7 @@ def _speck(scene: Scene, outlines: Blobs, index: int, box: Box, confidence: floa
     """Grown a little, for the faint rim that shows as a halo if it is left."""
     step, box = scene.sketch.step, box.grown(2)
     rows, columns = outlines.pixels(index)
-    outline = np.zeros(box.shape, np.uint8)
+    outline: Array = np.zeros(box.shape, np.uint8)
     outline[rows - box.top, columns - box.left] = 1
     full = box.scaled(step)
     outline = cv2.resize(outline, full.shape[::-1], interpolation=cv2.INTER_NEAREST)

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs
-from wetgate.dirt.screen import Screening
+from wetgate.dirt.screen import Screening, Unmoved
 from wetgate.motion.match import mismatch
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene
@@ -39,20 +39,17 @@ def clues(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
         sketch.luma,
         screening.spikes,
         screening.aligned,
-        tuple(each.picture.sketch.luma for each in nearest),
-        tuple(each.flow.grid for each in nearest),
-        tuple(each.flicker.lift for each in nearest),
-        tuple(each.flicker.gain for each in nearest),
+        screening.unmoved,
         sketch.black,
         sketch.white,
         sketch.contrast,
     )
-    parallel, share = _parallels(screening.blobs, blobs)
+    parallel, share = parallels(screening.blobs, blobs)
     shared = len(screening.blobs.sign), screening.noise / sketch.contrast, nearest[0].offset * nearest[1].offset > 0
     return np.column_stack([measured, parallel, share, np.tile(shared, (len(measured), 1))]).astype(np.float32)
 
 
-def _parallels(crowd: Blobs, blobs: Blobs) -> tuple[Array, Array]:
+def parallels(crowd: Blobs, blobs: Blobs) -> tuple[Array, Array]:
     """How many streaks in the crowd lie as each blob does, and what share of them: rain is parallel, hairs are not."""
     everyone, these = _directions(*crowd[:5]), _directions(*blobs[:5])
     counts = np.bincount(everyone[everyone >= 0], minlength=2 * DIRECTIONS).reshape(2, DIRECTIONS)
@@ -62,7 +59,7 @@ def _parallels(crowd: Blobs, blobs: Blobs) -> tuple[Array, Array]:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _axes(ys: Array, xs: Array) -> tuple[float, float, float]:
+def axes(ys: Array, xs: Array) -> tuple[float, float, float]:
     """Length, breadth and angle of the bar that has these pixels' moments."""
     y = x = yy = xx = xy = 0.0
     for j in range(len(ys)):
@@ -78,7 +75,7 @@ def _axes(ys: Array, xs: Array) -> tuple[float, float, float]:
 def _directions(rows: Array, columns: Array, start: Array, stop: Array, sign: Array) -> Array:
     directions = np.full(len(start), -1)
     for i in range(len(start)):
-        length, breadth, angle = _axes(rows[start[i] : stop[i]], columns[start[i] : stop[i]])
+        length, breadth, angle = axes(rows[start[i] : stop[i]], columns[start[i] : stop[i]])
         if length > STREAK * breadth and length > 5:
             directions[i] = int((angle / np.pi + 1) * DIRECTIONS) % DIRECTIONS + DIRECTIONS * (sign[i] > 0)
     return directions
@@ -143,15 +140,12 @@ def _measure(
     luma: Array,
     spikes: Array,
     aligned: tuple[Array, Array],
-    unmoved: tuple[Array, Array],
-    flows: tuple[Array, Array],
-    lifts: tuple[Array, Array],
-    gains: tuple[float, float],
+    neighbours: Unmoved,
     black: float,
     white: float,
     contrast: float,
 ) -> Array:
-    height, width = luma.shape
+    (height, width), (unmoved, flows, lifts, gains) = luma.shape, neighbours
     grid_height, grid_width = flows[0].shape[:2]
     zoom = width / grid_width
     out = np.empty((len(start), len(_MEASURED)), np.float32)
@@ -159,7 +153,7 @@ def _measure(
     for i in range(len(start)):
         ys, xs, sign = rows[start[i] : stop[i]], columns[start[i] : stop[i]], signs[i]
         end, unit = white if sign > 0 else black, -sign / contrast
-        length, breadth, _ = _axes(ys, xs)
+        length, breadth, _ = axes(ys, xs)
         peak, darkest = 0.0, 1e9
         for j in range(len(ys)):
             peak, darkest = max(peak, sign * spikes[ys[j], xs[j]]), min(darkest, (luma[ys[j], xs[j]] - end) * unit)

@@ -7,6 +7,7 @@ with its threshold set by the noise that the neighbours show.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,11 +23,21 @@ EDGE_SHARE = 0.65  # of the seed's threshold: where a blob ends
 MOST_BLOBS = 1500
 
 
+class Unmoved(NamedTuple):
+    """The two nearest neighbours as they stand, in a form that a kernel can read."""
+
+    lumas: tuple[Array, Array]
+    flows: tuple[Array, Array]
+    lifts: tuple[Array, Array]
+    gains: tuple[float, float]
+
+
 @dataclass(frozen=True)
 class Screening:
-    """All arrays are the size of the scene's sketch."""
+    """Pictures are the size of the scene's sketch."""
 
     aligned: tuple[Array, Array]  # the two nearest neighbours
+    unmoved: Unmoved
     spikes: Array  # how far the picture lies above (+) or below (-) both
     noise: float  # deviation of the smoothed difference from a neighbour, where motion holds
     blobs: Blobs
@@ -43,7 +54,8 @@ def screen(scene: Scene) -> Screening:
     seed = float(np.hypot(SEED_NOISE * noise, SEED_CONTRAST * sketch.contrast))
     blobs = blobs_of(spikes, seed, EDGE_SHARE * seed)
     blobs = blobs.only(np.argsort(-blobs.mass, kind="stable")[:MOST_BLOBS])
-    return Screening((first, second), spikes, noise, blobs)
+    parts = ((n.picture.sketch.luma, n.flow.grid, n.flicker.lift, n.flicker.gain) for n in scene.neighbours[:2])
+    return Screening((first, second), Unmoved(*zip(*parts, strict=True)), spikes, noise, blobs)
 
 
 def _deviation(differences: Array) -> float:

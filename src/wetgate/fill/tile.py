@@ -16,7 +16,7 @@ from wetgate.timeline.scene import Scene
 NEIGHBOURS = 4
 SEEN, SMOOTH, BORROWED, ERRORS, HOLE, HINT = 0, 3, 6, 18, 22, 23  # where each group of planes starts
 PLANES = 24
-MARGIN = 5  # pixels of the sketch, around the hole
+MARGIN, WIDE_MARGIN = 5, 3  # pixels of the sketch around the hole: at full size, and where the sketch is reduced
 STRIDE = 4  # of the network
 NO_NEIGHBOUR = 0.5  # the error reported for a neighbour that does not exist, as a share of the contrast
 
@@ -30,11 +30,15 @@ class Tile(NamedTuple):
     unit: float
 
 
+def margin(step: int) -> int:
+    return MARGIN if step == 1 else WIDE_MARGIN
+
+
 def tile_around(scene: Scene, box: Box, matte: Array, bright: bool, opacity: Array | None = None) -> Tile:
     """For the bool `matte`, and the `opacity` if known, which both cover `box`."""
     sketch, step = scene.sketch, scene.sketch.step
     small = Box(box.top // step, box.left // step, -(-box.bottom // step), -(-box.right // step))
-    small = small.grown(MARGIN).rounded_up(STRIDE if step % 2 else STRIDE // 2)
+    small = small.grown(margin(step)).rounded_up(STRIDE if step % 2 else STRIDE // 2)
     whole = small.scaled(step)
     hole, hint = np.zeros(whole.shape, bool), np.full(whole.shape, -1 if opacity is None else 0, np.float32)
     hole[box.inside(whole)] = matte
@@ -46,7 +50,7 @@ def tile_around(scene: Scene, box: Box, matte: Array, bright: bool, opacity: Arr
     seen = scene.frame.values(whole)
     borrowed = np.array(_borrowed(scene, small, hole, known), np.float32).reshape(-1, *seen.shape)
     origin, unit = (sketch.white, -1 / sketch.contrast) if bright else (sketch.black, 1 / sketch.contrast)
-    planes = _planes(seen, borrowed, known, np.float32(origin), np.float32(unit))
+    planes = _planes(seen, borrowed, known, origin, unit)
     planes[HOLE], planes[HINT] = hole, hint
     return Tile(whole, hole, seen, planes, origin, unit)
 
@@ -56,7 +60,7 @@ def _borrowed(scene: Scene, small: Box, hole: Array, known: Array) -> list[Array
     sketch, step = scene.sketch, scene.sketch.step
     box, neighbours = small.scaled(step), scene.neighbours[:NEIGHBOURS]
     covered, surround = (
-        cv2.resize(each, small.shape[::-1], interpolation=cv2.INTER_AREA) for each in (np.float32(hole), known)
+        cv2.resize(each, small.shape[::-1], interpolation=cv2.INTER_AREA) for each in (hole.astype(np.float32), known)
     )
     if surround.max() < 0.99:
         return [neighbour.aligned_values(box) for neighbour in neighbours]
@@ -73,7 +77,7 @@ def _borrowed(scene: Scene, small: Box, hole: Array, known: Array) -> list[Array
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _planes(seen: Array, borrowed: Array, known: Array, origin: float, unit: float) -> Array:
-    height, width, channels = seen.shape
+    (height, width, channels), zero, scale = seen.shape, np.float32(origin), np.float32(unit)
     count, planes = len(borrowed), np.empty((PLANES, height, width), np.float32)
     smooth = membrane(seen, known)
     # On cells of 4 x 4: how much brighter than each neighbour the surround is, and how far it strays from that.
@@ -103,21 +107,21 @@ def _planes(seen: Array, borrowed: Array, known: Array, origin: float, unit: flo
         own = c % channels
         for y in range(height):
             for x in range(width):
-                planes[SEEN + c, y, x] = (seen[y, x, own] - origin) * unit
-                planes[SMOOTH + c, y, x] = (smooth[y, x, own] - origin) * unit
+                planes[SEEN + c, y, x] = (seen[y, x, own] - zero) * scale
+                planes[SMOOTH + c, y, x] = (smooth[y, x, own] - zero) * scale
     lift = np.empty((height, width), np.float32)
     for slot in range(NEIGHBOURS):
         first = BORROWED + 3 * slot
         if slot >= count:
             planes[first : first + 3], planes[ERRORS + slot] = planes[SMOOTH : SMOOTH + 3], NO_NEIGHBOUR
             continue
-        _enlarge(cells[:, :, slot], lift, np.float32(1))
+        _enlarge(cells[:, :, slot], lift, 1.0)
         _enlarge(cells[:, :, NEIGHBOURS + slot], planes[ERRORS + slot], abs(unit))
         for c in range(3):
             own = c % channels
             for y in range(height):
                 for x in range(width):
-                    planes[first + c, y, x] = (borrowed[slot, y, x, own] + lift[y, x] - origin) * unit
+                    planes[first + c, y, x] = (borrowed[slot, y, x, own] + lift[y, x] - zero) * scale
     return planes
 
 

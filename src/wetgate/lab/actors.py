@@ -16,10 +16,15 @@ FINE = 16  # OpenCV draws at sixteenths of a pixel
 
 
 def ball(rng: Generator, shot: Array, size: float) -> None:
-    """In flight, at up to five diameters a frame."""
+    """In flight, at up to five diameters a frame, or at up to twenty and smeared by the shutter."""
     diameter = size * spread(rng, 3, 30)
-    path = _path(rng, shot, diameter * rng.uniform(0.4, 5))
-    _perform(rng, shot, lambda t: [(np.stack([path(t)] * 2), diameter)])
+    if rng.random() < 0.75:
+        path = _path(rng, shot, diameter * rng.uniform(0.4, 5))
+        _perform(rng, shot, lambda t: [(np.stack([path(t)] * 2), diameter)])
+    else:
+        diameter, smear = size * spread(rng, 3, 9), rng.uniform(0.06, 0.2)
+        path = _path(rng, shot, diameter * rng.uniform(5, 20))
+        _perform(rng, shot, lambda t: [(np.stack([path(t), path(t + smear)]), diameter)], smear)
 
 
 def sword(rng: Generator, shot: Array, size: float) -> None:
@@ -43,6 +48,11 @@ def figure(rng: Generator, shot: Array, size: float) -> None:
     body, pace = _path(rng, shot, height * spread(rng, 0.01, 0.2)), spread(rng, 0.25, 1.1)
     phases, reach = rng.uniform(0, 7, (4, 2)), rng.uniform(0.3, 1.2, 4)
 
+    tips, thick = (
+        np.stack([np.zeros((4, 2)), height * rng.normal(0, 0.05, (4, 2))], 1),
+        height * rng.uniform(0.04, 0.08),
+    )
+
     def limbs(t: float) -> list[Array]:
         roots = body(t) + height * np.array([[0, 0], [0, 0], [0, -0.3], [0, -0.3]])
         turns = np.pi / 2 + np.cumsum(reach[:, None] * np.sin(pace * t + phases), 1)
@@ -55,7 +65,7 @@ def figure(rng: Generator, shot: Array, size: float) -> None:
 
     def skin(t: float) -> list[Stroke]:
         head = np.stack([body(t) - (0, 0.46 * height)] * 2)
-        return [(head, 0.14 * height)] + [(limb[[-1, -1]], 0.07 * height) for limb in limbs(t)]
+        return [(head, 0.14 * height)] + [(limb[-1] + tip, thick) for limb, tip in zip(limbs(t), tips, strict=True)]
 
     shutter = rng.uniform(0, 0.5)
     _perform(rng, shot, clothes, shutter, textured=True)
@@ -104,7 +114,7 @@ def rain(rng: Generator, shot: Array, size: float) -> None:
         cover = np.zeros((height, width), np.uint8)
         for start in rng.uniform(0, (width, height), (rng.poisson(count), 2)):
             ends = np.stack([start, start + length * rng.uniform(0.7, 1.3) * _heading(slant + rng.normal(0, 0.03))])
-            _stroke(cover, ends, thickness * size, rng.integers(150, 256))
+            _stroke(cover, ends, thickness * size, int(rng.integers(150, 256)))
         _lay(frame, 0, 0, cv2.GaussianBlur(cover * np.float32(strength / 255), (3, 3), 0.6), paint)
 
 
@@ -123,7 +133,7 @@ def cartoon(rng: Generator, shot: Array, size: float) -> None:
 def flash(rng: Generator, shot: Array, size: float) -> None:
     """Light on one frame, over all of it or a large part, with a soft or a hard edge."""
     frame, (height, width) = shot[rng.integers(len(shot))], shot.shape[1:3]
-    cover = np.zeros((height, width), np.float32)
+    cover: Array = np.zeros((height, width), np.float32)
     outline = (
         rng.uniform(0, (width, height)).tolist(),
         (width * spread(rng, 0.17, 1.5) * rng.uniform(1, 1.5, 2)).tolist(),
@@ -141,12 +151,12 @@ def flash(rng: Generator, shot: Array, size: float) -> None:
 Actor = Callable[[Generator, Array, float], None]
 CAST: dict[Actor, tuple[float, int]] = {  # the chance that a shot has any, and the most that it has
     cutout: (0.55, 5),
-    figure: (0.5, 7),
+    figure: (0.6, 7),
     wheel: (0.15, 3),
     ball: (0.45, 4),
     sword: (0.25, 3),
     cartoon: (0.1, 4),
-    rain: (0.07, 1),
+    rain: (0.05, 1),
     flash: (0.15, 2),
 }
 
@@ -171,7 +181,7 @@ def _path(rng: Generator, shot: Array, speed: float) -> Callable[[float], Array]
 
 def _stroke(cover: Array, points: Array, thickness: float, level: int = 255) -> None:
     fine = np.rint(FINE * points).astype(np.int32)
-    cv2.polylines(cover, [fine], False, int(level), max(1, round(thickness)), cv2.LINE_AA, 4)
+    cv2.polylines(cover, [fine], False, level, max(1, round(thickness)), cv2.LINE_AA, 4)
 
 
 def _perform(

@@ -51,10 +51,10 @@ def _with_uprights(rng: Generator, frames: list[Array]) -> list[Array]:
     height, width = frames[0].shape[:2]
     cover, paint = np.zeros((height, width), np.uint8), np.zeros((height, width, 3), np.uint8)
     for _ in range(rng.integers(1, 4)):
-        x, lean = rng.uniform(0, width), rng.choice([0, 0, rng.normal(0, 0.06)])
+        x, lean = rng.uniform(0, width), rng.normal(0, 0.06) * (rng.random() < 1 / 3)
         top, bottom = height * np.sort(rng.uniform(-0.1, 1.1, 2)) + np.array([-0.2, 0.2]) * height
         thickness, gap, tone = spread(rng, 1, 9), rng.uniform(2, 8), (255 * colour(rng)).tolist()
-        for bar in range(rng.choice([1, 1, 2, rng.integers(3, 25)])):
+        for bar in range(rng.choice([1, 1, 2, int(rng.integers(3, 25))])):
             left = x + bar * gap * thickness + lean * np.array([top, top, bottom, bottom])
             corners = np.stack([left + thickness * np.array([0, 1, 1, 0]), [top, top, bottom, bottom]], 1)
             cv2.fillConvexPoly(cover, (16 * corners).astype(np.int32), 255, cv2.LINE_AA, 4)

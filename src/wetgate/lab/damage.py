@@ -64,12 +64,12 @@ def _blotch(rng: Generator) -> Array:
 
 
 def _hair(rng: Generator) -> Array:
-    heading = np.cumsum(wobble(rng, 40, rng.integers(2, 9)) * spread(rng, 0.04, 0.35))
+    heading = np.cumsum(wobble(rng, 40, int(rng.integers(2, 9))) * spread(rng, 0.04, 0.35))
     points = np.cumsum(np.stack([np.cos(heading), np.sin(heading)], 1), 0)
     points -= points.min(0)
     hair = np.zeros((128, 128), np.uint8)
     cv2.polylines(
-        hair, [(4 + points * 120 / points.max()).astype(np.int32)], False, 255, rng.integers(1, 5), cv2.LINE_AA
+        hair, [(4 + points * 120 / points.max()).astype(np.int32)], False, 255, int(rng.integers(1, 5)), cv2.LINE_AA
     )
     return hair / np.float32(255)
 
@@ -85,6 +85,9 @@ def add_scratches(rng: Generator, film: Array, number: int, size: float = 1.0) -
 def _scratch(rng: Generator, film: Array, opacity: Array, size: float) -> None:
     count, height, width, channels = film.shape
     sigma, depth = size * spread(rng, 0.35, 2.4), min(1, spread(rng, 0.06, 0.7) * (2 if rng.random() < 0.1 else 1))
+    if fine := rng.random() < 0.3:  # as on worn prints: hair-thin, faint and ragged
+        sigma, depth = size * spread(rng, 0.4, 1), spread(rng, 0.025, 0.12)
+    raggedness, lean = rng.uniform(0, 0.6 if fine else 0.06), rng.choice([0, rng.uniform(-1, 1)])
     flatness, lobes = rng.choice([2, 2, 2, rng.uniform(2, 5)]), rng.choice([0, 0, rng.uniform(0.05, 0.35)])
     lobe_place = rng.uniform(2, 3)
     level = np.full(channels, rng.choice([0, 1]), np.float32)
@@ -109,11 +112,15 @@ def _scratch(rng: Generator, film: Array, opacity: Array, size: float) -> None:
         columns = np.rint(track).astype(int)[:, None] + np.arange(-reach, reach + 1)
         u = np.abs(columns - track[:, None]) / sigma
         along = (
-            np.clip(1 + unevenness * wobble(rng, height, rng.integers(4, 20)), 0, None) * (down >= start) * (down < end)
+            np.clip(1 + unevenness * wobble(rng, height, int(rng.integers(4, 20))), 0, None)
+            * (down >= start)
+            * (down < end)
         )
+        along *= np.clip(1 + raggedness * wobble(rng, height, 70), 0, None)
         if broken:
             along *= np.clip(3 * wobble(rng, height, 14) + 2.5, 0, 1)
-        profile = np.exp(-(u**flatness) / 2) - lobes * np.exp(-((u - lobe_place) ** 2) / 2)
+        sides = lobes * (1 + lean * np.sign(columns - track[:, None]))  # a groove lit from one side has one lobe
+        profile = np.exp(-(u**flatness) / 2) - sides * np.exp(-((u - lobe_place) ** 2) / 2)
         alpha = np.minimum(depth * along[:, None] * profile, 1).astype(np.float32)
         inside = (columns >= 0) & (columns < width)
         site, alpha = (t, np.broadcast_to(rows, columns.shape)[inside], columns[inside]), alpha[inside]

@@ -24,6 +24,7 @@ class Look:
     local_flicker: float = 0.0
     grain: float = 0.014
     grain_size: float = 0.6
+    streaks: float = 0.0  # of wear too fine to tell apart, against the grain
     colour_grain: float = 0.5  # against the grain that all channels share
 
     @classmethod
@@ -37,6 +38,7 @@ class Look:
             local_flicker=rng.choice([0, 0, spread(rng, 0.005, 0.07)]),
             grain=spread(rng, 0.003, 0.032),
             grain_size=rng.choice([0.3, 0.6, 0.6, rng.uniform(0.4, 1.3)]),
+            streaks=rng.choice([0, 0, 0, rng.uniform(0, 0.7)]),
             colour_grain=rng.uniform(0, 1),
         )
 
@@ -73,8 +75,11 @@ def shifted(frame: Array, dx: float, dy: float) -> Array:
 
 
 def _grain(rng: Generator, shape: tuple[int, int, int], look: Look) -> Array:
-    """One sheet, which each frame reads turned and at another offset: drawing it afresh would be most of the simulator's time."""
-    noise = rng.standard_normal((*shape[:2], 1), np.float32)
+    """One sheet, which each frame reads turned and shifted: drawing it afresh would be most of the time taken."""
+    noise: Array = rng.standard_normal((*shape[:2], 1), np.float32)
+    if look.streaks:
+        wear = rng.standard_normal((max(2, shape[0] // 20), shape[1]), np.float32)
+        noise += np.float32(look.streaks) * cv2.resize(wear, shape[1::-1])[..., None]
     if shape[2] > 1:
         noise = noise + np.float32(look.colour_grain) * rng.standard_normal(shape, np.float32)
     noise = cv2.GaussianBlur(noise, (0, 0), look.grain_size).reshape(shape)

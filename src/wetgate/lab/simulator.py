@@ -59,7 +59,7 @@ def damaged(rng: Generator, clean: Array, *, dirt: float, scratches: int, stock:
 
 
 def scanned(rng: Generator, take: Take) -> Take:
-    """As any scanner or transfer might give it: flat, negative, unsteady or compressed, picture and damage alike."""
+    """As any scanner or transfer might give it: flat, negative, unsteady, sharpened, framed or compressed."""
     tones = np.linspace(0, 1, 256)
     if rng.random() < 0.3:
         low, high = rng.uniform(0, 0.25), rng.uniform(0.6, 1)
@@ -68,15 +68,29 @@ def scanned(rng: Generator, take: Take) -> Take:
     jumps = rng.integers(-2, 3, (len(take.clean), 2)) * (rng.random() < 0.2)
     quality = int(rng.integers(55, 95)) if rng.random() < 0.15 else None
 
+    sharpening = rng.uniform(0.3, 1.2) if rng.random() < 0.15 else 0
+    window: Array = np.ones(take.opacity.shape[1:], np.float32)
+    if rng.random() < 0.2:
+        top, bottom, left, right = (rng.choice([0, 1, 1], 4) * [spread(rng, 2, 30) for _ in range(4)]).astype(int)
+        window[:top] = window[len(window) - bottom :] = window[:, :left] = window[:, window.shape[1] - right :] = 0
+        window = cv2.GaussianBlur(window, (0, 0), spread(rng, 0.3, 2))
+
+    def finished(frame: Array) -> Array:
+        if window.min() < 1:
+            frame = (frame * window[..., None] + 10 * (1 - window[..., None]) + 0.5).astype(np.uint8)
+        if sharpening:
+            frame = cv2.addWeighted(frame, 1 + sharpening, cv2.GaussianBlur(frame, (0, 0), 1.2), -sharpening, 0)
+        return np.atleast_3d(cv2.LUT(frame, curve))
+
     def moved(frames: Array) -> Array:
         if not jumps.any():
             return frames
         return np.stack([shifted(frame, *jump) for frame, jump in zip(frames, jumps, strict=True)])
 
     def graded(frames: Array) -> Array:
-        return np.stack([cv2.LUT(frame, curve).reshape(frame.shape) for frame in moved(frames)])
+        return np.stack([finished(frame) for frame in moved(frames)])
 
-    clean, damaged, opacity = graded(take.clean), graded(take.damaged), moved(take.opacity)
+    clean, damaged, opacity = graded(take.clean), graded(take.damaged), moved(take.opacity) * window
     if quality:
         for true, seen in zip(clean, damaged, strict=True):
             untouched = true == seen
@@ -84,7 +98,7 @@ def scanned(rng: Generator, take: Take) -> Take:
                 packed = cv2.imencode(".jpg", frame, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
                 frame[:] = np.atleast_3d(np.asarray(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED)))
             np.copyto(true, seen, where=untouched)
-    return Take(clean, damaged, opacity, moved(take.scratched))
+    return Take(clean, damaged, opacity, moved(take.scratched) * window)
 
 
 def _bytes(film: Array) -> Array:

@@ -13,6 +13,9 @@ SPACING = 16  # pixels of the sketch between the anchors at which motion is matc
 POINTS = 64  # matched for each anchor,
 POOL = 170  # picked evenly from this many of the nearest known pixels
 SEARCH = 7
+DRAG = 14  # cells of the flow's grid: how far around it large dirt bends the flow
+POOLING = 0.5  # share of an anchor's cost that is the whole hole's: alone, one can slide along an edge
+APART = 0.6  # of the cost of moving with the rest, below which an anchor goes its own way
 STIFFNESS = 0.02  # extra cost of each pixel's departure from the coarse flow, as a share of the cost
 
 
@@ -52,27 +55,55 @@ def anchors(hole: Array, surround: Array) -> tuple[Array, Array]:
 @njit(cache=True, nogil=True, fastmath=True)
 def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, points: Array) -> Array:
     """(n, 2) of (dx, dy) for each anchor's points, between two sketches, near a coarse flow and given the flicker."""
-    shifts, expected, shape = np.empty((len(points), 2), np.float32), np.empty(POINTS, np.float32), here.shape
-    for i in range(len(points)):
+    count, shape = len(points), here.shape
+    expected, guesses = np.empty((count, POINTS), np.float32), np.empty((count, 2), np.int64)
+    for i in range(count):
         rows, columns = points[i, 0], points[i, 1]
-        across = down = light = 0.0
-        for j in range(0, POINTS, 8):
-            across += read_grid(flow[:, :, 0], rows[j], columns[j], shape) * shape[1] / flow.shape[1] * 8 / POINTS
-            down += read_grid(flow[:, :, 1], rows[j], columns[j], shape) * shape[0] / flow.shape[0] * 8 / POINTS
-            light += read_grid(lift, rows[j], columns[j], shape) * 8 / POINTS
+        light = read_grid(lift, rows.mean(), columns.mean(), shape)
         for j in range(POINTS):
-            expected[j] = (here[min(rows[j], shape[0] - 1), min(columns[j], shape[1] - 1)] - light) / gain
-        dy, dx = round(down), round(across)
-        costs = mismatch(there, rows, columns, expected, dy, dx, SEARCH, 1)
-        best, v, u = 1e9, SEARCH, SEARCH
-        for b in range(1, 2 * SEARCH):
-            for a in range(1, 2 * SEARCH):
-                cost = (costs[b, a] + 1e-4) * (1 + STIFFNESS * (abs(b - SEARCH) + abs(a - SEARCH)))
-                if cost < best:
-                    best, v, u = cost, b, a
-        shifts[i, 0] = dx + u - SEARCH + _vertex(costs[v, u - 1], costs[v, u], costs[v, u + 1])
-        shifts[i, 1] = dy + v - SEARCH + _vertex(costs[v - 1, u], costs[v, u], costs[v + 1, u])
+            expected[i, j] = (here[min(rows[j], shape[0] - 1), min(columns[j], shape[1] - 1)] - light) / gain
+        guesses[i] = motion_around(flow, rows.mean(), columns.mean(), SPACING / 2, shape)
+    rows, columns = points[:, 0], points[:, 1]
+    reach = (rows.max() - rows.min() + columns.max() - columns.min()) / 4 + DRAG * shape[1] / flow.shape[1]
+    dy, dx = motion_around(flow, rows.mean(), columns.mean(), reach, shape)
+    costs, pooled = (
+        np.empty((count, 2 * SEARCH + 1, 2 * SEARCH + 1), np.float32),
+        np.zeros((2 * SEARCH + 1, 2 * SEARCH + 1), np.float32),
+    )
+    for i in range(count):
+        costs[i] = mismatch(there, points[i, 0], points[i, 1], expected[i], dy, dx, SEARCH, 1)
+        _mix(pooled, costs[i], 1 / (i + 1))
+    shifts = np.empty((count, 2), np.float32)
+    for i in range(count):
+        _mix(costs[i], pooled, POOLING)
+        cost, across, down = _best(costs[i])
+        shifts[i, 0], shifts[i, 1] = dx + across, dy + down
+        v, u = guesses[i, 0], guesses[i, 1]
+        if max(abs(v - dy), abs(u - dx)) > SEARCH // 2:  # it may lie on something that moves apart from the rest
+            other, across, down = _best(mismatch(there, points[i, 0], points[i, 1], expected[i], v, u, SEARCH, 1))
+            if other < cost * (1 if count == 1 else APART):
+                shifts[i, 0], shifts[i, 1] = u + across, v + down
     return shifts
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _mix(costs: Array, others: Array, share: float) -> None:
+    for y in range(len(costs)):
+        for x in range(len(costs)):
+            costs[y, x] += share * (others[y, x] - costs[y, x])
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _best(costs: Array) -> tuple[float, float, float]:
+    """The least cost, and its dx and dy from the middle, to a fraction of a pixel."""
+    best, v, u = 1e9, SEARCH, SEARCH
+    for b in range(1, 2 * SEARCH):
+        for a in range(1, 2 * SEARCH):
+            cost = (costs[b, a] + 1e-4) * (1 + STIFFNESS * (abs(b - SEARCH) + abs(a - SEARCH)))
+            if cost < best:
+                best, v, u = cost, b, a
+    across = u - SEARCH + _vertex(costs[v, u - 1], costs[v, u], costs[v, u + 1])
+    return best, across, v - SEARCH + _vertex(costs[v - 1, u], costs[v, u], costs[v + 1, u])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -95,3 +126,14 @@ def _vertex(before: float, middle: float, after: float) -> float:
     """Of the parabola through three squared costs, as a shift from the middle one."""
     bend = before**2 - 2 * middle**2 + after**2
     return min(max((before**2 - after**2) / (2 * bend), -0.5), 0.5) if bend > 0 else 0.0
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def motion_around(flow: Array, y: float, x: float, away: float, shape: tuple[int, int]) -> tuple[int, int]:
+    """(dy, dx) in whole pixels: a trimmed mean of the flow on a circle, since dirt or a ball bends the flow within."""
+    found = np.empty((2, 8))
+    for j in range(8):
+        v, u = y + away * np.sin(j * np.pi / 4), x + away * np.cos(j * np.pi / 4)
+        found[0, j], found[1, j] = read_grid(flow[:, :, 1], v, u, shape), read_grid(flow[:, :, 0], v, u, shape)
+    down, across = found[0].sum() - found[0].min() - found[0].max(), found[1].sum() - found[1].min() - found[1].max()
+    return round(down / 6 * shape[0] / flow.shape[0]), round(across / 6 * shape[1] / flow.shape[1])

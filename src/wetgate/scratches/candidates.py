@@ -121,7 +121,7 @@ def _score(ridges: Array, sign: float, claimed: Array, track: Array) -> float:
 @njit(cache=True, nogil=True, fastmath=True)
 def _chosen(ridges: Array, peaks: Array) -> tuple[Array, Array]:
     """Fits a parabola to each peak in turn, and drops those that only borrow from a stronger line."""
-    claimed = np.zeros(ridges.shape[1:], np.bool_)
+    claimed: Array = np.zeros(ridges.shape[1:], np.bool_)
     tracks, scores, count = np.empty((MOST, STRIPS), np.float32), np.empty(MOST, np.float32), 0
     track, trial = np.empty(STRIPS), np.empty(STRIPS)
     for i in range(len(peaks)):
@@ -145,7 +145,7 @@ def _chosen(ridges: Array, peaks: Array) -> tuple[Array, Array]:
             for move in range(6):
                 for s in range(STRIPS):
                     along = (s - first - length / 2) / (STRIPS / 2)
-                    trial[s] = track[s] + stride * (1 - 2 * (move % 2)) * (1.0, along, along * along - 0.2)[move // 2]
+                    trial[s] = track[s] + stride * (1 - 2 * (move % 2)) * (along ** (move // 2) - 0.2 * (move > 3))
                 tried = _score(ridges[source], sign, claimed, trial)
                 if tried > score * (1.02 if move > 3 else 1):
                     score, track, trial = tried, trial, track

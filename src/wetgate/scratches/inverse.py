@@ -27,7 +27,7 @@ UNSEEN = 0.002  # of the contrast: a smaller change is not made
 
 def remove(scene: Scene, line: Line) -> Patch:
     frame, sketch = scene.frame, scene.sketch
-    doubt = max(2, round(END_DOUBT * frame.height))
+    doubt = max(2, round(END_DOUBT * frame.height)) if line.strength is None else 0
     line = _lengthened(replace(line, width=max(line.width, 0.8)), doubt, frame.height)
     half = int(4.5 * WIDTH_TO_SIGMA * line.width) + 1 + sketch.step
     ribbon = Ribbon.of(frame, line, half, 1)
@@ -37,13 +37,16 @@ def remove(scene: Scene, line: Line) -> Patch:
     grouped = crests[: groups * size].reshape(groups, size)
     sections = values[: groups * size].reshape(groups, size, -1).mean(1).reshape(groups, -1, frame.channels)
     tones = sketch.black, sketch.black + sketch.contrast
-    layer = fit(sections, grouped.mean(1), grouped.var(1), line.width, tones, sketch.step)
+    known = None if line.strength is None else line.strength[: groups * size].reshape(groups, size).mean(1)
+    layer = fit(sections, grouped.mean(1), grouped.var(1), line.width, tones, sketch.step, known)
 
     rows, middles = np.arange(len(values)), (np.arange(groups) + 0.5) * size - 0.5
     crests += np.interp(rows, middles, layer.shift)
     profile = layer.profile(np.arange(values.shape[1], dtype=np.float32) - crests[:, None])
     colour = layer.colour[: frame.channels].astype(np.float32)
     strength = np.interp(rows, middles, layer.strength).astype(np.float32)
+    if line.strength is not None:
+        strength *= line.strength
     _sharpen_end(values, profile, colour, strength, 2 * doubt * (line.top > 0))
     _sharpen_end(values[::-1], profile[::-1], colour, strength[::-1], 2 * doubt * (line.bottom < frame.height))
     opacity = np.minimum(strength[:, None] * profile, 1)

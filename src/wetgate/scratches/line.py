@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wetgate.repair import Array, Patch
+from wetgate.repair import Array, Box, Patch
 from wetgate.timeline.scene import Scene
 
 WANDER = 0.012  # of the frame's width: the most that a scratch moves from one picture to the next
@@ -25,31 +26,42 @@ class Line:
     confidence: float = 1.0  # repaired from 0.5 up at the default strength; a near miss below
     features: Mapping[str, float] = field(default_factory=dict)
     course: Mapping[int, Line] = field(default_factory=dict)  # the same scratch on nearby pictures, by offset
+    strength: Array | None = None  # float32, on each row against the usual, where infrared has measured it
 
     @property
     def bottom(self) -> int:
         return self.top + len(self.centres)
 
-    def distance(self, other: Line) -> float:
-        """The mean gap in pixels over the rows that both cover; infinite if there are none."""
+    @cached_property
+    def box(self) -> Box:
+        """Around its crest."""
+        return Box(self.top, int(self.centres.min()), self.bottom, int(self.centres.max()) + 1)
+
+    def gaps(self, other: Line) -> Array:
+        """How far the other lies to the right, on a sample of the rows that both cover."""
         top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
-        if bottom <= top:
-            return np.inf
-        mine, theirs = (line.centres[top - line.top : bottom - line.top : 16] for line in (self, other))
-        return float(np.abs(mine - theirs).mean())
+        mine, theirs = (line.centres[top - line.top : max(top, bottom) - line.top : 16] for line in (self, other))
+        return theirs - mine
+
+    def distance(self, other: Line) -> float:
+        """The mean gap in pixels; infinite if they share no rows."""
+        gaps = self.gaps(other)
+        return float(np.abs(gaps).sum()) / len(gaps) if len(gaps) else np.inf
 
 
 def same_scratch(lines: Sequence[Line], others: Sequence[Line], frame_width: int) -> dict[int, int]:
     """Pairs the lines of one picture with those of the next or the last, by position in each list, nearest first."""
+    limit = max(3, WANDER * frame_width)
+    reached = [line.box.grown(int(limit) + 1) for line in lines]
     gaps = sorted(
         (line.distance(other), here, there)
         for here, line in enumerate(lines)
         for there, other in enumerate(others)
-        if line.bright == other.bright
+        if line.bright == other.bright and reached[here].meets(other.box)
     )
     pairs: dict[int, int] = {}
     for gap, here, there in gaps:
-        if gap <= max(3, WANDER * frame_width) and here not in pairs and there not in pairs.values():
+        if gap <= limit and here not in pairs and there not in pairs.values():
             pairs[here] = there
     return pairs
 

@@ -15,18 +15,20 @@ from numba import njit
 
 from wetgate.repair import Array
 
-SHAPES = 3  # beside the bell: a flat top, near side lobes, far side lobes
+SHAPES = 4  # beside the bell: a flat top, near side lobes, far side lobes, and lopsided lobes
 LOCAL = 3 + SHAPES + 3  # what one group of rows depends on: strength, crest, log width, the shapes, the colour
 GROUPS_PER_KNOT = 3
-BENDS = 5  # knots of the crest's track
+BENDS = 8  # knots of the crest's track
 ROUNDS = 5
 EVIDENCE = 0.4  # worth of one slope against an independent one: picture repeats from row to row
 STRENGTH_DRIFT = 0.1  # of the strength: its usual change from one knot to the next
+RAGGED = 0.12  # opacity: a fainter line drifts as much as one of this strength
 LOOSENESS = 10  # extra drift on the first round, so that the fit can find a break before it settles
-CREST_DRIFT, CREST_BEND = 1.0, 0.12  # pixels of the sketch: how far the detector's track is usually off, and bent
+CREST_DRIFT, CREST_BEND = 1.0, 0.2  # pixels of the sketch: how far the detector's track is usually off, and bent
 WIDTH_DOUBT = 0.2  # of the log of the detector's width
-SHAPE_DOUBT = np.array([0.12, 0.07, 0.07])
+SHAPE_DOUBT = np.array([0.15, 0.08, 0.08, 0.05])
 COLOUR_DOUBT = 0.12  # of the contrast
+MEASURED = 0.2  # of the usual drifts: what is left to a line whose strength and track come from infrared
 LAG = 0.7  # deviations of the profile over which a slope is taken
 WIDTH_TO_SIGMA = 1 / 2.355
 
@@ -44,15 +46,16 @@ class Layer:
     def profile(self, distance: Array) -> Array:
         """At float32 distances from the crest, in pixels."""
         table = _curves(self.shapes)[0]
-        places = np.minimum(np.abs(distance) * np.float32(_STEPS / self.sigma) + np.float32(0.5), len(table) - 1)
+        places = np.clip(distance * np.float32(_STEPS / self.sigma) + np.float32(len(table) / 2), 0, len(table) - 1)
         return table.astype(np.float32)[places.astype(np.int32)]
 
 
 _STEPS = 64  # of the tables below, in each deviation
-_U = np.arange(6 * _STEPS + 1) / _STEPS
-_BELL = np.exp(-(_U**2) / 2)
-_BASIS = np.stack([np.exp(-(_U**4) / 2) - _BELL, np.exp(-((_U - 2) ** 2) / 2), np.exp(-((_U - 3) ** 2) / 2)])
-_BASIS *= np.clip(6 - _U, 0, 1)
+_U = np.arange(-6 * _STEPS, 6 * _STEPS + 1) / _STEPS
+_BELL, _NEAR, _FAR = (np.exp(-((np.abs(_U) - place) ** 2) / 2) for place in (0, 2, 3))
+_BASIS = np.stack([np.exp(-(_U**4) / 2) - _BELL, _NEAR, _FAR, np.tanh(_U**3 / 8) * _NEAR]) * np.clip(
+    6 - np.abs(_U), 0, 1
+)
 _SLOPES = np.gradient(np.vstack([_BELL, _BASIS]), 1 / _STEPS, axis=1)
 
 
@@ -61,20 +64,34 @@ def _curves(shapes: Array) -> tuple[Array, Array]:
     return _BELL + shapes @ _BASIS, _SLOPES[0] + shapes @ _SLOPES[1:]
 
 
-def fit(sections: Array, crests: Array, blurs: Array, width: float, tones: tuple[float, float], step: int) -> Layer:
+def fit(
+    sections: Array,
+    crests: Array,
+    blurs: Array,
+    width: float,
+    tones: tuple[float, float],
+    step: int,
+    known: Array | None = None,
+) -> Layer:
     """`sections` (groups, columns, channels) are means over groups of rows; `crests` (groups,) say where in each the
-    crest should be, and `blurs` its variance within the group. `tones` are the picture's black and white."""
+    crest should be, and `blurs` its variance within the group. `tones` are the picture's black and white.
+
+    `known` (groups,) is the strength against its usual, if that was measured. The layer's is then a factor on it."""
     groups, contrast = len(sections), tones[1] - tones[0]
     behind = (sections[:, :2].mean(1) + sections[:, -2:].mean(1)) / 2
     sigma, shapes = width * WIDTH_TO_SIGMA, np.zeros(SHAPES)
     lag = max(1, round(LAG * sigma))
     strength, colour = _first_guess(sections, crests, behind, sigma, tones)
     spread, knots = _spread(groups), _spread(groups).shape[2] - BENDS - (LOCAL - 2)
+    freedom = 1.0 if known is None else MEASURED
+    if known is not None:
+        spread = spread.copy()
+        spread[:, 0] *= known[:, None]
     start = np.concatenate([np.full(knots, strength), np.zeros(BENDS), [np.log(sigma)], shapes, colour])
     doubts = np.concatenate(
         [
             np.full(knots, 3.0),
-            np.full(BENDS, CREST_DRIFT * step),
+            np.full(BENDS, CREST_DRIFT * step * freedom),
             [WIDTH_DOUBT],
             SHAPE_DOUBT,
             [COLOUR_DOUBT * contrast] * 3,
@@ -91,14 +108,14 @@ def fit(sections: Array, crests: Array, blurs: Array, width: float, tones: tuple
         normal, gradient = _equations(
             sections, behind, crests, blurs, local, *_curves(local[0, 3 : 3 + SHAPES]), _BASIS, lag, 2e-3 * contrast
         )
-        drift = STRENGTH_DRIFT * (1 + LOOSENESS / 4**turn) * max(np.abs(guess[:knots]).mean(), 1e-3)
+        drift = freedom * STRENGTH_DRIFT * (1 + LOOSENESS / 4**turn) * max(np.abs(guess[:knots]).mean(), RAGGED)
         smooth = fixed + steps.T @ (steps / (drift * np.hypot(drift, steps @ guess))[:, None])  # a break costs little
         system = EVIDENCE * flat.T @ (normal @ spread).reshape(flat.shape) + smooth + np.diag(doubts**-2)
         move = np.linalg.solve(
             system, EVIDENCE * gradient.ravel() @ flat - smooth @ guess - (guess - start) / doubts**2
         )
         guess += move / max(1, np.abs(move[knots : knots + BENDS]).max() / sigma, abs(move[knots + BENDS]) / 0.3)
-    local = spread @ guess
+    local = _spread(groups) @ guess
     return Layer(np.clip(local[:, 0], 0, 1.2), local[:, 1], float(np.exp(local[0, 2])), local[0, 3:-3], local[0, -3:])
 
 
@@ -152,10 +169,10 @@ def _equations(
         height = own / sigma
         for x in range(columns):  # the opacity's derivatives; the first, times the strength, is the opacity
             u = (x - crests[g] - local[g, 1]) / sigma
-            i = min(int(abs(u) * _STEPS + 0.5), len(curve) - 1)
+            i = min(max(int(u * _STEPS + len(curve) / 2), 0), len(curve) - 1)
             terms[0, x] = height * curve[i]
-            terms[1, x] = -strength * height * slope[i] * np.sign(u) / sigma
-            terms[2, x] = -strength * height * slope[i] * abs(u)
+            terms[1, x] = -strength * height * slope[i] / sigma
+            terms[2, x] = -strength * height * slope[i] * u
             for k in range(SHAPES):
                 terms[3 + k, x] = strength * height * basis[k, i]
         for k in range(geometric):

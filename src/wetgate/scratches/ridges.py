@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from wetgate.models import shipped
-from wetgate.repair import Array
+from wetgate.repair import Array, Box
 from wetgate.scratches.band import bands
 from wetgate.scratches.candidates import candidates
 from wetgate.scratches.line import Detector, Line, same_scratch
@@ -26,8 +26,16 @@ SUREST = 6.0  # log odds: no one picture counts for more
 OWN_SHARE = 0.3  # of the pooled odds that is a line's own picture's
 ALONE = 3.5  # log odds that a line loses if it must stand on one picture alone
 CAUTION = 0.5  # log odds asked of every line: erasing a rope is worse than leaving a scratch
+RIDING, STRAYING = 0.3, 0.9  # pixels of the sketch by which a line's place in the scene varies: hardly, and clearly
+RIDES, RIDES_AND_ENDS, STRAYS = (
+    0.1,
+    4.0,
+    0.8,
+)  # log odds lost by riding with the scene, more if short; won by not, if long
 PRESENT = 0.35  # chance from which a strip is taken to be scratched
+SURROUND = 0.15  # of the width, on each side of a line: the scene that it is compared with
 LEAST_STRIPS = 6
+RIM = 2.5  # pixels of the sketch: a line this near the side of the picture is the gate's own edge
 
 Sighting = tuple[list[Line], int]  # the lines on one picture, and its width
 
@@ -51,9 +59,23 @@ def _line(scene: Scene, track: Array, score: float, said: Array) -> Line | None:
     middles = (np.arange(STRIPS) + 0.5) * height / STRIPS - 0.5
     curve = np.polyfit(middles[shown], (track + said[2])[shown], 2, w=presence[shown])
     centres = ((np.polyval(curve, np.arange(top, bottom)) + 0.5) * step - 0.5).astype(np.float32)
+    area, middle = scene.picture.area, float(np.median(centres))
+    if not area.left + RIM * step < middle < area.right - 1 - RIM * step:
+        return None
     width, bright = step * float(np.exp(said[3, shown].mean())), bool(said[4, shown].mean() > 0)
     features = {"odds": min(float(said[0, 0]), SUREST), "ridge": score, "length": len(shown) / STRIPS, "width": width}
+    features |= {"scene_shift": _scene_shift(scene, Box(top, int(middle), bottom, int(middle))), "step": step}
     return Line(top, centres, width, bright, features=features)
+
+
+def _scene_shift(scene: Scene, line: Box) -> float:
+    """How far to the right the scene around a line lay on the picture before, in the frame's pixels."""
+    if scene.picture.back is None:
+        return 0.0
+    across, zoom = scene.picture.back.grid[..., 0], scene.frame.width / scene.picture.back.grid.shape[1]
+    rows = slice(line.top * len(across) // scene.frame.height, line.bottom * len(across) // scene.frame.height + 1, 4)
+    column, reach = int(line.left / zoom), int(SURROUND * across.shape[1])
+    return zoom * float(np.median(across[rows, max(column - reach, 0) : column + reach : 4]))
 
 
 def decide(sightings: Sequence[Sighting], place: int) -> list[Line]:
@@ -79,9 +101,20 @@ def _missed(sightings: Sequence[Sighting], place: int) -> list[Line]:
         earlier, later = before[first], after[second]
         if first not in found:
             top, bottom = max(earlier.top, later.top), min(earlier.bottom, later.bottom)
-            centres = sum(line.centres[top - line.top : bottom - line.top] / 2 for line in (earlier, later))
+            centres = np.mean([line.centres[top - line.top : bottom - line.top] for line in (earlier, later)], 0)
             missed.append(replace(earlier, top=top, centres=centres, features={**earlier.features, "odds": UNSEEN / 2}))
-    return missed
+    shown = same_scratch(missed, own, width)
+    return [line for index, line in enumerate(missed) if index not in shown]
+
+
+def _stray(course: dict[int, Line]) -> float:
+    """The deviation, in pixels, of a line's place in the scene over the pictures that show it."""
+    steps = [
+        float(gaps.mean()) - line.features["scene_shift"]
+        for offset, line in sorted(course.items())
+        if offset - 1 in course and len(gaps := line.gaps(course[offset - 1]))
+    ]
+    return float(np.std(np.cumsum([0, *steps])))
 
 
 def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:
@@ -90,9 +123,17 @@ def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:
     odds = {offset: course[offset].features["odds"] if offset in course else UNSEEN for offset in offsets}
     sides = [np.mean(side) for sign in (-1, 1) if (side := [odds[each] for each in offsets if each * sign > 0])]
     pooled = OWN_SHARE * own + (1 - OWN_SHARE) * (0.7 * max(sides) + 0.3 * min(sides)) if sides else own
-    confidence = 1 / (1 + np.exp(CAUTION - max(pooled, own - ALONE)))
+    stray, (riding, straying) = (
+        _stray({0: line, **course}),
+        (each * line.features["step"] for each in (RIDING, STRAYING)),
+    )
+    doubt = RIDES + RIDES_AND_ENDS * (1 - line.features["length"])
+    motion = np.interp(stray, (riding, straying), (-doubt, STRAYS * (2 * line.features["length"] - 1))) * min(
+        len(course) / REACH, 1
+    )
+    confidence = 1 / (1 + np.exp(CAUTION - motion - max(pooled, own - ALONE)))
     width = float(np.median([each.width for each in (line, *course.values())]))
-    features = {**line.features, "frames_seen": 1.0 + len(course)}
+    features = {**line.features, "stray": stray, "frames_seen": 1.0 + len(course)}
     return replace(line, width=width, confidence=float(confidence), features=features, course=course)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from wetgate.frame import Frame
-from wetgate.timeline.area import picture_area
 from wetgate.timeline.joins import motion, repeats
 from wetgate.timeline.scene import Picture
 from wetgate.timeline.sketch import Sketch
@@ -35,7 +34,7 @@ def pictures(frames: Iterable[Frame], cuts: Container[int] = (), each: Mapper = 
         earlier, later = pair
         flow = motion(earlier.sketch, later.sketch) if earlier and adjoining(earlier, later) else None
         frame, sketch = later.frames[0], later.sketch
-        area = picture_area(sketch.luma).scaled(sketch.step)
+        area = sketch.area.scaled(sketch.step)
         spare_rows, spare_columns = frame.height % sketch.step, frame.width % sketch.step
         area = area._replace(bottom=area.bottom + spare_rows, right=area.right + spare_columns)
         return Picture(later.frames, sketch, area, flow.reversed() if flow else None, flow)

@@ -57,7 +57,8 @@ class Neighbour:
         bottom, right = max(box.bottom + dy_most + 2, top + 1), max(box.right + dx_most + 2, left + 1)
         source = frame.values(Box(top, left, min(bottom, frame.height), min(right, frame.width)))
         within = cv2.resize(motion + np.array([box.left - left, box.top - top], np.float32), box.shape[::-1])
-        return warp(source, within, cv2.INTER_CUBIC).reshape(*box.shape, frame.channels)
+        sharp = self.picture.sketch.step == 1  # a large scan has no picture detail for the dearer filter to keep
+        return warp(source, within, cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR).reshape(*box.shape, frame.channels)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import numpy as np
 
 from wetgate.frame import Frame
 from wetgate.motion.flow import SMALLEST_SIDE
-from wetgate.repair import Array
+from wetgate.repair import Array, Box
+from wetgate.timeline.area import picture_area
 
 SKETCH_SIDE = 900  # pixels: frames are reduced by the whole factor that brings their longer side nearest this
 THUMBNAIL_SIDE = 320
@@ -21,6 +22,7 @@ LEAST_CONTRAST = 20  # grain deviations: what a blank picture is taken to have
 class Sketch:
     luma: Array  # (height // step, width // step) float32, in the frame's values
     step: int
+    area: Box  # of `luma`: the picture inside any bars or overscan. The measures below are of that alone.
     thumbnail: Array  # about THUMBNAIL_SIDE across, float32
     black: float  # the darkest and brightest values, ignoring the odd pixel
     white: float
@@ -30,11 +32,13 @@ class Sketch:
     def of(cls, frame: Frame) -> Sketch:
         step = min(max(1, round(max(frame.width, frame.height) / SKETCH_SIDE)), frame.width, frame.height)
         luma = np.ascontiguousarray(frame.luma(step))
-        thumbnail = _thumbnail(luma)
-        tones = np.sort(thumbnail[::3, ::3], axis=None)
+        thumbnail, area = _thumbnail(luma), picture_area(luma)
+        zoom = np.divide(thumbnail.shape, luma.shape)
+        inner = Box(*np.floor(zoom * area[:2]).astype(int), *np.ceil(zoom * area[2:]).astype(int))
+        tones = np.sort(thumbnail[inner.slices][::3, ::3], axis=None)
         black, white = float(tones[len(tones) // 200]), float(tones[-1 - len(tones) // 200])
-        grain = max(_grain(luma), LEAST_GRAIN * (white - black), 1e-6)
-        return cls(luma, step, thumbnail, black, white, grain)
+        grain = max(_grain(luma[area.slices]), LEAST_GRAIN * (white - black), 1e-6)
+        return cls(luma, step, area, thumbnail, black, white, grain)
 
     @property
     def contrast(self) -> float:

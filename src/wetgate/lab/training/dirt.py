@@ -22,7 +22,7 @@ from wetgate.lab.training.rushes import Examples, Networks, Rush, shots
 from wetgate.repair import Array, Box
 from wetgate.timeline.scene import Scene
 
-CROP = 32  # pixels a side
+CROP = 40  # pixels a side
 VISIBLE = 0.018  # of the contrast: damage that a matte should cover
 
 
@@ -44,13 +44,13 @@ def _judged(rush: Rush, blobs: Blobs) -> tuple[Array, Array]:
     """Whether each blob is dirt, and how much it matters: a large or stark one costs more to miss or to erase."""
     scene, count = rush.scene, len(blobs.sign)
     damage = _damage(rush)
-    change = (scene.sketch.luma - scene.neighbours[0].aligned_luma()) / scene.sketch.contrast
+    spikes = screen(scene).spikes / scene.sketch.contrast
     labels, weights = np.empty((count, 1), np.float32), np.empty((count, 1), np.float32)
     for index, sign in enumerate(blobs.sign):
         pixels = blobs.pixels(index)
         true = sign * damage[pixels]
-        dirty = np.count_nonzero(true > VISIBLE) > 0.35 * len(true)
-        stake = true if dirty else np.abs(change[pixels])
+        dirty = true.max() > VISIBLE and true.sum() > 0.4 * np.maximum(sign * spikes[pixels], 0).sum()
+        stake = true if dirty else np.abs(spikes[pixels])
         labels[index], weights[index] = dirty, min(0.15 + np.sqrt(np.maximum(stake - 0.025, 0).sum()), 5)
     return labels, weights
 
@@ -64,10 +64,10 @@ def sieve_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
 
 
 def verdict_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
-    for _, rush in _rushes(stock, seed, 10):
-        outlines, features = cascade.suspects(rush.scene, networks)
-        if len(features):
-            yield features, *_judged(rush, outlines)
+    for _, rush in _rushes(stock, seed, 16):
+        outlines, evidence = cascade.suspects(rush.scene, networks)
+        if len(evidence):
+            yield np.clip(evidence, -6e4, 6e4).astype(np.float16), *_judged(rush, outlines)
 
 
 def judge_loss(caution: float) -> Callable[..., Tensor]:
@@ -81,29 +81,34 @@ def judge_loss(caution: float) -> Callable[..., Tensor]:
 
 
 def matte_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
-    for rng, rush in _rushes(stock, seed, 22):
+    for rng, rush in _rushes(stock, seed, 30):
         screening = screen(rush.scene)
-        blobs, damage = cascade.sieved(rush.scene, screening, networks("dirt-sieve")), _damage(rush)
-        for index in rng.permutation(len(blobs.sign))[:60]:
-            (rows, columns), sign = blobs.pixels(index), blobs.sign[index]
-            pick = rng.integers(len(rows))
-            top, left = np.array([rows[pick], columns[pick]]) - rng.integers(matte.MARGIN, CROP - matte.MARGIN, 2)
-            box = Box(int(top), int(left), int(top) + CROP, int(left) + CROP)
-            given, true = matte.planes(rush.scene, screening, box, sign), sign * box.crop(damage)
-            if true[CROP // 4 : -CROP // 4, CROP // 4 : -CROP // 4].max() < VISIBLE or rng.random() < 0.5:
-                yield _stored(rng, given, true[None])
+        blobs, chances = cascade.sieved(rush.scene, screening, networks("dirt-sieve"))
+        damage, tiles = _damage(rush), matte.tile_of(blobs)
+        suspicion = matte.painted(damage.shape, blobs, chances)
+        for index in rng.permutation(len(tiles))[:80]:
+            (rows, columns), (_, sign, shrink) = blobs.pixels(index), tiles[index]
+            if rng.random() < 0.15 + np.sqrt(len(rows)) / 25:
+                pick = rng.integers(len(rows))
+                middle = (np.array([rows[pick] + rows.mean(), columns[pick] + columns.mean()]) / 2).astype(int)
+                top, left = (middle - shrink * rng.integers(matte.MARGIN, CROP - matte.MARGIN, 2)).tolist()
+                box = Box(top, left, top + shrink * CROP, left + shrink * CROP)
+                given = matte.planes(rush.scene, screening, suspicion, matte.Tile(box, sign, shrink))
+                yield _stored(rng, given, sign * matte.shrunk(box.crop(damage), shrink)[None])
 
 
 def matte_loss(network: nn.Module, given: Tensor, damage: Tensor) -> Tensor:
-    """Stark pixels count for more, whether they are dirt or picture."""
+    """Stark pixels count for more. So does dirt: the verdict can drop a false outline, but cannot mend a broken one."""
     covered = ((damage - VISIBLE / 2) / VISIBLE).clamp(0, 1)
     stake = 1 + 12 * torch.where(covered > 0, damage, -given[:, :2].amax(1, keepdim=True)).clamp(0, 0.25)
-    return 10 * functional.binary_cross_entropy_with_logits(network(given), covered, stake)
+    return 10 * functional.binary_cross_entropy_with_logits(
+        network(given), covered, stake, pos_weight=torch.tensor(3.0)
+    )
 
 
 def fill_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     """Holes as the detector draws them, its false alarms too, and true ones, as infrared or a painter gives them."""
-    for rng, rush in _rushes(stock, seed, 35):
+    for rng, rush in _rushes(stock, seed, 45):
         scene, step = rush.scene, rush.scene.sketch.step
         if rng.random() < 0.06:
             scene = Scene(scene.picture, scene.neighbours[: rng.integers(2)])
@@ -120,16 +125,18 @@ def fill_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
                     0.75, 1.15
                 )
                 hint = np.clip(hint + rng.normal(0, spread(rng, 0.005, 0.05), hint.shape), 0, 1)
-            padded = box.grown(max(0, (CROP - 2 * tile.MARGIN * step - min(box.shape) + 1) // 2))
-            rim = [(box.top - padded.top,) * 2] * 2
+            lacking = np.maximum(CROP - 2 * tile.margin(step) * step - np.array(box.shape), 0)
+            above, left = rng.integers(lacking + 1).tolist()
+            rim = (above, int(lacking[0]) - above), (left, int(lacking[1]) - left)
+            padded = Box(box.top - above, box.left - left, box.bottom + rim[0][1], box.right + rim[1][1])
             made = tile.tile_around(
                 scene, padded, np.pad(hole, rim), bright, None if hint is None else np.pad(hint, rim)
             )
             clean = np.broadcast_to((rush.clean.values(made.box) - made.origin) * made.unit, (*made.box.shape, 3))
             truth = np.concatenate([clean.transpose(2, 0, 1), made.box.crop(rush.opacity)[None]])
             rows, columns = np.nonzero(made.hole)
-            for pick in rng.integers(len(rows), size=1 + len(rows) // 500):
-                corner = np.array([rows[pick], columns[pick]]) - rng.integers(10, CROP - 10, 2)
+            for pick in rng.integers(len(rows), size=1 + len(rows) // 700):
+                corner = np.array([rows[pick], columns[pick]]) - rng.integers(8, CROP - 8, 2)
                 top, left = np.clip(corner, 0, np.array(made.box.shape) - CROP)
                 given, wanted = (each[:, top : top + CROP, left : left + CROP] for each in (made.planes, truth))
                 plain = (given[tile.BORROWED + 1] + given[tile.BORROWED + 4]) / 2 - wanted[1]
@@ -139,7 +146,9 @@ def fill_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
 
 
 def _true_holes(rng: Generator, rush: Rush) -> Iterator[tuple[Box, Array, bool]]:
-    covered = cv2.dilate(np.uint8(rush.opacity > spread(rng, 0.02, 0.1)), np.ones((rng.integers(1, 5),) * 2, np.uint8))
+    covered = cv2.dilate(
+        (rush.opacity > spread(rng, 0.02, 0.1)).astype(np.uint8), np.ones((rng.integers(1, 5),) * 2, np.uint8)
+    )
     _, labels, extents, _ = cv2.connectedComponentsWithStats(covered)
     for label, (left, top, width, height, _) in enumerate(extents[1:].tolist(), 1):
         box = Box(top, left, top + height, left + width)

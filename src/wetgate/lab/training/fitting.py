@@ -32,6 +32,7 @@ def fit(
     Where all the examples are pictures, they are mirrored together at random.
     """
     rng, pictorial = np.random.default_rng(0), examples[0].ndim == 4
+    quick = examples[0].dtype == np.float16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 100, 1.01 - step / steps))
@@ -42,7 +43,7 @@ def fit(
         if pictorial:
             mirrored = [axis for axis in (1, 2) if rng.random() < 0.5 and all(part.ndim == 4 for part in parts)]
             parts = [part.flip(mirrored).permute(0, 3, 1, 2) if part.ndim == 4 else part for part in parts]
-        with torch.autocast("cpu", enabled=pictorial and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+        with torch.autocast("cpu", enabled=quick):
             cost = loss(network, *(part.float() for part in parts))
         optimiser.zero_grad()
         cost.backward()

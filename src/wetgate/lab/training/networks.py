@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wetgate.dirt import matte
+from wetgate.dirt import matte, portraits
+from wetgate.dirt.cascade import FEATURES
 from wetgate.fill import tile
 from wetgate.scratches import band
 
@@ -19,29 +20,57 @@ def compressed(differences: Tensor) -> Tensor:
     return 3 * differences / (differences.abs() + 2 * KNEE)
 
 
-class Judge(nn.Module):
-    """Clues in, the log odds of damage out."""
+class Clues(nn.Module):
+    """Brings clues of any scale and skew to about a unit's spread."""
 
-    def __init__(self, examples: Tensor, width: int) -> None:
+    def __init__(self, examples: Tensor) -> None:
         super().__init__()
         self.knees = nn.Buffer(examples.abs().median(0).values / 2 + examples.abs().mean(0) / 20 + 1e-4)
         bent = self._bent(examples)
         self.middle, self.spread = nn.Buffer(bent.mean(0)), nn.Buffer(bent.std(0) + 1e-3)
-        self.layers = nn.Sequential(
-            nn.Linear(examples.shape[1], width), nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 1)
-        )
 
     def _bent(self, clues: Tensor) -> Tensor:
         return torch.sign(clues) * torch.log(1 + clues.abs() / self.knees)
 
     def forward(self, clues: Tensor) -> Tensor:
-        return self.layers(((self._bent(clues) - self.middle) / self.spread).clamp(-5, 5))
+        return ((self._bent(clues) - self.middle) / self.spread).clamp(-5, 5)
+
+
+def _perceptron(inputs: int, width: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, 64), nn.SiLU(), nn.Linear(64, 1))
+
+
+def sieve(examples: Tensor) -> nn.Module:
+    """A blob's clues in, the log odds that it is dirt out."""
+    return nn.Sequential(Clues(examples), _perceptron(examples.shape[1], 64))
 
 
 def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
     padding = dilation * (size - 1) // 2
     layer = nn.Conv2d(inputs, outputs, size, stride, padding, dilation, bias=False)
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+class Verdict(nn.Module):
+    """An outline's features and portrait in, the log odds that it is dirt out."""
+
+    def __init__(self, examples: Tensor) -> None:
+        super().__init__()
+        self.clues = Clues(examples[:, : len(FEATURES)])
+        self.eye = nn.Sequential(conv(7, 32, 4, 2), conv(32, 32), conv(32, 48, 2, 2), conv(48, 48), conv(48, 48, 3, 2))
+        self.layers = _perceptron(len(FEATURES) + 2 * 48, 128)
+
+    def forward(self, evidence: Tensor) -> Tensor:
+        planes = evidence[:, len(FEATURES) :].reshape(-1, portraits.PLANES, portraits.SIDE, portraits.SIDE)
+        if self.training:
+            planes = planes.flip([axis for axis in (2, 3) if torch.rand(()) < 0.5])
+            planes = planes.transpose(2, 3) if torch.rand(()) < 0.5 else planes
+        here, covered = planes[:, :1], planes[:, 5:]
+        changes = torch.cat([here - here.mean((2, 3), keepdim=True), here - planes[:, 1:5]], 1)
+        given = torch.cat([compressed(changes), 2 * here - 1, 2 * covered], 1)
+        seen = self.eye(given.contiguous(memory_format=torch.channels_last) if self.training else given)
+        pooled = torch.cat([seen.mean((2, 3)), seen[:, :, 1:3, 1:3].mean((2, 3))], 1)
+        return self.layers(torch.cat([self.clues(evidence[:, : len(FEATURES)]), pooled], 1)).float()
 
 
 class Hourglass(nn.Module):
@@ -71,7 +100,9 @@ class Matte(nn.Module):
         self.body = Hourglass(matte.PLANES, 1, 32, 48)
 
     def forward(self, planes: Tensor) -> Tensor:
-        given = torch.cat([compressed(planes[:, :5]), 2 * planes[:, 5:6] - 1, 40 * planes[:, 6:7], planes[:, 7:]], 1)
+        given = torch.cat(
+            [compressed(planes[:, :5]), 2 * planes[:, 5:6] - 1, 40 * planes[:, 6:7], 2 * planes[:, 7:]], 1
+        )
         return self.body(given).float()
 
 

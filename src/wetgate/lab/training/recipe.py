@@ -23,7 +23,7 @@ LEAST_EXAMPLES = 64
 
 class Lesson(NamedTuple):
     examples: Callable[[Stock, Networks, int], Examples]
-    count: int
+    wanted: int  # examples
     network: Callable[[Array], nn.Module]  # given the examples' inputs
     loss: Loss
     steps: int
@@ -31,14 +31,18 @@ class Lesson(NamedTuple):
     chances: bool  # it says log odds, which are shipped as probabilities
 
 
-def _judge(clues: Array) -> nn.Module:
-    return networks.Judge(torch.from_numpy(clues[:50_000]), 64)
+def _sieve(clues: Array) -> nn.Module:
+    return networks.sieve(torch.from_numpy(clues[:50_000]))
+
+
+def _verdict(evidence: Array) -> nn.Module:
+    return networks.Verdict(torch.from_numpy(evidence[:20_000]).float())
 
 
 LESSONS = {
-    "dirt-sieve": Lesson(dirt.sieve_examples, 500_000, _judge, dirt.judge_loss(1), 12_000, 512, True),
-    "dirt-matte": Lesson(dirt.matte_examples, 130_000, lambda _: networks.Matte(), dirt.matte_loss, 24_000, 32, True),
-    "dirt-verdict": Lesson(dirt.verdict_examples, 150_000, _judge, dirt.judge_loss(3), 8_000, 512, True),
+    "dirt-sieve": Lesson(dirt.sieve_examples, 500_000, _sieve, dirt.judge_loss(1), 12_000, 512, True),
+    "dirt-matte": Lesson(dirt.matte_examples, 130_000, lambda _: networks.Matte(), dirt.matte_loss, 24_000, 24, True),
+    "dirt-verdict": Lesson(dirt.verdict_examples, 200_000, _verdict, dirt.judge_loss(1.5), 20_000, 96, True),
     "dirt-fill": Lesson(dirt.fill_examples, 90_000, lambda _: networks.Fill(), dirt.fill_loss, 30_000, 32, False),
     "scratch": Lesson(
         scratches.scratch_examples, 120_000, lambda _: networks.Scratch(), scratches.scratch_loss, 30_000, 32, False
@@ -62,7 +66,7 @@ def train(
     for name in names:
         lesson, seed = LESSONS[name], list(LESSONS).index(name)
         torch.manual_seed(seed)
-        count = max(LEAST_EXAMPLES, round(effort * lesson.count))
+        count = max(LEAST_EXAMPLES, round(effort * lesson.wanted))
         report(f"{name}: simulating {count} examples")
         examples = gathered(lesson.examples(stock, trained, seed), count)
         network = lesson.network(examples[0])

@@ -44,11 +44,11 @@ def _truth(rush: Rush, track: Array) -> Array:
     rows = ((np.arange(STRIPS) + 0.5) * frame.height / STRIPS).astype(int)
     offsets = np.arange(-6 * FINE, 6 * FINE + 1) / FINE
     columns = ((track[:, None] + offsets + 0.5) * step - 0.5).astype(np.float32)
-    sections = cv2.remap(rush.scratched, columns, np.float32(rows[:, None] + 0 * columns), cv2.INTER_LINEAR)
+    sections = cv2.remap(rush.scratched, columns, (rows[:, None] + 0 * columns).astype(np.float32), cv2.INTER_LINEAR)
     peaks = (sections * (np.abs(offsets) < NEAR + 0.5)).max(1, keepdims=True)
     core = np.maximum(np.minimum(sections, peaks) - peaks / 2, 0)
     crests = (core * offsets).sum(1) / (core.sum(1) + 1e-9)
-    present = (peaks[:, 0] > 0.02) & (np.abs(crests) < NEAR)
+    present = (peaks[:, 0] > 0.01) & (np.abs(crests) < NEAR)
     present &= present.mean() >= LEAST_SHARE
     middles = np.clip(np.rint(columns[:, 6 * FINE]), 0, frame.width - 1).astype(int)
     change = (frame.values_at(rows, middles) - rush.clean.values_at(rows, middles)).mean(1)
