@@ -92,14 +92,6 @@ def dirty(given: argparse.Namespace, shape: tuple[int, int], each: int, stride: 
     return [case for case in cases if case]
 
 
-def similarity(truth: Array, result: Array, sites: Array) -> float:
-    """Mean SSIM of the brightness over the sites that (h, w) marks, as Elgharib measures it."""
-    x, y = truth.mean(2), result.mean(2)
-    mx, my, xx, yy, xy = (cv2.GaussianBlur(each, (11, 11), 1.5)[sites] for each in (x, y, x * x, y * y, x * y))
-    light = (2 * mx * my + 0.01**2) / (mx**2 + my**2 + 0.01**2)
-    return float(np.mean(light * (2 * (xy - mx * my) + 0.03**2) / (xx - mx**2 + yy - my**2 + 0.03**2)))
-
-
 def rates(flags: Iterable[Array], cases: Iterable[Case], dirt: Callable[[Case], Array]) -> tuple[float, float]:
     """Per cent of the `dirt` pixels that are flagged, and of the clean ones. Faint fringes count as neither."""
     counts = np.zeros((2, 2))

@@ -43,6 +43,8 @@ def restore(
     manifest: bool = False,
     fps: str | float | None = None,
     progressive: bool = False,
+    detect_only: bool = False,
+    discard_decisions: bool = False,
     workers: int | None = None,
     progress: Progress = _quietly,
     **options: Any,
@@ -53,12 +55,12 @@ def restore(
     of (h, w[, channels]), it returns a new array of the same shape and type: uint8, uint16, or float with white at 1.
 
     `settings` is a TOML file. `options` are any of its keys, and win over it: `only`, `strength`, `polarity`,
-    `keep_out`, `cuts`, `range`, `dirt_detector`, `dirt_remover`, `scratch_detector` and `scratch_remover`.
+    `keep_out`, `cuts`, `range`, `model`, `dirt_detector`, `dirt_remover`, `scratch_detector` and `scratch_remover`.
     `infrared` ("alpha" too) and `mask` are paths for a reel on disk, and arrays for an array.
     `progress` is called with the frames done and their total. Raises `BadInput` for whatever the user must put right.
     """
     if not isinstance(source, str | PathLike):
-        if destination is not None or frames or overwrite or manifest or fps or progressive:
+        if destination is not None or any((frames, overwrite, manifest, fps, progressive, detect_only)):
             raise BadInput("an array is returned, not written: destination and the options for files do not apply")
         array = np.asarray(source)
         clip = array[None] if is_one_frame(array) or array.ndim < 2 else array
@@ -70,7 +72,8 @@ def restore(
     if destination is None:
         raise BadInput("restoring files needs a destination")
     span, rate = None if frames is None else span_from(frames), None if fps is None else str(fps)
-    order = Order(Path(source), Path(destination), span, overwrite, manifest, rate, progressive)
+    paths = Path(source), Path(destination)
+    order = Order(*paths, span, overwrite, manifest, rate, progressive, detect_only, discard_decisions)
     chosen = settings_from(settings, **options)
     with hired(workers) as crew:
         return restore_reel(order, chosen, crew, progress)

@@ -20,6 +20,7 @@ from wetgate.settings import ALPHA, ARRAY, KeepOut, Override, Settings, Span, Tu
 
 BOTH = "both"
 MOST_STRENGTH = 100
+LARGEST_MODEL = 2**22  # bytes
 CHOICES = {"only": ("dirt", "scratches", BOTH), "polarity": ("dark", "bright", BOTH)}
 TUNING_KEYS = ("strength", *CHOICES)
 SIDECAR_KEYS = ("infrared", "mask")
@@ -35,13 +36,16 @@ def settings_from(file: str | PathLike[str] | None = None, **options: Any) -> Se
     merged = (
         filed | given | {key: filed[key] + given[key] for key in ("keep_out", "cuts") if key in filed.keys() & given}
     )
-    return Settings(
+    settings = Settings(
         Tuning(**{key: merged[key] for key in TUNING_KEYS if key in merged}),
         cuts=frozenset(merged.get("cuts", ())),
         overrides=merged.get("range", ()),
         keep_out=merged.get("keep_out", ()),
-        **{slot: merged[slot] for slot in (*METHODS, *SIDECAR_KEYS) if slot in merged},
+        **{slot: merged[slot] for slot in (*METHODS, *SIDECAR_KEYS, "model") if slot in merged},
     )
+    if settings.model:
+        _refuse_other_finder(settings, settings.model)
+    return settings
 
 
 def span_from(value: Any) -> Span:
@@ -76,13 +80,16 @@ def _filed(file: Path) -> dict[str, Any]:
 
 def _checked(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     checked: dict[str, Any] = {}
-    for key, value in _keyed(table, (*TUNING_KEYS, *METHODS, *SIDECAR_KEYS, "cuts", "keep_out", "range")).items():
+    known = (*TUNING_KEYS, *METHODS, *SIDECAR_KEYS, "model", "cuts", "keep_out", "range")
+    for key, value in _keyed(table, known).items():
         if key in TUNING_KEYS:
             checked[key] = _tuned(key, value)
         elif key in METHODS:
             checked[key] = _chosen(key, value, METHODS[key])
         elif key in SIDECAR_KEYS:
             checked[key] = _sidecar(key, value, folder)
+        elif key == "model":
+            checked[key] = _model(folder / Path(str(value)).expanduser())
         elif key == "cuts":
             checked[key] = tuple(_cut(each) for each in _several(value))
         elif key == "keep_out":
@@ -135,6 +142,27 @@ def _sidecar(key: str, value: Any, folder: Path) -> str:
     if key == "infrared" and isinstance(value, str) and value.strip().lower() == ALPHA:
         return ALPHA
     return str((folder / Path(value).expanduser()).absolute())
+
+
+def _model(path: Path) -> str:
+    from wetgate.taught import model_from, model_text
+
+    try:
+        with path.open("rb") as file:
+            return model_text(model_from(file.read(LARGEST_MODEL).decode("utf-8-sig", "replace")))
+    except (OSError, BadInput) as error:
+        raise BadInput(f"model {path}: {getattr(error, 'strerror', error)}") from error
+
+
+def _refuse_other_finder(settings: Settings, model: str) -> None:
+    from wetgate.taught import model_from
+
+    for kind, classifier in model_from(model).items():
+        if classifier.detector != settings.finder(kind):
+            raise BadInput(
+                f"the model was taught on the {kind} detector {classifier.detector!r}, not {settings.finder(kind)!r}; "
+                "use that one, or teach another model"
+            )
 
 
 def _cut(value: Any) -> int:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from wetgate.repair import Array, Box
+from wetgate.repair import Array, Box, Kind
 
 ALPHA = "alpha"  # as `infrared`: it is in the picture's own files
 ARRAY = "array"  # as `infrared` or `mask`: it is given in Python
@@ -78,6 +78,7 @@ class Settings:
     keep_out: tuple[KeepOut, ...] = ()
     infrared: str | None = None  # ALPHA, ARRAY or an absolute path
     mask: str | None = None  # ARRAY or an absolute path
+    model: str | None = None  # the text of a file from `wetgate teach`
     cell: tuple[int, int] = (1, 1)  # the reel's pixels that share chroma: one kept out keeps out its whole cell
 
     def at(self, frame: int) -> Tuning:
@@ -91,6 +92,10 @@ class Settings:
         """Whether any frame is to have this kind of damage repaired."""
         choices = [self.tuning.only, *(each.changes["only"] for each in self.overrides if "only" in each.changes)]
         return None in choices or damage in choices
+
+    def finder(self, kind: Kind) -> str:
+        """What finds this kind of damage. A taught model corrects one finder, and suits no other."""
+        return str(getattr(self, f"{kind}_detector")) + " with infrared" * bool(self.infrared)
 
     def kept_out(self, frame: int, rows: Array, columns: Array) -> Array:
         """Which of these pixels must not be changed on this frame."""

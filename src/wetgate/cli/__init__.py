@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 import wetgate
-from wetgate.cli import evaluate, lab, methods, restore
+from wetgate.cli import evaluate, lab, methods, restore, review
 from wetgate.cli.terminal import guarded
 
-GROUPS = (restore, methods, evaluate, lab)
+GROUPS = (restore, review, methods, evaluate, lab)
 
 app = typer.Typer(
     help=wetgate.__doc__,

@@ -40,6 +40,10 @@ def restore(
     mask: Annotated[
         Path | None, Option(metavar="PATH", help="Also repair what these mattes mark. One image serves every frame.")
     ] = None,
+    model: Annotated[Path | None, Option(metavar="FILE", help="A model from `wetgate teach`.")] = None,
+    detect_only: Annotated[
+        bool, Option("--detect-only", help="Make the record alone; `wetgate review` writes OUT.")
+    ] = False,
     settings: Annotated[Path | None, Option(metavar="FILE.toml", help="Settings; options win over them.")] = None,
     dirt_detector: Method = None,
     dirt_remover: Method = None,
@@ -51,6 +55,9 @@ def restore(
     workers: Workers = None,
     as_json: AsJson = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace what wetgate wrote to OUT before.")] = False,
+    discard_decisions: Annotated[
+        bool, Option("--discard-decisions", help="Let the review's decisions go, on frames that are redone.")
+    ] = False,
 ) -> None:
     """Remove dirt and scratches from a reel. Run it again to resume."""
     with progress_bar("Restoring") as progress:
@@ -64,6 +71,9 @@ def restore(
             keep_out=keep_out,
             infrared=infrared,
             mask=mask,
+            model=model,
+            detect_only=detect_only,
+            discard_decisions=discard_decisions,
             settings=settings,
             dirt_detector=dirt_detector,
             dirt_remover=dirt_remover,
@@ -76,7 +86,7 @@ def restore(
             overwrite=overwrite,
             progress=progress,
         )
-    for line in [json.dumps(asdict(summary))] if as_json else _in_words(summary):
+    for line in [json.dumps(asdict(summary))] if as_json else _in_words(summary, detect_only):
         say(line)
     _end_naming(summary.unreadable, "could not be read")
     if summary.sidecars_unreadable:
@@ -104,10 +114,16 @@ def _end_naming(frames: dict[str, str], trouble: str) -> None:
         raise typer.Exit(Status.SOME_FRAMES)
 
 
-def _in_words(summary: "wetgate.Summary") -> Iterator[str]:
+def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
     earlier = f" ({summary.resumed} done earlier)" if summary.resumed else ""
-    yield f"Restored {_some(summary.frames, 'frame')}{earlier} in {summary.seconds:.1f} s to {summary.destination}"
-    yield f"Made {_some(summary.dirt, 'dirt repair')} and {_some(summary.scratches, 'scratch repair')}."
+    done = f"{_some(summary.frames, 'frame')}{earlier} in {summary.seconds:.1f} s"
+    repairs = f"{_some(summary.dirt, 'dirt repair')} and {_some(summary.scratches, 'scratch repair')}"
+    if detect_only:
+        yield f"Searched {done}. To see the repairs and write them: wetgate review {summary.destination}"
+        yield f"Recorded {repairs}."
+    else:
+        yield f"Restored {done} to {summary.destination}"
+        yield f"Made {repairs}."
     yield f"Found {_some(summary.shots, 'shot')} and {_some(summary.repeats, 'repeated frame')}."
     yield f"The record is {summary.record}"
     if summary.manifest:

@@ -21,6 +21,7 @@ PRESENT = 3.0  # deviations of a strip from which it is scratched
 LEAST_STRIPS = 12
 LEAST_SHARE = 0.6  # of the strips between a line's ends that must be scratched
 STRAY = 0.8  # pixels of the sketch: how far a strip's crest may lie from the curve. A hair's lie further.
+BOWED = 0.012  # of its length: a line that bows further from straight is a hair
 SCAN_BLUR = 2.2  # pixels: the width at half height that infrared's softer focus adds, in quadrature
 STEADY = 0.03  # of the height: the rows on each side over which a line's strength is pooled
 MOST_STRENGTH = 2.0  # of a line's usual strength: more is dirt
@@ -85,6 +86,9 @@ def _traced(soft: Array, track: Array, noise: float, step: int) -> Traced | None
     kept &= np.convolve(kept, np.ones(5), "same") >= 3  # a speck in line with a scratch does not lengthen it
     found = np.flatnonzero(kept)
     if len(found) < max(LEAST_STRIPS, LEAST_SHARE * np.ptp(found) if len(found) else 0):
+        return None
+    course = centres[picks[found[0], 0] : picks[found[-1], -1]]
+    if np.abs(course - np.linspace(course[0], course[-1], len(course))).max() > step + BOWED * len(course):
         return None
     profile = np.median(sections[kept], 0)
     if profile[half] < 2 * max(profile[0], profile[-1], 0) or profile[half] < least:

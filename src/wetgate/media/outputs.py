@@ -88,3 +88,15 @@ class FileOutput(Output):
     def publish(self, names: Iterable[str]) -> None:
         for name in names:
             (self._staging / name).replace(self._form.place(self._path, name))
+
+
+class DryRun(Output):
+    """Keeps nothing, but gives the checksums that files would have, so that the record is that of a real run."""
+
+    def __init__(self, form: Form, staging: Path) -> None:
+        self._files, self._staging = None if form.is_video else FileOutput(staging, form, staging), staging
+
+    def prepare(self, frame: StoredFrame | Unreadable, name: str, edits: Sequence[Edit]) -> Prepared:
+        prepared = self._files.prepare(frame, name, edits) if self._files else Prepared(None)
+        (self._staging / name).unlink(missing_ok=True)
+        return prepared

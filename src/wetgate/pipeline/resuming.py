@@ -34,7 +34,14 @@ def _stamp(path: Path) -> tuple[str, int, int] | None:
 
 
 def make_ready(
-    record: Record, job: Job, reel: Reel, sidecars: Sidecars, wanted: Span, overwrite: bool, each: Mapper
+    record: Record,
+    job: Job,
+    reel: Reel,
+    sidecars: Sidecars,
+    wanted: Span,
+    overwrite: bool,
+    each: Mapper,
+    discard_decisions: bool = False,
 ) -> Span:
     """Withdraws whatever must be made again. Returns `wanted`, widened to any shard that went and reached beyond it."""
     earlier, shards = record.job(), record.shards()
@@ -58,7 +65,7 @@ def make_ready(
             if shard.span.meets(wanted):  # its own frames are the same, but a neighbour may be new, mended or changed
                 stale.append(shard)
     if earlier and stale:
-        withdraw(record, earlier.form, stale)
+        withdraw(record, earlier.form, stale, discard_decisions)
     if stale == shards:
         record.begin(job)
     return wanted if job.form.is_video else reduce(Span.joined, (shard.span for shard in stale), wanted)

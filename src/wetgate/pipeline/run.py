@@ -12,7 +12,7 @@ from pathlib import Path
 import wetgate
 from wetgate.errors import BadInput
 from wetgate.media.files import file_checksum, write_whole
-from wetgate.media.outputs import FileOutput, Form, Output
+from wetgate.media.outputs import DryRun, FileOutput, Form, Output
 from wetgate.media.reel import Reel
 from wetgate.media.sequence import FileReel
 from wetgate.media.sidecars import Sidecars
@@ -42,6 +42,8 @@ class Order:
     manifest: bool = False
     fps: str | None = None
     progressive: bool = False
+    detect_only: bool = False
+    discard_decisions: bool = False
 
 
 def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callable[[int, int], None]) -> Summary:
@@ -70,17 +72,23 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callabl
     with record.held():
         refuse_other_work(record, form, names)
         wanted = Span(numbers[0], numbers[-1])
-        numbers = reel.within(make_ready(record, job, reel, sidecars, wanted, order.overwrite, crew.map))
+        wanted = make_ready(record, job, reel, sidecars, wanted, order.overwrite, crew.map, order.discard_decisions)
+        numbers = reel.within(wanted)
         recorded = {number: shard for shard in record.shards() for number in reel.within(shard.span)}
         due = _due(order, reel, numbers, record, form, recorded)
         ticks = count(len(numbers) - len(due) + 1)
         progress(len(numbers) - len(due), len(numbers))
+        output = DryRun(form, record.staging) if order.detect_only else output
         with closing(output or FileOutput(record.out, form, record.staging)) as output:
             bench = Bench(reel, settings, record, output, crew, lambda: progress(next(ticks), len(numbers)), sidecars)
             _write(bench, numbers, due, recorded)
             if due and (video := output.finish()):
                 record.note_video(file_checksum(video), Span(numbers[0], numbers[-1]), order.fps)
                 video.replace(record.out)
+        if order.detect_only and form.is_video and not record.out.exists():
+            record.note_video(b"", wanted, order.fps)  # what review is to write
+        if not order.detect_only and record.decisions.path.exists():
+            _apply_decisions(record, reel, wanted, crew, progress)
         if order.manifest:
             _write_manifest(record, form, crew)
         resumed = sum(number in recorded for number in numbers)
@@ -110,6 +118,8 @@ def _due(
     order: Order, reel: Reel, numbers: Sequence[int], record: Record, form: Form, recorded: dict[int, Shard]
 ) -> set[int]:
     """The frames to write. A video is written whole, and one of other frames is removed to make way."""
+    if order.detect_only:
+        return set(numbers) - recorded.keys()
     if form.is_video:
         note = record.video()
         if note and _written(record.out):
@@ -131,6 +141,16 @@ def _write(bench: Bench, numbers: Sequence[int], due: set[int], recorded: dict[i
             bench.replay([(number, recorded[number]) for number in run])
         elif wanted:
             bench.restore(list(run))
+
+
+def _apply_decisions(record: Record, reel: Reel, span: Span, crew: Crew, progress: Callable[[int, int], None]) -> None:
+    from wetgate.pipeline.applying import apply
+    from wetgate.pipeline.footage import Footage
+    from wetgate.record.index import Index
+    from wetgate.record.rulings import Rulings
+
+    footage = Footage(record, reel=reel)
+    apply(footage, Rulings.of(Index.of(record, footage.shards), record.decisions), crew, progress, span)
 
 
 def _write_manifest(record: Record, form: Form, crew: Crew) -> None:

@@ -12,6 +12,7 @@ from wetgate.dirt.speck import Speck
 from wetgate.frame import Frame, Remark, RepairedFrame, brightness
 from wetgate.methods import METHODS
 from wetgate.pipeline.crew import Crew, windows
+from wetgate.pipeline.describing import described, judged
 from wetgate.pipeline.repairing import Finding, repairs_of, wanted
 from wetgate.repair import Kind, Patch, Repair, State
 from wetgate.scratches.line import Detector, Line, same_scratch
@@ -109,7 +110,8 @@ def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Ite
         lines = [] if tuning.only == "dirt" else detector.decide([each.observed for each in window], place)
         if work.marks and tuning.only != "dirt":
             lines = work.marks.with_lines(lines)
-        made = repairs_of(scene, work.copies, work.repairs, wanted(lines, tuning), remove, settings)
+        findings = wanted(judged(lines, Kind.SCRATCH, settings), tuning)
+        made = repairs_of(scene, work.copies, work.repairs, findings, remove, settings)
         kept = tuple(line for line in made.findings if isinstance(line, Line))
         return _Work(_after(work.picture, made.repairs), work.copies, made.repairs, lines=kept, marks=work.marks)
 
@@ -136,7 +138,7 @@ def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterato
             clear = tuple(each for each, marks in others if not (marks and marks.hide(speck)))
             return remove(Scene(scene.picture, clear), speck)
 
-        findings = painted + wanted(specks, tuning)
+        findings = painted + wanted(judged(described(scene, specks, settings), Kind.DIRT, settings), tuning)
         made = repairs_of(scene, work.copies, work.repairs, findings, remove_marked if work.marks else remove, settings)
         return replace(work, repairs=made.repairs)
 

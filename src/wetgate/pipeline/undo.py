@@ -32,6 +32,7 @@ class Undone:
 
 
 def undo_record(record: Record, destination: Path, crew: Crew, progress: Callable[[int, int], None]) -> Undone:
+    record.settle()
     job = record.job()
     if job is None:
         raise BadInput(f"{record.out} has no record: {record.path} must lie beside it")

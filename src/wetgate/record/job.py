@@ -65,6 +65,7 @@ def _plain_settings(settings: Settings) -> dict[str, Any]:
         "keep_out": [_plain_region(each) for each in settings.keep_out],
         "infrared": settings.infrared,
         "mask": settings.mask,
+        "model": settings.model,
         "cell": settings.cell,
     }
 
@@ -82,6 +83,7 @@ def _settings(plain: dict[str, Any]) -> Settings:
         keep_out=tuple(_region(**each) for each in plain["keep_out"]),
         infrared=plain["infrared"],
         mask=plain["mask"],
+        model=plain.get("model"),
         cell=tuple(plain["cell"]),
         **{slot: plain[slot] for slot in METHODS if slot in plain},
     )

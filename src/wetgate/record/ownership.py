@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from wetgate.errors import BadInput
 from wetgate.media.files import file_checksum
@@ -33,16 +34,30 @@ def refuse_other_work(record: Record, form: Form, coming: set[str]) -> None:
         raise BadInput(f"{out} holds {min(there)}, which wetgate did not write; choose a new or empty folder")
 
 
-def withdraw(record: Record, form: Form, shards: Sequence[Shard]) -> None:
-    """Removes these shards, after the output that they account for. If any of that was edited, removes nothing."""
+def refuse_edited(checksums: Mapping[Path, bytes]) -> None:
+    for path, checksum in checksums.items():
+        if path.exists() and path.stat().st_size and file_checksum(path) != checksum:
+            raise BadInput(f"{path} was edited after wetgate wrote it, and would be lost; move it away first")
+
+
+def withdraw(record: Record, form: Form, shards: Sequence[Shard], discard_decisions: bool = False) -> None:
+    """Removes these shards, after the output that they account for. If anyone's work would go too, removes nothing."""
+    decisions = record.decisions.bearing_on([shard.span for shard in shards])
+    if decisions and not discard_decisions:
+        raise BadInput(
+            f"redoing frames of {record.out} would lose {len(decisions)} of the decisions made in review; "
+            "choose another OUT, or add --discard-decisions"
+        )
     if form.is_video:
         note = record.video()
         files = {record.out: bytes.fromhex(note["checksum"])} if note else {}
     else:
         entries = (entry for shard in shards for entry in shard.entries())
         files = {form.place(record.out, entry.name): entry.written for entry in entries if entry.written}
-    for path, checksum in files.items():
-        if path.exists() and path.stat().st_size and file_checksum(path) != checksum:
-            raise BadInput(f"{path} was edited after wetgate wrote it, and would be lost; move it away first")
-    for path in (record.manifest, *files, *(shard.path for shard in shards)):
+    refuse_edited(files)
+    if shards and record.decisions.path.exists():
+        record.decisions.discard(decisions)
+    for path in (record.manifest, *files):
         path.unlink(missing_ok=True)
+    for shard in shards:
+        record.remove(shard)

@@ -1,0 +1,160 @@
+"""Trains a model on an operator's decisions, after section 5 of Licsár, Szirányi and Czúni.
+
+Departure: the paper's classifier starts from nothing. Here the detector's confidence is the starting point, and a
+logistic regression with a radial kernel learns only its errors, so that a few decisions cannot undo a good detector.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from wetgate.errors import BadInput
+from wetgate.record.index import Index
+from wetgate.record.rulings import Rulings
+from wetgate.repair import Array, Kind
+from wetgate.settings import Settings
+from wetgate.taught import UNTAUGHT, Classifier, Model, chance, log_odds
+
+FEWEST, FEWEST_EACH_WAY = 20, 5  # decisions on a kind of damage
+MOST = 3000  # beyond which a sample is taken
+BUMPS = 32
+FOLDS = 5
+FREEDOMS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)  # log odds: how far the model may be expected to stray from the detector
+CLEAR_GAIN = 1.5  # standard errors by which it must beat the detector on held-out decisions
+CHUNK = 4096  # rows scored at a time, which keeps them in the processor's cache
+
+
+class Examples(NamedTuple):
+    names: tuple[str, ...]
+    features: Array  # (n, names), squashed
+    confidence: Array  # the detector's own
+    damage: Array  # bool: the operator's word
+    frames: Array
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What teaching did for one kind of damage."""
+
+    kind: str
+    decisions: int
+    damage: int  # how many of them said that it was
+    wrong_before: int  # how many the detector has wrong
+    wrong_after: int | None  # and the model, each judged without its frame's decisions; None if too few to teach
+
+    def __str__(self) -> str:
+        count = f"{self.decisions} decisions ({self.damage} damage, {self.decisions - self.damage} picture)"
+        if self.wrong_after is None:
+            return f"{self.kind}: {count} are too few; it takes {FEWEST}, with {FEWEST_EACH_WAY} each way"
+        if self.wrong_after == self.wrong_before:
+            return f"{self.kind}: of {count} the detector has {self.wrong_before} wrong, and no model did better"
+        return (
+            f"{self.kind}: of {count} the detector has {self.wrong_before} wrong, "
+            f"and the model {self.wrong_after}, cross-validated"
+        )
+
+
+def teach(reels: Sequence[tuple[Settings, Rulings]]) -> tuple[Model, list[Effect]]:
+    model, effects = {}, []
+    for kind in Kind:
+        sets = [(settings.finder(kind), _examples(rulings, kind)) for settings, rulings in reels]
+        sets = [(detector, examples) for detector, examples in sets if len(examples.damage)]
+        detectors = sorted({detector for detector, _ in sets})
+        if len(detectors) > 1:
+            raise BadInput(f"these reels were searched by different {kind} detectors: {' and '.join(detectors)}")
+        if sets:
+            classifier, effect = learn(kind, detectors[0], _pooled([examples for _, examples in sets]))
+            effects.append(effect)
+            model.update({kind: classifier} if classifier else {})
+    if not model:
+        raise BadInput("; ".join(map(str, effects)) or "nothing has been accepted, rejected or promoted yet")
+    return model, effects
+
+
+def rescored(index: Index, model: Model) -> Array:
+    """For each row that heads a track, the model's confidence."""
+    confidence, known = np.array(index.confidence), index.names.tolist()
+    for kind, classifier in model.items():
+        if not set(classifier.names) <= set(known):
+            continue
+        columns = [known.index(name) for name in classifier.names]
+        heads = index.heads[index.scratch[index.heads] == (kind is Kind.SCRATCH)]
+        for start in range(0, len(heads), CHUNK):
+            rows = heads[start : start + CHUNK]
+            confidence[rows] = classifier(index.features.take(rows, 0).take(columns, 1), _untaught(index, rows))
+    return confidence
+
+
+def _untaught(index: Index, rows: Array) -> Array:
+    kept = index.feature(UNTAUGHT, rows)
+    return np.where(np.isnan(kept), index.confidence[rows], kept)
+
+
+def _examples(rulings: Rulings, kind: Kind) -> Examples:
+    """One for each track that the operator looked at."""
+    index, rows = rulings.index, np.flatnonzero(rulings.seen)
+    rows = rows[index.scratch[rows] == (kind is Kind.SCRATCH)]
+    told = np.isfinite(index.features[rows]).any(0) & (index.names != UNTAUGHT)
+    names, features = tuple(index.names[told].tolist()), index.features[rows][:, told]
+    return Examples(names, features, _untaught(index, rows), rulings.repaired(rows), index.frame[rows])
+
+
+def _pooled(sets: list[Examples]) -> Examples:
+    names = tuple(name for name in sets[0].names if all(name in each.names for each in sets))
+    features = np.vstack([each.features[:, [each.names.index(name) for name in names]] for each in sets])
+    columns = [features, *(np.concatenate([each[field] for each in sets]) for field in (2, 3, 4))]
+    chosen = np.sort(np.random.default_rng(0).permutation(len(features))[:MOST])
+    return Examples(names, *(column[chosen] for column in columns))
+
+
+def learn(kind: Kind, detector: str, examples: Examples) -> tuple[Classifier | None, Effect]:
+    names, features, confidence, damage, frames = examples
+    odds, count, yes = log_odds(confidence), len(damage), int(damage.sum())
+    effect = Effect(kind.value, count, yes, int(((odds >= 0) != damage).sum()), None)
+    if count < FEWEST or min(yes, count - yes) < FEWEST_EACH_WAY:
+        return None, effect
+    known = np.ma.masked_invalid(features.astype(np.float32))
+    mean, deviation = (np.ma.filled(each, 0).astype(np.float32) for each in (known.mean(0), known.std(0)))
+    blank = Classifier(detector, names, mean, np.where(deviation > 1e-4, deviation, np.float32(1)), mean, mean)
+    picks = np.random.default_rng(0).permutation(count)[:BUMPS]
+    blank = replace(blank, centres=blank.standard(features[picks]))
+    terms = np.hstack(blank.terms(features, confidence)).astype(float)
+    spreads = np.concatenate([[1, 0.15], np.full(len(names), max(1, len(names)) ** -0.5), np.full(len(picks), 0.5)])
+
+    groups = np.unique(frames, return_inverse=True)[1]  # false alarms come in crowds, and one would vouch for the next
+    folds = (groups if groups.max() >= FOLDS else np.arange(count)) % FOLDS
+    held_out = np.empty((len(FREEDOMS), count))
+    for guesses, freedom in zip(held_out, FREEDOMS, strict=True):
+        for fold in range(FOLDS):
+            out = folds == fold
+            guesses[out] = odds[out] + terms[out] @ _fitted(terms[~out], odds[~out], damage[~out], freedom * spreads)
+    gains = _losses(odds, damage) - _losses(held_out, damage)
+    best = int(gains.sum(1).argmax())
+    wrong = int(((held_out[best] >= 0) != damage).sum())
+    if wrong >= effect.wrong_before or gains[best].mean() < CLEAR_GAIN * gains[best].std() / np.sqrt(count):
+        return replace(blank, weights=np.zeros(len(spreads), np.float32)), replace(
+            effect, wrong_after=effect.wrong_before
+        )
+    weights = _fitted(terms, odds, damage, FREEDOMS[best] * spreads).astype(np.float32)
+    return replace(blank, weights=weights), replace(effect, wrong_after=wrong)
+
+
+def _losses(odds: Array, damage: Array) -> Array:
+    return np.logaddexp(0, np.where(damage, -odds, odds))
+
+
+def _fitted(terms: Array, odds: Array, damage: Array, spreads: Array) -> Array:
+    """The likeliest weights, given Gaussian priors of these spreads. Library classifiers take no starting odds."""
+    from scipy.optimize import minimize
+
+    scaled = terms * spreads
+
+    def cost(weights: Array) -> tuple[float, Array]:
+        total = odds + scaled @ weights
+        return _losses(total, damage).sum() + weights @ weights / 2, (chance(total) - damage) @ scaled + weights
+
+    return minimize(cost, np.zeros(len(spreads)), jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x * spreads

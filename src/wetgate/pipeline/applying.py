@@ -1,0 +1,140 @@
+"""Brings OUT into line with the decisions, rewriting only the frames that they touch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count, groupby
+from pathlib import Path
+
+from wetgate.errors import BadInput
+from wetgate.media.files import file_checksum
+from wetgate.media.outputs import FileOutput, Form, Output, Prepared
+from wetgate.media.reel import StoredFrame, Unreadable, applying
+from wetgate.pipeline.crew import Crew
+from wetgate.pipeline.footage import Footage
+from wetgate.pipeline.revising import revised
+from wetgate.record import revisions
+from wetgate.record.manifest import amended
+from wetgate.record.ownership import refuse_edited
+from wetgate.record.rulings import Rulings
+from wetgate.record.shard import Row, Shard, shard_bytes
+from wetgate.repair import Repair
+from wetgate.settings import Span
+
+Progress = Callable[[int, int], None]
+
+
+def unapplied(footage: Footage, rulings: Rulings) -> dict[int, str]:
+    """The frames whose ruling is not the one that OUT follows, each with the new ruling's digest."""
+    applied = revisions.applied_digests(footage.record.path)
+    digests = rulings.digests(sorted({*applied, *rulings.changed.tolist()}))
+    return {number: digest for number, digest in digests.items() if digest != applied.get(number, "")}
+
+
+def apply(footage: Footage, rulings: Rulings, crew: Crew, progress: Progress, span: Span | None = None) -> int:
+    """Also writes whatever OUT lacks, as after `--detect-only`. Returns the number of frames written.
+
+    The record's lock must be held.
+    """
+    record = footage.record
+    work = _Work(footage, rulings, crew, unapplied(footage, rulings), {each.span: each for each in record.shards()})
+    return work.video(progress) if footage.job.form.is_video else work.files(progress, span)
+
+
+@dataclass(frozen=True)
+class _Work:
+    footage: Footage
+    rulings: Rulings
+    crew: Crew
+    changes: dict[int, str]
+    current: dict[Span, Shard]  # as OUT follows them
+
+    def files(self, progress: Progress, span: Span | None) -> int:
+        record, form = self.footage.record, self.footage.job.form
+        entries = (entry for shard in self.current.values() for entry in shard.entries() if entry.written)
+        places = ((entry, form.place(record.out, entry.name)) for entry in entries if not span or span.holds(entry[0]))
+        due = [(entry, path) for entry, path in places if entry.number in self.changes or not path.exists()]
+        refuse_edited({path: entry.written or b"" for entry, path in due})
+        ticks = count(1)
+        for _, block in groupby((entry.number for entry, _ in due), self.footage.shard):
+            frames = self._gathered / revisions.FRAMES
+            frames.mkdir(parents=True)
+            for _ in self._written(list(block), FileOutput(frames, Form.FOLDER, frames)):
+                progress(next(ticks), len(due))
+            self._commit(sorted(frames.iterdir()))
+        return len(due)
+
+    def video(self, progress: Progress) -> int:
+        from wetgate.media.video_output import VideoOutput
+
+        record, reel, note = self.footage.record, self.footage.reel, self.footage.record.video()
+        if note is None:
+            raise BadInput(f"`restore` did not finish {record.out}; run it again")
+        numbers = reel.within(Span(*note["frames"]))
+        if record.out.exists() and not self.changes.keys() & numbers:
+            return 0
+        refuse_edited({record.out: bytes.fromhex(note["checksum"])})
+        path = record.staging / record.out.name
+        with closing(VideoOutput(path, reel, numbers, reel.survey(numbers), note["fps"], self.crew.size)) as output:
+            for done, prepared in enumerate(self._written(numbers, output), 1):
+                output.append(prepared)
+                progress(done, len(numbers))
+            output.finish()
+        record.note_video(file_checksum(path), Span(*note["frames"]), note["fps"], self._for_record())
+        self._commit([path])
+        return len(numbers)
+
+    def _written(self, numbers: Sequence[int], output: Output) -> Iterator[Prepared]:
+        """Prepares each frame, and gathers a revised shard for each block in which any has changed."""
+
+        def prepare(frame: StoredFrame | Unreadable) -> tuple[int, list[Repair], Prepared]:
+            number = frame.number
+            if number in self.changes:
+                repairs = revised(self.footage, self.rulings, number).repairs
+            else:
+                repairs = self._shard(number).repairs(number)
+            return number, repairs, output.prepare(frame, self.footage.entry(number).name, applying(repairs))
+
+        prepared = self.crew.map(prepare, self.footage.read(numbers))
+        for shard, block in groupby(prepared, lambda each: self._shard(each[0])):
+            changed = {}
+            for number, repairs, frame in block:
+                if number in self.changes:
+                    changed[number] = repairs, frame.checksum
+                yield frame
+            if changed:
+                self._revise(shard, changed)
+
+    def _revise(self, shard: Shard, changed: dict[int, tuple[list[Repair], bytes | None]]) -> None:
+        entries, rows = [], []
+        for entry in shard.entries():
+            repairs, written = changed.get(entry.number) or (shard.repairs(entry.number), entry.written)
+            entries.append(entry._replace(written=written))
+            rows += [Row.of(*each) for each in enumerate(repairs)]
+        path = self._for_record(revisions.REVISED) / shard.path.name
+        path.write_bytes(shard_bytes(shard.context(), entries, rows))
+        digests = revisions.digests_of(shard.path) | {number: self.changes[number] for number in changed}
+        revisions.note_digests(path, digests)
+
+    def _commit(self, files: list[Path]) -> None:
+        record, form = self.footage.record, self.footage.job.form
+        if record.manifest.exists():
+            named = {form.place(record.out, path.name).name: path for path in files}
+            (self._for_record() / record.manifest.name).write_bytes(amended(record.manifest.read_bytes(), named))
+        if form is not Form.FOLDER:
+            files[0].replace(self._gathered / revisions.WHOLE)
+        revisions.commit(self._gathered, record.out, record.path)
+
+    def _shard(self, number: int) -> Shard:
+        return self.current[self.footage.shard(number).span]
+
+    @property
+    def _gathered(self) -> Path:
+        return self.footage.record.staging / "gathered"
+
+    def _for_record(self, folder: str = "") -> Path:
+        path = self._gathered / revisions.RECORD / folder
+        path.mkdir(parents=True, exist_ok=True)
+        return path

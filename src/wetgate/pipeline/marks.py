@@ -1,0 +1,129 @@
+"""Turns an operator's marks, and the outlines in a record, into findings that a remover can take."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from scipy.ndimage import median_filter
+
+from wetgate.dirt.speck import Speck
+from wetgate.frame import Frame, brightness
+from wetgate.pipeline.repairing import Finding
+from wetgate.record.decisions import Act, Decision
+from wetgate.repair import Array, Box, Kind, Repair
+from wetgate.scratches.line import WANDER, Line
+from wetgate.timeline.scene import Scene
+
+CLICK_REACH = 32  # pixels of the sketch: how far from a click its speck may extend
+CLICK_SLACK = 3  # and how far from it the click may land
+SPECK_EDGE = 0.25  # of its depth: where a speck ends
+LEAST_DEPTH = 3  # grain deviations
+FRINGE = 2  # pixels of the sketch
+LINE_SLACK = 5  # pixels of the sketch: how far from a scratch the hand may draw
+WIDEST = 6  # pixels of the sketch on each side of a scratch's crest
+STRIPS = 16
+
+
+def marked(scene: Scene, mark: Decision) -> Finding | None:
+    """None if the mark lies off the frame. Its points are (x, y), with a pixel's centre at whole numbers."""
+    points = np.array(mark.details["points"], np.float32)
+    if mark.act is Act.LINE:
+        return _drawn(scene, points, wandering=mark.frames.last - mark.frames.first >= len(scene.picture.copies))
+    if mark.act is Act.CLICK and (speck := _clicked(scene, *np.rint(points[0]).astype(int).tolist())):
+        return speck
+    radius, whole = round(mark.details["radius"]), np.rint(points).astype(np.int32)
+    box = Box.around(whole[:, 1], whole[:, 0]).grown(radius + 1).cut_to(scene.frame.box)
+    if box.empty:
+        return None
+    stroke = np.vstack([whole[:1], whole]) - np.array([box.left, box.top], np.int32)
+    matte = cv2.polylines(np.zeros(box.shape, np.uint8), [stroke], False, 1, max(1, 2 * radius)) > 0
+    return _speck(scene, box, matte) if matte.any() else None
+
+
+def outlined(scene: Scene, repair: Repair) -> Finding:
+    box = repair.box
+    if repair.kind is Kind.DIRT:
+        matte = np.zeros(box.shape, bool)
+        matte[repair.rows - box.top, repair.columns - box.left] = True
+        return _speck(scene, box, matte)
+    rows, weights = repair.rows - box.top, repair.matte + 1.0
+    present = np.unique(rows)
+    middles = np.bincount(rows, weights * repair.columns)[present] / np.bincount(rows, weights)[present]
+    centres = np.interp(np.arange(box.shape[0]), present, middles)
+    return _line(scene, box.top, cv2.blur(centres[:, None], (1, 31), borderType=cv2.BORDER_REPLICATE)[:, 0])
+
+
+def _excess(scene: Scene, box: Box) -> Array:
+    """How much brighter than its neighbours the picture is; for a still, than its surroundings."""
+    here = brightness(scene.frame.values(box))
+    others = [brightness(each.aligned_values(box)) for each in scene.neighbours[:4]]
+    excess = here - np.median([here, *others] if len(others) % 2 == 0 and others else others or [0 * here], 0)
+    return excess - np.median(excess)
+
+
+def _speck(scene: Scene, box: Box, matte: Array) -> Speck:
+    around = box.grown(max(8, *box.shape) // 2)
+    return Speck(box, matte, bool((_excess(scene, around)[box.inside(around)][matte] ** 3).sum() > 0))
+
+
+def _clicked(scene: Scene, x: int, y: int) -> Speck | None:
+    """The speck under a click, if one stands out there."""
+    step, point = scene.sketch.step, Box(y, x, y + 1, x + 1)
+    box = point.grown(CLICK_REACH * step).cut_to(scene.frame.box)
+    near = point.grown(CLICK_SLACK * step).cut_to(box)
+    if near.empty:
+        return None
+    excess = cv2.GaussianBlur(_excess(scene, box), (0, 0), 0.6 * step)
+    nearby = np.abs(excess[near.inside(box)])
+    row, column = np.add(np.unravel_index(nearby.argmax(), nearby.shape), (near.top - box.top, near.left - box.left))
+    depth = float(excess[row, column])
+    if abs(depth) < LEAST_DEPTH * scene.sketch.grain:
+        return None
+    deep = excess * np.sign(depth) > max(SPECK_EDGE * abs(depth), 2 * scene.sketch.grain)
+    labels = cv2.connectedComponents(deep.view(np.uint8))[1]
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FRINGE * step + 1,) * 2)
+    matte = cv2.dilate((labels == labels[row, column]).view(np.uint8), disc) > 0
+    if matte.mean() > 0.5:  # that is motion, and no speck
+        return None
+    part = Box.around(*np.nonzero(matte))
+    whole = Box(box.top + part.top, box.left + part.left, box.top + part.bottom, box.left + part.right)
+    return Speck(whole, matte[part.slices], depth > 0)
+
+
+def _drawn(scene: Scene, points: Array, wandering: bool) -> Line | None:
+    """The strongest line near the one drawn."""
+    frame, step, ((x0, y0), (x1, y1)) = scene.frame, scene.sketch.step, sorted(points[[0, -1]], key=lambda p: p[1])
+    top, bottom = max(0, round(y0)), min(frame.height, round(y1) + 1)
+    if bottom - top < STRIPS:
+        return None
+    centres = np.interp(np.arange(top, bottom), (y0, y1), (x0, x1))
+    slack = LINE_SLACK * step + round(WANDER * frame.width) * wandering
+    ridges, half = _ridges(frame, top, centres, slack + WIDEST * step, step), slack + WIDEST * step
+    down, shifts = (np.arange(STRIPS) + 0.5) / STRIPS, np.arange(-slack, slack + 1)
+    upper, lower, bow = (each.reshape(-1, 1) for each in np.meshgrid(shifts, shifts, np.arange(-2, 3) * step))
+
+    def course(at: Array, chosen: slice | int = slice(None)) -> Array:
+        return upper[chosen] + (lower[chosen] - upper[chosen]) * at + 4 * bow[chosen] * at * (1 - at)
+
+    strengths = np.abs(ridges[np.arange(STRIPS), np.rint(course(down)).astype(int) + half].sum(1))
+    return _line(scene, top, centres + course(np.linspace(0, 1, len(centres)), int(strengths.argmax())))
+
+
+def _ridges(frame: Frame, top: int, centres: Array, half: int, step: int) -> Array:
+    """(strips, 2 * half + 1): the mean brightness across a line, less that of the picture beside it."""
+    columns = np.clip(np.rint(centres).astype(np.intp)[:, None] + np.arange(-half, half + 1), 0, frame.width - 1)
+    rows = np.broadcast_to(np.arange(top, top + len(centres))[:, None], columns.shape)
+    across = brightness(frame.values_at(rows.ravel(), columns.ravel())).reshape(columns.shape)
+    strips = np.array([strip.mean(0) for strip in np.array_split(across, min(STRIPS, len(across)))])
+    return strips - median_filter(strips, (1, 2 * WIDEST * step + 1), mode="nearest")
+
+
+def _line(scene: Scene, top: int, centres: Array) -> Line:
+    """With its tone and width measured from the picture."""
+    half = 2 * WIDEST * scene.sketch.step
+    section = _ridges(scene.frame, top, centres, half, scene.sketch.step).mean(0)
+    crest = half - 1 + int(np.abs(section[half - 1 : half + 2]).argmax())
+    heights = section / (section[crest] or 1)
+    sides = (side[np.minimum.accumulate(side) > 0.1].clip(0, 1).sum() for side in (heights[crest:], heights[crest::-1]))
+    width = float(np.clip(sum(sides) - 1, 1, half))
+    return Line(top, np.clip(centres, 0, scene.frame.width - 1).astype(np.float32), width, bool(section[crest] > 0))

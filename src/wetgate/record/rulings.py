@@ -1,0 +1,129 @@
+"""What the decisions that stand come to, for each track and each frame."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from wetgate.record.decisions import Act, Decision, Decisions
+from wetgate.record.index import Index
+from wetgate.repair import Array, Box
+from wetgate.settings import Span
+
+VERDICTS = (Act.REOPEN, Act.ACCEPT, Act.REJECT, Act.PROMOTE)  # by their codes in `Rulings.verdict`
+UNDECIDED, ACCEPTED, REJECTED, PROMOTED = range(4)
+
+
+class Ruling(NamedTuple):
+    """How one frame is to differ from what `restore` found."""
+
+    rejected: tuple[int, ...] = ()  # places
+    promoted: tuple[int, ...] = ()
+    marks: tuple[Decision, ...] = ()  # repairs by hand
+    keep_out: tuple[Box, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """Empty if the frame stays as it was found."""
+        marks = [(each.act, each.frames, each.details) for each in self.marks]
+        return xxh3_64_hexdigest(json.dumps(self._replace(marks=marks)).encode()) if any(self) else ""  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Rulings:
+    index: Index
+    verdict: Array  # for each row that heads a track
+    seen: Array  # likewise: whether it was looked at, and not decided wholesale
+    drawn: dict[int, Decision] = field(default_factory=dict)  # marks and keep-out regions, by id
+    signed_off: frozenset[int] = frozenset()
+    count: int = 0
+    last: int = 0  # id
+
+    @classmethod
+    def of(cls, index: Index, decisions: Decisions) -> Rulings:
+        rows = len(index.head)
+        return cls(index, np.zeros(rows, np.uint8), np.zeros(rows, bool))._after(decisions.standing())
+
+    def refreshed(self, decisions: Decisions) -> Rulings:
+        """With whatever any tab or process has decided since."""
+        later = decisions.standing(self.last)
+        if decisions.tally(self.last)[:2] != (self.count, self.last):
+            return self.of(self.index, decisions)
+        return self._after(later)
+
+    def _after(self, later: list[Decision]) -> Rulings:
+        if not later:
+            return self
+        verdict, seen, drawn, signed_off = self.verdict.copy(), self.seen.copy(), dict(self.drawn), set(self.signed_off)
+        for each in later:
+            if "repairs" in each.details:
+                rows = self.index.rows_of(np.array(each.details["repairs"], np.int64).reshape(-1, 2))
+                heads = self.index.head[rows[rows >= 0]]
+                verdict[heads] = ACCEPTED if each.act is Act.SIGN_OFF else VERDICTS.index(each.act)
+                seen[heads] = each.details["seen"] and each.act is not Act.REOPEN
+                signed_off.update(each.details.get("signed_off", ()))
+            elif each.act is Act.ERASE:
+                drawn.pop(each.details["decision"], None)
+            else:
+                drawn[each.id] = each
+        changes = {"drawn": drawn, "signed_off": frozenset(signed_off), "count": self.count + len(later)}
+        return replace(self, verdict=verdict, seen=seen, last=later[-1].id, **changes)  # type: ignore[arg-type]
+
+    def verdicts(self, rows: slice | Array) -> Array:
+        return self.verdict[self.index.head[rows]]
+
+    def repaired(self, rows: slice | Array) -> Array:
+        verdicts = self.verdicts(rows)
+        return (verdicts == PROMOTED) | (self.index.applied[rows] & (verdicts != REJECTED))
+
+    def on(self, number: int) -> Ruling:
+        rows = self.index.rows(Span(number, number))
+        repaired, applied = self.repaired(rows), self.index.applied[rows]
+        drawn = self.drawn_on(number)
+        marks = tuple(each for each in drawn if each.act is not Act.KEEP_OUT)
+        regions = [Box(*each.details["box"]) for each in drawn if each.act is Act.KEEP_OUT]
+        return Ruling(
+            tuple(np.flatnonzero(applied & ~repaired).tolist()),
+            tuple(np.flatnonzero(repaired & ~applied).tolist()),
+            marks,
+            tuple(box for box in regions if marks or self._under(box, rows).any()),
+        )
+
+    def drawn_on(self, number: int) -> list[Decision]:
+        drawn, firsts, lasts = self._drawn_spans
+        return [drawn[place] for place in np.flatnonzero((firsts <= number) & (number <= lasts))]
+
+    @cached_property
+    def _drawn_spans(self) -> tuple[list[Decision], Array, Array]:
+        drawn = list(self.drawn.values())
+        firsts, lasts = np.array([each.frames for each in drawn], np.int64).reshape(-1, 2).T
+        return drawn, firsts, lasts
+
+    @cached_property
+    def changed(self) -> Array:
+        """The frames that are to differ from what was found."""
+        index = self.index
+        decided = np.flatnonzero((self.verdict >= REJECTED)[index.head])
+        parts = [index.frame[decided[self.repaired(decided) != index.applied[decided]]]]
+        for each in self.drawn.values():
+            if each.act is Act.KEEP_OUT:
+                rows = index.rows(each.frames)
+                parts.append(index.frame[rows][self._under(Box(*each.details["box"]), rows)])
+            else:
+                first, stop = np.searchsorted(index.numbers, (each.frames.first, each.frames.last + 1))
+                parts.append(index.numbers[first:stop][~index.unreadable[first:stop]])
+        return np.unique(np.concatenate(parts))
+
+    def digests(self, numbers: Iterable[int]) -> dict[int, str]:
+        return {number: self.on(number).digest for number in numbers}
+
+    def _under(self, box: Box, rows: slice) -> Array:
+        top, left = self.index.top[rows], self.index.left[rows]
+        down = (top < box.bottom) & (top + self.index.height[rows] > box.top)
+        return down & (left < box.right) & (left + self.index.width[rows] > box.left) & self.repaired(rows)

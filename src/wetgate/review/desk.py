@@ -1,0 +1,191 @@
+"""One record under review: all that the page can ask or do, apart from HTTP."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from wetgate.errors import BadInput
+from wetgate.lab.teaching import Effect, rescored, teach
+from wetgate.media.files import write_whole
+from wetgate.media.outputs import Form
+from wetgate.pipeline.applying import Progress, apply, unapplied
+from wetgate.pipeline.crew import Crew
+from wetgate.pipeline.footage import Footage
+from wetgate.pipeline.revising import Revised, revised
+from wetgate.record.decisions import Act, Decision
+from wetgate.record.folder import Record
+from wetgate.record.index import Index
+from wetgate.record.revisions import REVISED
+from wetgate.record.rulings import UNDECIDED, Ruling, Rulings
+from wetgate.repair import Array, Box
+from wetgate.review.doubts import Doubts
+from wetgate.settings import Span
+from wetgate.taught import model_from, model_text
+
+MODEL = "taught.json"  # in the record
+
+
+class Desk:
+    """Safe to share between threads. The index opens in the background, and whatever needs it waits."""
+
+    def __init__(self, out: Path, source: Path | None = None) -> None:
+        self.record = Record(out)
+        self.record.settle()
+        self.footage = Footage(self.record, source)
+        self._stamps = {shard: _stamp(shard.path) for shard in self.footage.shards}
+        self._lock = threading.Lock()
+        self._rulings: Rulings | None = None
+        self._revised: dict[tuple[int, str], Revised] = {}
+        self._unapplied = lru_cache(1)(self._count_unapplied)
+        opener = ThreadPoolExecutor(1)
+        self._index = opener.submit(Index.of, self.record, self.footage.shards)
+        self._doubts = opener.submit(self._ranked)
+        opener.shutdown(wait=False)
+
+    @property
+    def index(self) -> Index:
+        return self._index.result()
+
+    @property
+    def doubts(self) -> Doubts:
+        return self._doubts.result()
+
+    @property
+    def indexed(self) -> bool:
+        return self._doubts.done()
+
+    def outdated(self) -> bool:
+        """Whether `restore` has added or redone blocks since it was opened."""
+        return {shard: _stamp(shard.path) for shard in self.record.found()} != self._stamps
+
+    def rulings(self) -> Rulings:
+        index, decisions = self.index, self.record.decisions
+        with self._lock:
+            self._rulings = self._rulings.refreshed(decisions) if self._rulings else Rulings.of(index, decisions)
+            return self._rulings
+
+    def ruling(self, number: int) -> Ruling:
+        """Before any decision, this does not wait for the index."""
+        return self.rulings().on(number) if self.record.decisions.path.exists() else Ruling()
+
+    def repairs(self, number: int) -> Revised:
+        key = number, self.ruling(number).digest
+        if not key[1]:
+            return Revised(self.footage.found(number), [])
+        result = self._revised.get(key) or revised(self.footage, self.rulings(), number)
+        self._revised = dict([*self._revised.items(), (key, result)][-200:])
+        return result
+
+    def decide(self, act: Act, rows: Array, seen: bool = True, **details: Any) -> Decision:
+        """On the tracks of these rows. Only what was `seen` teaches."""
+        index, frames = self.index, details.get("signed_off", [])
+        if not len(rows) and not frames:
+            raise BadInput("there is nothing to decide")
+        ends = np.concatenate([index.track_first[rows], index.track_last[rows], np.array(frames, np.int64)])
+        details |= {"repairs": index.named(rows).tolist(), "seen": seen}
+        return self._saved(Decision(act, Span(int(ends.min()), int(ends.max())), details), index.frame[rows])
+
+    def rows_of(self, repairs: Sequence[tuple[int, int]]) -> Array:
+        rows = self.index.rows_of(np.array(repairs, np.int64).reshape(-1, 2))
+        if (rows < 0).any():
+            raise BadInput("the record has no such repair")
+        return rows
+
+    def sign_off(self, number: int) -> Decision:
+        self.footage.frame(number)
+        rows = self.index.rows(Span(number, number))
+        undecided = rows.start + np.flatnonzero(self.rulings().verdicts(rows) == UNDECIDED)
+        return self.decide(Act.SIGN_OFF, undecided, signed_off=[number])
+
+    def mark(self, act: Act, frames: Span, points: Sequence[tuple[float, float]], radius: float) -> Decision:
+        return self._saved(Decision(act, self._with_copies(frames), {"points": points, "radius": radius}))
+
+    def keep_out(self, frames: Span, box: Box) -> Decision:
+        box = box.cut_to(Box(0, 0, self.footage.height, self.footage.width))
+        if box.empty:
+            raise BadInput("that region lies outside the frame")
+        return self._saved(Decision(Act.KEEP_OUT, self._with_copies(frames), {"box": box}))
+
+    def erase(self, decision: int) -> Decision:
+        drawn = self.rulings().drawn.get(decision)
+        if drawn is None:
+            raise BadInput("that has been erased already")
+        return self._saved(Decision(Act.ERASE, drawn.frames, {"decision": decision}))
+
+    def _with_copies(self, frames: Span) -> Span:
+        first, last = (self.index.pictures(number)[0] for number in frames)
+        return first.joined(last)
+
+    def _saved(self, decision: Decision, numbers: Any = ()) -> Decision:
+        for shard in {self.footage.shard(int(number)) for number in {*np.unique(numbers), *decision.frames}}:
+            if _stamp(shard.path) != self._stamps[shard]:
+                raise BadInput("`restore` has redone these frames; reload the page")
+        return Decision(decision.act, decision.frames, decision.details, self.record.decisions.add(decision))
+
+    def teach(self) -> list[Effect]:
+        """Keeps the model in the record, and ranks by it from now on."""
+        model, effects = teach([(self.footage.job.settings, self.rulings())])
+        with self._lock:
+            write_whole(self.record.path / MODEL, model_text(model).encode(), self.record.path)
+        with ThreadPoolExecutor(1) as ranker:
+            self._doubts = ranker.submit(self._ranked)
+        return effects
+
+    @property
+    def taught(self) -> bool:
+        return (self.record.path / MODEL).exists()
+
+    def _ranked(self) -> Doubts:
+        index = self.index
+        if not self.taught:
+            return Doubts(index, index.confidence)
+        text = (self.record.path / MODEL).read_bytes()
+        kept = index.folder / f"taught-{xxh3_64_hexdigest(text)}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return Doubts(index, np.load(kept))
+        try:
+            model = model_from(text.decode(errors="replace"))
+        except BadInput as error:
+            raise BadInput(f"{self.record.path / MODEL}: {error}") from error
+        confidence = rescored(index, model)
+        with suppress(OSError):  # only a cache
+            for earlier in index.folder.glob("taught-*"):
+                earlier.unlink()
+            np.save(kept, confidence)
+        return Doubts(index, confidence)
+
+    def unapplied(self) -> int:
+        """How many frames of OUT do not follow the decisions."""
+        rulings = self.rulings()
+        return self._unapplied(rulings.count, rulings.last, _stamp(self.record.path / REVISED))
+
+    def _count_unapplied(self, *state: Any) -> int:
+        changes, note = unapplied(self.footage, self.rulings()), self.record.video()
+        return sum(not note or Span(*note["frames"]).holds(number) for number in changes)
+
+    def written(self) -> bool:
+        """False after `--detect-only`, until it is applied."""
+        out = self.record.out
+        if self.footage.job.form is not Form.FOLDER or not out.exists():
+            return out.exists()
+        return len(os.listdir(out)) >= (~self.index.unreadable).sum()  # noqa: PTH208
+
+    def apply(self, crew: Crew, progress: Progress) -> int:
+        with self.record.held():
+            if self.outdated():
+                raise BadInput(f"`restore` has changed {self.record.path} since it was opened; open it again")
+            return apply(self.footage, self.rulings(), crew, progress)
+
+
+def _stamp(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None

@@ -1,0 +1,88 @@
+"""Samples as a screen shows them: whole frames, the pixels that repairs change, and crops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from wetgate.coding import Coding
+from wetgate.frame import Frame
+from wetgate.repair import Array, Box, Repair, State
+
+GAMMA = 2.2
+LOG_BLACK, LOG_WHITE, LOG_DECADE = 95 / 1023, 685 / 1023, 300 / 1023  # Cineon's
+LEVELS, MOST_VALUE = 2**14, 2.0  # of the table for samples that are not plain integers
+DIFFERENCE_GAIN = 4
+CROP_SIDE = 192  # pixels at most; a larger crop is reduced
+
+
+@dataclass(frozen=True)
+class Grade:
+    exposure: float = 0.0  # stops
+    log: bool = False  # the scan is flat, and is shown as a print would be
+
+    def shown(self, samples: Array, coding: Coding) -> Array:
+        """uint8, of any (..., channels) samples."""
+        if type(coding) is Coding and coding.kind.kind == "u":
+            return _table(self, int(coding.peak), 1.0).take(samples, mode="clip")
+        levels = coding.values(samples) * np.float32(LEVELS / MOST_VALUE) + np.float32(0.5)
+        return _table(self, LEVELS, MOST_VALUE).take(levels.astype(np.int32), mode="clip")
+
+
+@lru_cache(16)
+def _table(grade: Grade, last: int, top: float) -> Array:
+    values = np.linspace(0, top, last + 1)
+    if grade.log:
+        light = 10 ** ((values - LOG_WHITE) / LOG_DECADE) - 10 ** ((LOG_BLACK - LOG_WHITE) / LOG_DECADE)
+        light = -np.expm1(-1.3 * 2**grade.exposure * np.maximum(light, 0))  # a shoulder, so that highlights keep detail
+    else:
+        light = 2**grade.exposure * values**GAMMA
+    return np.rint(255 * np.minimum(light, 1) ** (1 / GAMMA)).astype(np.uint8)
+
+
+def encoded(picture: Array, suffix: str) -> bytes:
+    """Of uint8 or uint16 grey or RGB."""
+    colour = picture.ndim == 3 and picture.shape[2] == 3
+    return cv2.imencode(suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if colour else picture)[1].tobytes()
+
+
+def whole(frame: Frame, grade: Grade, step: int = 1) -> Array:
+    return grade.shown(frame.samples(frame.box)[::step, ::step], frame.coding)
+
+
+def changes(frame: Frame, repairs: Sequence[Repair], grade: Grade, step: int = 1) -> bytes:
+    """Nine bytes for each repaired pixel of `whole`: its place, its new colour, its matte and how far it changed."""
+    packed = [np.empty(0, [("place", "<u4"), ("colour", "u1", 3), ("matte", "u1"), ("difference", "u1")])]
+    for repair in (each for each in repairs if each.state is State.APPLIED):
+        kept = (repair.rows % step == 0) & (repair.columns % step == 0)
+        difference = np.abs(frame.decode(repair.new[kept]) - frame.decode(repair.old[kept])).max(1)
+        pixels = np.empty(kept.sum(), packed[0].dtype)
+        pixels["place"] = repair.rows[kept] // step * -(-frame.width // step) + repair.columns[kept] // step
+        pixels["colour"], pixels["matte"] = grade.shown(repair.new[kept], frame.coding), repair.matte[kept]
+        pixels["difference"] = 255 * np.sqrt(np.minimum(DIFFERENCE_GAIN * difference, 1))
+        packed.append(pixels)
+    return np.concatenate(packed).tobytes()
+
+
+def crop_around(repair: Repair, frame: Box) -> Box:
+    """A square that shows a speck in its surroundings, or a part of a scratch."""
+    box, least = repair.box, max(56, max(frame.shape) // 20)
+    side, row, column = max(least, 2 * max(box.shape)), (box.top + box.bottom) // 2, (box.left + box.right) // 2
+    if repair.kind == "scratch":
+        side, column = 3 * least // 2, int(repair.columns[len(repair.rows) // 2])
+        row = int(repair.rows[len(repair.rows) // 2])
+    side = min(side, *frame.shape)
+    top, left = (min(max(0, at - side // 2), most - side) for at, most in zip((row, column), frame.shape, strict=True))
+    return Box(top, left, top + side, left + side)
+
+
+def strip(frames: Sequence[Frame], box: Box, grade: Grade) -> Array:
+    """The same square of each frame, side by side."""
+    crops = [grade.shown(frame.samples(box), frame.coding) for frame in frames]
+    if box.shape[0] > CROP_SIDE:
+        crops = [cv2.resize(crop, (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_AREA) for crop in crops]
+    return np.hstack(crops)

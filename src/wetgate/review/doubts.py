@@ -1,0 +1,79 @@
+"""The queue of doubt: every track, the riskiest first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from wetgate.pipeline.describing import MOTION
+from wetgate.record.index import Index
+from wetgate.record.rulings import PROMOTED, REJECTED, UNDECIDED, Rulings
+from wetgate.repair import Array
+from wetgate.settings import Span
+
+LEAST_DOUBT = 0.01  # so that, among sure repairs, the large still come first
+MISS_WEIGHT = 0.5  # leaving a speck is a smaller fault than erasing picture
+FASTEST = 2  # hundredths of the width a frame: faster motion is no riskier
+
+
+@dataclass(frozen=True)
+class Filter:
+    show: Literal["undecided", "disputed", "decided", "rejected", "promoted", "all"] = "undecided"
+    kind: Literal["any", "dirt", "scratch"] = "any"
+    found: Literal["any", "repairs", "near misses"] = "any"
+    first: int = 0  # frames
+    last: int = 2**62
+    least_pixels: int = 0
+    most_pixels: int = 2**30
+    least_confidence: float = 0
+    most_confidence: float = 1
+    order: Literal["risk", "size", "frame"] = "risk"
+
+
+@dataclass(frozen=True)
+class Doubts:
+    index: Index
+    confidence: Array  # for each row: the detector's, or a taught model's
+
+    @cached_property
+    def risk(self) -> Array:
+        """For each track: the chance that it is wrong, weighted by its size and by the motion around it."""
+        index, heads = self.index, self.index.heads
+        confidence, motion = self.confidence[heads], np.nan_to_num(index.feature(MOTION, heads))
+        doubt = np.where(index.applied[heads], 1 - confidence, MISS_WEIGHT * confidence) + LEAST_DOUBT
+        return doubt * np.sqrt(np.sqrt(index.pixels[heads], dtype=np.float32)) * (1 + np.minimum(motion, FASTEST) / 2)
+
+    def matching(self, rulings: Rulings, wanted: Filter) -> Array:
+        """For each track, whether it passes."""
+        index, confidence, verdict = self.index, self.confidence, rulings.verdict
+        passing = {
+            "undecided": lambda: verdict == UNDECIDED,
+            "disputed": lambda: (verdict == UNDECIDED) & ((confidence >= 0.5) != index.applied),
+            "decided": lambda: verdict != UNDECIDED,
+            "rejected": lambda: verdict == REJECTED,
+            "promoted": lambda: verdict == PROMOTED,
+            "all": lambda: np.ones(len(verdict), bool),
+        }[wanted.show]()
+        if wanted.kind != "any":
+            passing &= index.scratch == (wanted.kind == "scratch")
+        if wanted.found != "any":
+            passing &= index.applied == (wanted.found == "repairs")
+        if Span(wanted.first, wanted.last) != Span(Filter.first, Filter.last):
+            passing &= (index.track_last >= wanted.first) & (index.track_first <= wanted.last)
+        passing &= (index.pixels >= wanted.least_pixels) & (index.pixels <= wanted.most_pixels)
+        passing &= (confidence >= wanted.least_confidence) & (confidence <= wanted.most_confidence)
+        return passing[index.heads]
+
+    def page(self, rulings: Rulings, wanted: Filter, skip: int, count: int) -> tuple[Array, int]:
+        """The rows that head some of the tracks that pass, and the number of all that do."""
+        passing = self.matching(rulings, wanted)
+        rows = self.index.heads[passing]
+        if wanted.order != "frame" and len(rows):
+            merit = self.risk[passing] if wanted.order == "risk" else self.index.pixels[rows]
+            cut = max(0, len(rows) - skip - count)
+            leading = np.flatnonzero(merit >= np.partition(merit, cut)[cut])
+            return rows[leading[np.argsort(-merit[leading], kind="stable")]][skip : skip + count], len(rows)
+        return rows[skip : skip + count], len(rows)

@@ -1,0 +1,24 @@
+// Talks to wetgate. Addresses are relative, so each carries the token that the page was opened with.
+
+async function answer(path, options) {
+  let response;
+  try {
+    response = await fetch(`api/${path}`, options);
+  } catch {
+    throw new Error("wetgate review is not running. All earlier decisions are saved; start it again to go on.");
+  }
+  if (response.ok) return response;
+  const told = await response.json().catch(() => ({ problem: `the server answered ${response.status}` }));
+  throw new Error(told.problem ?? told.detail);
+}
+
+const asking = (path, query) => answer(`${path}?${new URLSearchParams(query)}`);
+
+export const get = async (path, query) => (await asking(path, query)).json();
+
+export const getImage = async (path, query) => (await asking(path, query)).blob();
+
+export async function post(path, body) {
+  const headers = { "Content-Type": "application/json" };
+  return (await answer(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}

@@ -1,0 +1,37 @@
+// What the parts of the page share. Change it through `update`, and hear of changes through `watch`.
+
+export const state = {
+  job: null,
+  timeline: null,
+  frame: null, // the number that is wanted
+  shown: null, // the frame that is on the screen, from frames.js
+  range: [null, null], // in and out
+  playing: false,
+  loop: true,
+  view: "after",
+  outlines: true,
+  grade: { exposure: 0, log: false },
+  tool: "select",
+  radius: 6,
+  selection: [], // repairs, marks and regions
+  tally: [0, 0, 0], // decisions standing, the last one's id, and decisions undone
+};
+
+const watchers = [];
+
+export function watch(keys, react) {
+  watchers.push([keys, react]);
+}
+
+export function update(changes) {
+  Object.assign(state, changes);
+  for (const [keys, react] of watchers) if (keys.some((key) => key in changes)) react();
+}
+
+/** Whether two things that can be selected are one, perhaps on different frames of a track. */
+export function same(a, b) {
+  if (a.mark || b.mark) return a.mark === b.mark;
+  return (a.track !== undefined && a.track === b.track) || (a.frame === b.frame && a.place === b.place);
+}
+
+export const isSelected = (thing) => state.selection.some((each) => same(each, thing));

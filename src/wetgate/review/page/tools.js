@@ -1,0 +1,117 @@
+// The pointer on the frame: selecting, panning, wiping, and marking by hand.
+
+import { camera, pan, toFrame, zoomBy, zoomTo } from "./camera.js";
+import { keepOut, mark } from "./decisions.js";
+import { byId, clamp } from "./page.js";
+import { marked, shotOf } from "./reel.js";
+import { isSelected, same, state, update, watch } from "./state.js";
+import { overlay, redraw } from "./viewer.js";
+
+const canvas = byId("viewer");
+const SLACK = 5; // pixels of the screen: a shorter drag is a click, and a click this near a thing is on it
+
+const HINTS = {
+  speck: "Click a speck, or drag to brush it. [ and ] size the brush.",
+  scratch: "Drag along the scratch. It is repaired on this frame, or from in to out if those are set.",
+  keepOut: "Drag a box in which nothing may change: for this shot, or from in to out if those are set.",
+};
+
+function boxOf(stroke) {
+  const [[x0, y0], [x1, y1]] = [stroke[0], stroke.at(-1)];
+  return [Math.min(y0, y1), Math.min(x0, x1), Math.max(y0, y1), Math.max(x0, x1)].map(Math.round);
+}
+
+function thingAt([x, y]) {
+  const slack = SLACK / camera().zoom;
+  const isUnder = ({ box: [top, left, bottom, right], path, pixels }) => {
+    if (y < top - slack || y > bottom + slack) return false;
+    if (!path) return x >= left - slack && x <= right + slack;
+    const [column] = path.reduce((a, b) => (Math.abs(a[1] - y) < Math.abs(b[1] - y) ? a : b));
+    return Math.abs(x - column) <= pixels / (bottom - top) / 2 + slack + (right - left) / path.length;
+  };
+  const smallest = state.shown.repairs.filter(isUnder).sort((a, b) => a.pixels - b.pixels)[0];
+  return smallest ?? state.shown.regions.find((each) => each.mark && isUnder(each));
+}
+
+function choose(point, adding) {
+  const thing = thingAt(point);
+  const others = adding ? state.selection.filter((each) => !thing || !same(each, thing)) : [];
+  update({ selection: thing && !(adding && isSelected(thing)) ? [...others, thing] : others });
+}
+
+function finish(stroke, dragged) {
+  const here = [state.shown.number, state.shown.number];
+  const points = stroke.map((point) => point.map((each) => Math.round(10 * each - 5) / 10));
+  if (state.tool === "speck") return mark(dragged ? "brush" : "click", here, dragged ? points : points.slice(0, 1));
+  if (!dragged) return;
+  if (state.tool === "scratch") return mark("line", marked() ?? here, points);
+  if (state.tool === "keepOut") return keepOut(marked() ?? shotOf(here[0]), boxOf(stroke));
+  const [top, left, bottom, right] = boxOf(stroke);
+  const within = ({ box }) => box[0] >= top && box[1] >= left && box[2] <= bottom && box[3] <= right;
+  update({ selection: state.shown.repairs.filter(within) });
+}
+
+/** For the keyboard: marks at the middle of the view. A line or a box takes two presses. */
+export function markAtMiddle() {
+  const point = [camera().x, camera().y];
+  const begun = overlay.stroke;
+  overlay.stroke = begun || state.tool === "speck" ? null : [point, point];
+  redraw();
+  if (!overlay.stroke) finish(begun ? [begun[0], point] : [point], Boolean(begun));
+}
+
+let drag = null;
+const onScreen = (event) => [event.offsetX, event.offsetY];
+const onWipe = (event) => state.view === "wipe" && Math.abs(event.offsetX - overlay.wipe * canvas.clientWidth) < 2 * SLACK;
+
+canvas.onpointerdown = (event) => {
+  if (!state.shown) return;
+  canvas.setPointerCapture(event.pointerId);
+  document.activeElement.blur();
+  const drawing = event.button === 0 && (state.tool !== "select" || event.shiftKey);
+  const act = state.tool === "select" && onWipe(event) ? "wipe" : drawing ? "draw" : "pan";
+  drag = { act, from: onScreen(event), last: onScreen(event), dragged: false };
+  if (act !== "draw") return;
+  if (state.playing) update({ playing: false, frame: state.shown.number });
+  overlay.stroke = [toFrame(...drag.from), toFrame(...drag.from)];
+};
+
+canvas.onpointermove = (event) => {
+  const [x, y] = (overlay.pointer = onScreen(event));
+  canvas.style.cursor = state.tool !== "select" ? "crosshair" : onWipe(event) ? "ew-resize" : "";
+  if (drag) {
+    drag.dragged ||= Math.hypot(x - drag.from[0], y - drag.from[1]) > SLACK;
+    if (drag.act === "wipe") overlay.wipe = clamp(x / canvas.clientWidth, 0, 1);
+    else if (drag.act === "draw") overlay.stroke?.splice(state.tool === "speck" ? Infinity : 1, 1, toFrame(x, y));
+    else if (drag.dragged) pan(drag.last[0] - x, drag.last[1] - y);
+    drag.last = [x, y];
+  }
+  if (drag || state.tool === "speck") redraw();
+};
+
+canvas.onpointerup = (event) => {
+  if (!drag) return;
+  const [{ act, dragged }, { stroke }] = [drag, overlay];
+  drag = overlay.stroke = null;
+  redraw();
+  if (state.tool === "select" && !dragged && event.button === 0) choose(toFrame(...onScreen(event)), event.shiftKey);
+  else if (act === "draw" && stroke) finish(stroke, dragged);
+};
+
+canvas.onpointerleave = () => {
+  overlay.pointer = null;
+  redraw();
+};
+
+canvas.ondblclick = () => state.tool === "select" && state.selection.length && zoomTo(state.selection[0]);
+canvas.oncontextmenu = (event) => event.preventDefault();
+canvas.onwheel = (event) => {
+  event.preventDefault();
+  zoomBy(2 ** clamp(-event.deltaY / (event.ctrlKey ? 60 : 250), -0.5, 0.5), toFrame(...onScreen(event)));
+};
+
+watch(["camera"], () => !drag && overlay.stroke?.splice(1, 1, [camera().x, camera().y]));
+watch(["tool"], () => {
+  overlay.stroke = null;
+  Object.assign(byId("hint"), { textContent: HINTS[state.tool] ?? "", hidden: state.tool === "select" });
+});

@@ -1,0 +1,168 @@
+// Draws the frame, its repairs and their outlines.
+
+import { camera, fitted, toScreen } from "./camera.js";
+import { byId, colour, sharpContext } from "./page.js";
+import { isSelected, state, watch } from "./state.js";
+
+const canvas = byId("viewer");
+const layer = new OffscreenCanvas(1, 1);
+const PIXEL_BYTES = 9; // see `display.changes`
+const MATTE = [255, 60, 160];
+const MARGIN = 4; // of the screen, between a repair and its outline
+
+export const overlay = { wipe: 0.5, pointer: null, stroke: null };
+
+let painted = [];
+
+/** The frame as a view shows it. Repairs are laid on before scaling, or the damage would show at their rims. */
+function paintLayer({ changes, picture }, view) {
+  const wanted = [picture, changes, view];
+  if (wanted.every((each, at) => each === painted[at])) return layer;
+  painted = wanted;
+  if (layer.width !== picture.width) Object.assign(layer, { width: picture.width, height: picture.height });
+  const context = layer.getContext("2d", { alpha: false, willReadFrequently: true });
+  if (view === "difference") context.fillRect(0, 0, layer.width, layer.height);
+  else context.drawImage(picture, 0, 0);
+  const image = context.getImageData(0, 0, layer.width, layer.height);
+  const [bytes, pixels] = [atob(changes), image.data];
+  const byte = (at) => bytes.charCodeAt(at);
+  for (let at = 0; at < bytes.length; at += PIXEL_BYTES) {
+    const to = 4 * (byte(at) | (byte(at + 1) << 8) | (byte(at + 2) << 16) | (byte(at + 3) << 24));
+    const cover = view === "matte" ? 0.35 + (0.65 * byte(at + 7)) / 255 : 1;
+    for (let channel = 0; channel < 3; channel++) {
+      const tone = view === "matte" ? MATTE[channel] : byte(view === "after" ? at + 4 + channel : at + 8);
+      pixels[to + channel] += cover * (tone - pixels[to + channel]);
+    }
+  }
+  context.putImageData(image, 0, 0);
+  return layer;
+}
+
+function drawPicture(context, shown) {
+  const scale = camera().zoom * shown.step;
+  const place = [...toScreen(0, 0).map(Math.round), shown.picture.width * scale, shown.picture.height * scale];
+  context.imageSmoothingEnabled = scale * devicePixelRatio < 2;
+  context.imageSmoothingQuality = scale * devicePixelRatio < 0.5 ? "medium" : "low";
+  if (state.view === "before" || state.view === "wipe") context.drawImage(shown.picture, ...place);
+  if (state.view === "before") return label(context, "Before", 10, 10);
+  if (state.view !== "wipe") return context.drawImage(paintLayer(shown, state.view), ...place);
+  const split = Math.round(overlay.wipe * canvas.clientWidth);
+  context.save();
+  context.beginPath();
+  context.rect(split, 0, canvas.clientWidth, canvas.clientHeight);
+  context.clip();
+  context.drawImage(paintLayer(shown, "after"), ...place);
+  context.restore();
+  context.fillStyle = "#fff";
+  context.fillRect(split, 0, 1, canvas.clientHeight);
+  context.beginPath();
+  context.roundRect(split - 3.5, canvas.clientHeight / 2 - 18, 8, 36, 4);
+  context.fill();
+  label(context, "Before", split - 58, 14);
+  label(context, "After", split + 10, 14);
+}
+
+function label(context, text, x, y) {
+  context.fillStyle = "#000000b0";
+  context.beginPath();
+  context.roundRect(x, y, context.measureText(text).width + 14, 20, 4);
+  context.fill();
+  context.fillStyle = "#fff";
+  context.fillText(text, x + 7, y + 14);
+}
+
+function toneOf(repair) {
+  if (repair.mark) return "promote";
+  return repair.verdict ?? (repair.repaired ? repair.kind : "near");
+}
+
+function trace(context, { box: [top, left, bottom, right], path, pixels }, margin) {
+  context.beginPath();
+  if (path) {
+    const half = (camera().zoom * pixels) / (bottom - top) / 2 + margin;
+    const points = path.map(([x, y]) => toScreen(x + 0.5, y + 0.5));
+    for (const [x, y] of points) context.lineTo(x - half, y);
+    for (const [x, y] of points.reverse()) context.lineTo(x + half, y);
+    return context.closePath();
+  }
+  const [[x0, y0], [x1, y1]] = [toScreen(left, top), toScreen(right, bottom)];
+  const corner = [x0, y0].map((each) => Math.round(each - margin) + 0.5);
+  context.roundRect(...corner, Math.round(x1 - x0 + 2 * margin), Math.round(y1 - y0 + 2 * margin), margin);
+}
+
+function outline(context, thing, tone, dashed, margin) {
+  const chosen = isSelected(thing);
+  trace(context, thing, margin + 2 * chosen);
+  context.setLineDash([]);
+  if (chosen) {
+    Object.assign(context, { strokeStyle: "#000000a0", lineWidth: 4 }).stroke();
+    Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 }).stroke();
+    trace(context, thing, margin);
+  }
+  context.setLineDash(dashed ? [3, 3] : []);
+  Object.assign(context, { strokeStyle: colour(tone), lineWidth: 1, globalAlpha: thing.path && !chosen ? 0.55 : 0.9 }).stroke();
+  context.globalAlpha = 1;
+}
+
+function drawOutlines(context, shown) {
+  for (const region of shown.regions) {
+    outline(context, region, "reject", true, 0);
+    context.fillStyle = "#ff6b6b18";
+    context.fill();
+    const [x, y] = toScreen(region.box[1], region.box[0]);
+    label(context, region.frames ? `Keep out ${region.frames.join("–")}` : "Keep out", x + 3, y + 3);
+  }
+  for (const repair of shown.repairs) outline(context, repair, toneOf(repair), !repair.repaired, MARGIN);
+  context.setLineDash([]);
+}
+
+function drawTool(context) {
+  const { stroke, pointer } = overlay;
+  const radius = state.radius * camera().zoom;
+  Object.assign(context, { strokeStyle: "#fff", lineWidth: 1, lineCap: "round", lineJoin: "round" }).beginPath();
+  if (stroke) {
+    const points = stroke.map((point) => toScreen(...point));
+    const [[x0, y0], [x1, y1]] = [points[0], points.at(-1)];
+    if (state.tool === "speck") Object.assign(context, { strokeStyle: "#c59bff80", lineWidth: 2 * radius });
+    if (state.tool === "speck" || state.tool === "scratch") for (const point of points) context.lineTo(...point);
+    else context.rect(x0, y0, x1 - x0, y1 - y0);
+  } else if (state.tool === "speck" && pointer) {
+    context.arc(...pointer, radius, 0, 2 * Math.PI);
+  }
+  context.stroke();
+  if (state.tool !== "select" && !fitted()) {
+    const [x, y] = [canvas.clientWidth / 2, canvas.clientHeight / 2]; // where Enter marks
+    context.fillStyle = "#ffffffa0";
+    for (const away of [-11, 4]) {
+      context.fillRect(x + away, y - 0.5, 7, 1);
+      context.fillRect(x - 0.5, y + away, 1, 7);
+    }
+  }
+}
+
+function draw() {
+  const { shown } = state;
+  const context = sharpContext(canvas);
+  context.fillStyle = colour("stage");
+  context.fillRect(0, 0, canvas.clientWidth, canvas.clientHeight);
+  if (!shown) return;
+  if (shown.problem) {
+    const text = `Frame ${shown.number} cannot be shown: ${shown.problem}`;
+    label(context, text, Math.max(8, (canvas.clientWidth - context.measureText(text).width) / 2), canvas.clientHeight / 2);
+  } else {
+    drawPicture(context, shown);
+    if (state.outlines && !state.playing) drawOutlines(context, shown);
+    drawTool(context);
+  }
+  byId("zoom").textContent = fitted() ? "Fit" : `${Math.round(100 * camera().zoom * devicePixelRatio)} %`;
+  canvas.dataset.frame = shown.number;
+}
+
+let asked = 0;
+export function redraw() {
+  cancelAnimationFrame(asked);
+  asked = requestAnimationFrame(draw);
+}
+
+watch(["shown", "view", "outlines", "camera", "selection", "tool", "radius"], redraw);
+new ResizeObserver(redraw).observe(canvas);
