@@ -4,8 +4,9 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import cv2
 import numpy as np
-from reels import FIRST, HEIGHT, dirty_clip, speck_at, write_dpx_reel
+from reels import FIRST, HEIGHT, clean_clip, dirty_clip, speck_at, write_dpx_reel
 
 import wetgate
 from wetgate.lab.trial import drawn
@@ -22,6 +23,16 @@ BOTH = {"dirt_detector": "srod", "scratch_detector": "orientation"}
 def scratched(clip):
     line = Line(0, np.full(HEIGHT, SCRATCH_COLUMN, np.float32), 2.0, bright=True)
     return np.stack([drawn(frame, line, 0.5) for frame in clip])
+
+
+def snowy(count, seed=0):
+    """Dark specks of dirt, and as many white flakes that are picture."""
+    rng, clip = np.random.default_rng(seed), clean_clip(count, seed=seed)
+    for frame in clip:
+        for place, cell in enumerate(rng.permutation(12)[:6].tolist()):
+            centre = 32 * np.array(divmod(cell, 3)) + rng.integers(7, 26, 2)
+            cv2.circle(frame, centre, int(rng.integers(2, 4)), (place % 2,) * 3, -1)
+    return clip
 
 
 def restored(tmp_path, clip=None, out="clean", **options):

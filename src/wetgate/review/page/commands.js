@@ -157,8 +157,9 @@ byId("frame").onkeydown = (event) => {
 byId("keys").onclick = () => byId("keys").close();
 byId("key-list").append(
   ...Object.entries(SECTIONS).map(([title, section]) => {
-    const lines = Object.values(section).map(([keys, what, , , said]) => [what, said ?? keys.join("  ")]);
-    const listed = lines.filter(([, keys]) => keys).map(([what, keys]) => element("p", what, element("kbd", keys)));
+    const lines = Object.values(section).map(([keys, what, , , said]) => [what, said ? [said] : keys]);
+    const line = ([what, keys]) => element("p", element("span", what), ...keys.map((key) => element("kbd", key)));
+    const listed = lines.filter(([, keys]) => keys.length).map(line);
     return element("section", element("h3", title), ...listed);
   }),
 );

@@ -136,7 +136,7 @@ export const apply = () =>
 
 let charted = null;
 
-export const look = latestOnly(async () => {
+const look = latestOnly(async () => {
   const [before, wasApplying] = [String(state.tally), applying];
   const told = await get("state");
   if (!waiting && before === String(state.tally) && before !== String(told.tally)) {

@@ -1,15 +1,17 @@
 // Talks to wetgate. Addresses are relative, so each carries the token that the page was opened with.
 
+export class Refusal extends Error {}
+
 async function answer(path, options) {
   let response;
   try {
     response = await fetch(`api/${path}`, options);
   } catch {
-    throw new Error("wetgate review is not running. All earlier decisions are saved; start it again to go on.");
+    throw new Refusal("wetgate review is not running. All earlier decisions are saved; start it again to go on.");
   }
   if (response.ok) return response;
   const told = await response.json().catch(() => ({ problem: `the server answered ${response.status}` }));
-  throw new Error(told.problem ?? told.detail);
+  throw new Refusal(told.problem ?? told.detail);
 }
 
 const asking = (path, query) => answer(`${path}?${new URLSearchParams(query)}`);
