@@ -147,7 +147,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("judge", type=Path, help="the folder that holds the judge's score.py")
     parser.add_argument("cases", type=Path, help="the folder that the judge made")
-    parser.add_argument("--pictures", type=int, default=3, help="how many of each case to score each method on")
+    parser.add_argument("--pictures", type=int, default=5, help="how many of each case to score each method on")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     given = parser.parse_args()
     sys.path.append(str(given.judge))

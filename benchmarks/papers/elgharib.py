@@ -6,13 +6,14 @@ from collections import defaultdict
 from itertools import permutations
 
 import numpy as np
-from material import Case, covered, dirty, options, rates, seconds, similarity, table
+from material import Case, covered, dirty, options, rates, seconds, table
 
 from wetgate.dirt import bbm, btbr_f, sdip
 from wetgate.dirt.estimates import estimates
 from wetgate.dirt.objects import in_frame, objects
 from wetgate.dirt.ranks import threshold
 from wetgate.dirt.speck import Remover, Speck
+from wetgate.lab.metrics import similarity
 from wetgate.lab.trial import gain, restored, scenes_of
 from wetgate.methods import METHODS
 from wetgate.repair import Array, Patch

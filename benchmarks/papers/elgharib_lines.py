@@ -6,12 +6,13 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from material import covered, options, shots, similarity, table
+from material import covered, options, shots, table
 from scratch_methods import COUNT, scratched
 
 from wetgate.dirt import bbm, btbr_s
 from wetgate.dirt.speck import Speck
 from wetgate.lab.film import Look, exposed
+from wetgate.lab.metrics import similarity
 from wetgate.lab.trial import gain, restored, scenes_of
 from wetgate.scratches import btlr, haindl
 from wetgate.scratches.ribbon import CORE, half_width, matte_of

@@ -62,7 +62,9 @@ def test_the_roc_only_rises_and_ends_at_the_reported_rates(seed, noise):
     result = shot.clean[0] + np.random.default_rng(seed).normal(0, noise, shot.clean[0].shape).astype(np.float32)
     score.add(shot.damaged[0], result, shot.opacity[0])
     assert (np.diff(score.roc(), axis=0) >= 0).all()
-    assert score.roc()[-1] == pytest.approx([score.figures()[key] for key in ("false_alarms_%", "detection_%")], abs=1e-3)
+    assert score.roc()[-1] == pytest.approx(
+        [score.figures()[key] for key in ("false_alarms_%", "detection_%")], abs=1e-3
+    )
 
 
 def test_another_tools_depth_and_numbering_do_not_matter_and_the_plot_is_svg(reels, tmp_path, shot):
@@ -73,11 +75,18 @@ def test_another_tools_depth_and_numbering_do_not_matter_and_the_plot_is_svg(ree
     assert ElementTree.parse(tmp_path / "roc.svg").find("{*}polyline").get("points")
 
 
+def test_only_the_frames_that_have_a_clean_version_are_measured(reels, tmp_path, shot):
+    clean, mask = (
+        saved(tmp_path / name, each[1:2], first=2) for name, each in (("c", shot.clean), ("m", shot.opacity))
+    )
+    got = figures(reels["damaged"], reels["clean"], "--clean", clean, "--mask", mask)
+    assert (got["frames"], got["corrections_per_frame"], got["ssim"]) == (1, 0, 1)
+
+
 def test_what_cannot_be_compared_is_refused(reels, tmp_path, shot):
     pair, small = (reels["damaged"], reels["clean"]), saved(tmp_path / "small", shot.clean[:, ::2, ::2])
     assert "give --clean, --mask or --infrared" in refusal("evaluate", *pair)
     assert "96x72, but the damaged reel is 192x144" in refusal("evaluate", *pair, "--clean", small)
-    assert "has no frame 3" in refusal("evaluate", *pair, "--clean", saved(tmp_path / "short", shot.clean[:2]))
     assert "roc.svg" in refusal("evaluate", *pair, "--clean", reels["clean"], "--roc", tmp_path / "roc.png")
     silver = saved(tmp_path / "silver", shot.infrared(ghost=0.95))
     assert "silver" in refusal("reference", reels["damaged"], tmp_path / "truth", "--infrared", silver)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from reels import contents, dpx_bytes, quantised, refusal, wetgate_says
-from scans import HEIGHT, WIDTH, coded, dusty, film, loaded, saved
+from scans import HEIGHT, WIDTH, Shot, coded, dusty, film, loaded, saved
 
 import wetgate
 from wetgate.media import dpx
@@ -46,7 +46,7 @@ def test_infrared_in_a_dpx_is_used_kept_and_undone(tmp_path, shot):
     wetgate.restore(tmp_path / "in.dpx", tmp_path / "out.dpx", infrared="alpha")
     frame = dpx.read(tmp_path / "out.dpx", 0)
     assert np.array_equal(frame.fourth_channel(), both[..., 3])
-    assert type(shot)(*(each[:1] for each in shot)).error_left(frame.values(frame.box)[None]) < 0.1
+    assert Shot(*(each[:1] for each in shot)).error_left(frame.values(frame.box)[None]) < 0.1
     wetgate.undo(tmp_path / "out.dpx", tmp_path / "back.dpx")
     assert (tmp_path / "back.dpx").read_bytes() == (tmp_path / "in.dpx").read_bytes()
 
@@ -116,6 +116,7 @@ def test_sidecars_that_cannot_belong_are_refused_before_anything_is_written(fold
         ("--infrared", scan / "0001.png", "has no frame 2"),
         ("--infrared", saved(tmp_path / "cropped", loaded(scan)[:, :-2, :-2]), "190x142, but the frames are 192x144"),
         ("--mask", saved(tmp_path / "small", blank[:, ::2, ::2]), "96x72, but the frames are 192x144"),
+        ("--mask", source, "paint the damage alone"),
         ("--mask", saved(tmp_path / "late", blank, first=50), "numbered 50-51, and the picture 1-3"),
     ]:
         assert cause in refusal("restore", source, out, option, given)

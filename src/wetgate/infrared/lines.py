@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -29,11 +29,6 @@ SHOWS = 1.5  # standard errors by which a line must stand out of the picture to 
 LEFT_OVER = 0.12  # of a line's cover: the doubt that is added where it was taken out
 
 
-@dataclass(frozen=True)
-class Traced(Line):
-    strength: Array | None = None  # float32, on each row against the usual
-
-
 def lines_in(cover: Cover, frame: Frame, step: int) -> tuple[list[Line], Cover]:
     """The scratches, strongest first, and the cover without them."""
     height, width = cover.share.shape
@@ -57,7 +52,7 @@ def _band(picture: Array, top: int, centres: Array, half: int) -> Array:
     return cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _traced(soft: Array, track: Array, noise: float, step: int) -> Traced | None:
+def _traced(soft: Array, track: Array, noise: float, step: int) -> Line | None:
     """Follows the crest from a rough track of one column for each strip. Medians keep dirt out of it."""
     height, half, rows = len(soft), HALF * step, np.arange(len(soft))
     picks = (np.arange(STRIPS) * height // STRIPS)[:, None] + np.arange(height // STRIPS)
@@ -98,7 +93,7 @@ def _traced(soft: Array, track: Array, noise: float, step: int) -> Traced | None
     width = np.clip(2 * profile / profile[half] - 0.5, 0, 1).sum()
     own = np.sqrt(max(width**2 - SCAN_BLUR**2 - (2.355 * 0.8 * step) ** 2, (0.4 * width) ** 2))
     features = {"infrared": float(profile[half]), "length": (bottom - top) / height, "width": float(own)}
-    return Traced(top, centres[top:bottom].astype(np.float32), float(own), False, features=features)
+    return Line(top, centres[top:bottom].astype(np.float32), float(own), False, features=features)
 
 
 def _ends(marked: Array, top: int, bottom: int, slack: int) -> tuple[int, int]:
@@ -109,7 +104,7 @@ def _ends(marked: Array, top: int, bottom: int, slack: int) -> tuple[int, int]:
     return 0 if top < slack else top, len(marked) if bottom > len(marked) - slack else bottom
 
 
-def _taken_out(cover: Cover, line: Traced, step: int) -> Traced:
+def _taken_out(cover: Cover, line: Line, step: int) -> Line:
     """Subtracts one profile, at a strength that varies down the line, from the cover in place. Dirt on it stays."""
     half = max(HALF * step, half_width(line, 2.5))
     columns = np.rint(line.centres).astype(int)[:, None] + np.arange(-half, half + 1)

@@ -13,13 +13,14 @@ from wetgate.dirt.speck import Speck
 from wetgate.frame import Frame, Remark, brightness
 from wetgate.infrared.cover import Cover, cover_of
 from wetgate.infrared.lines import lines_in
-from wetgate.infrared.painted import paint_of, painted_specks
+from wetgate.infrared.painted import painted_specks
 from wetgate.infrared.specks import as_pictured, look, marks_in
+from wetgate.media.paint import paint_of
 from wetgate.repair import Array, Box
 from wetgate.scratches.line import Line
 from wetgate.timeline.scene import Picture, Scene
 
-UNCONFIRMED = 8.0  # by which the odds fall of what infrared does not show: it is damage only if printed in
+UNCONFIRMED = 3.0  # by which the odds fall of what infrared does not show: it is damage only if printed in
 SAME_LINE = 1.5  # widths between two lines that are one
 EXPLAINED = 0.3  # share of a detector's speck that marks must cover for it to be theirs
 HIDDEN = 0.4  # share of a hole that a neighbour's own marks may cover before it is of no use there
@@ -75,7 +76,7 @@ class Marks:
         return marked + self._doubted([each for each in found if _share(each, sure) < EXPLAINED])
 
     def painted_on(self, scene: Scene) -> list[Speck]:
-        return [replace(each, bright=look(scene, each)[0] > 0) for each in self.painted]
+        return [replace(each, bright=look(scene, each).change > 0) for each in self.painted]
 
     def hide(self, speck: Speck) -> bool:
         """Whether they cover the place of another picture's speck."""

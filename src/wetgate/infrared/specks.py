@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ from wetgate.frame import brightness
 from wetgate.infrared.cover import Cover
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene
+from wetgate.timeline.sketch import Sketch
 
 SEED, EDGE = 5.5, 3.0  # deviations of the scan: what a mark must reach somewhere, and where it ends
 FAINTEST_RIM = 0.08  # of a mark's peak: a quiet scan shows a wider halo than the picture does
@@ -22,7 +24,16 @@ SURROUND = 4  # pixels of the sketch round a speck from which the picture under 
 MOST_MARKS = 2000  # on one frame, the largest first
 SHOWS = 4.5  # grain deviations by which a faint mark must show in the picture to be repaired
 PLAIN = 0.16  # opacity from which a mark is repaired whether or not it seems to show
+STAYS = 0.1  # of how a mark stands out of its own picture: if less against the neighbours, they have it too
 LEAST_ROOM = 0.25  # of the contrast, between picture and dirt, for a speck to tell its opacity
+
+
+class Look(NamedTuple):
+    """How a mark shows in the picture's brightness."""
+
+    change: float  # that it makes, for each unit of its `opacity`
+    under: float  # the picture there
+    plainness: float  # grain deviations
 
 
 def marks_in(cover: Cover, step: int) -> list[Speck]:
@@ -52,7 +63,7 @@ def as_pictured(scene: Scene, marks: Sequence[Speck], graded: bool) -> list[Spec
     How much infrared an opaque speck stops differs from scanner to scanner, so it is fitted on each frame.
     """
     looks = [look(scene, mark) for mark in marks]
-    gain = _gain(marks, looks, scene.sketch.contrast)
+    gain = _gain(marks, looks, scene.sketch)
     specks = []
     for mark, (change, _, plainness) in zip(marks, looks, strict=True):
         assert mark.opacity is not None
@@ -65,9 +76,8 @@ def as_pictured(scene: Scene, marks: Sequence[Speck], graded: bool) -> list[Spec
     return specks
 
 
-def look(scene: Scene, speck: Speck) -> tuple[float, float, float]:
-    """What the speck adds to the picture for each unit of its `opacity`, how far the picture there is from dirt of
-    that tone, and by how many deviations it shows."""
+def look(scene: Scene, speck: Speck) -> Look:
+    """Against its surround and against the two nearest pictures, so that no one of them misleads."""
     sketch, box = scene.sketch, speck.box.grown(SURROUND * scene.sketch.step)
     weight = np.zeros(box.shape, np.float32)
     known = np.ones(box.shape, np.float32)
@@ -78,15 +88,18 @@ def look(scene: Scene, speck: Speck) -> tuple[float, float, float]:
     layers = np.dstack(changes)
     apart = layers - membrane(layers, known)
     energy = max(float(np.square(weight).sum()), 1e-9)
-    change = float(np.median(np.tensordot(weight, apart, 2))) / energy
+    each = np.tensordot(weight, apart, 2) / energy
+    change = float(np.median(each))
+    if abs(change) < STAYS * abs(each[0]):
+        change = float(np.copysign(change, each[0])) or float(each[0])
     under = float((weight * (seen - apart[..., 0])).sum() / max(weight.sum(), 1e-9))
-    room = sketch.black + sketch.contrast - under if change > 0 else under - sketch.black
-    return change, room, abs(change) * float(np.sqrt(energy)) / (2 * sketch.grain * sketch.step**1.5)
+    return Look(change, under, abs(change) * float(np.sqrt(energy)) / (2 * sketch.grain * sketch.step**1.5))
 
 
-def _gain(marks: Sequence[Speck], looks: Sequence[tuple[float, float, float]], contrast: float) -> float:
+def _gain(marks: Sequence[Speck], looks: Sequence[Look], sketch: Sketch) -> float:
     """Opacity for each unit of infrared stopped: the median over the marks, the plainer counting for more."""
-    told = [(abs(change) / room, plainness) for change, room, plainness in looks if room > LEAST_ROOM * contrast]
+    rooms = ((each, abs(sketch.black + sketch.contrast * (each.change > 0) - each.under)) for each in looks)
+    told = [(abs(each.change) / room, each.plainness) for each, room in rooms if room > LEAST_ROOM * sketch.contrast]
     if not told:
         return 1.0
     gains, weights = np.array(told).T

@@ -10,10 +10,10 @@ import numpy as np
 
 from wetgate.errors import BadInput
 from wetgate.frame import Frame, brightness
-from wetgate.infrared.painted import TOUCHED, paint_of
 from wetgate.lab.metrics import CHANGED, Score, opacity_between
-from wetgate.lab.reference import INVERTIBLE, Scanned, Truth
+from wetgate.lab.reference import TRUSTED, Scanned, Truth
 from wetgate.lab.samples import whole
+from wetgate.media.paint import TOUCHED, paint_of
 from wetgate.media.reel import Reel, Shape
 from wetgate.media.sidecars import Sidecar
 from wetgate.media.sources import open_reel
@@ -29,15 +29,21 @@ def evaluate(
     infrared: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Score:
-    """Over the frames that `result` has. A mask wins over the others for opacity, and `clean` for the picture."""
+    """Over the frames that `result` and `clean` have.
+
+    A mask wins over the others for opacity, and `clean` for the picture.
+    """
     if not (clean or mask or infrared):
         raise BadInput("there is nothing to measure against; give --clean, --mask or --infrared")
     reel = open_reel(source, progressive=True)
     restored = Sidecar.of(result, reel, "result")
-    numbers = sorted(restored.numbers)
+    truth_reel = Sidecar.of(clean, reel, "clean") if clean else None
+    numbers = [number for number in sorted(restored.numbers) if not truth_reel or number in truth_reel.numbers]
+    if not numbers:
+        raise BadInput(f"{result} and {clean} have no frame in common")
     shape = reel.survey(numbers)
     results = _frames(restored, "result", numbers, shape)
-    cleans = _frames(Sidecar.of(clean, reel, "clean"), "clean", numbers, shape) if clean else repeat(None)
+    cleans = _frames(truth_reel, "clean", numbers, shape) if truth_reel else repeat(None)
     masks = _frames(Sidecar.of(mask, reel, "mask", one_for_all=True), "mask", numbers, shape) if mask else repeat(None)
     score = Score()
     streams = whole(reel, reel.read(numbers)), results, cleans, masks, _truths(reel, infrared, numbers)
@@ -54,16 +60,14 @@ def evaluate(
             differs = np.abs(damaged - under).max(2) > CHANGED
             opacity = np.where(differs, np.maximum(opacity_between(damaged, under), TOUCHED), 0)
         if under is None and truth:
-            under, known = truth.clean, truth.opacity < INVERTIBLE
+            under, known = truth.clean, truth.opacity < TRUSTED
         score.add(damaged, _values(made, shape), opacity, under, known)
         progress(score.frames, len(numbers))
     return score
 
 
 def _frames(given: Sidecar, role: str, numbers: Sequence[int], shape: Shape) -> Iterator[Frame | None]:
-    """Only a mask may lack a frame, which then has no damage."""
-    if role != "mask" and (missing := [number for number in numbers if number not in given.numbers]):
-        raise BadInput(f"{role}: {given.reel.path} has no frame {missing[0]}")
+    """None for a frame that it lacks."""
     if (own := given.shape(numbers, role)) and own[:2] != shape[:2]:
         raise BadInput(f"{role}: it is {own.width}x{own.height}, but the damaged reel is {shape.width}x{shape.height}")
     return (next(whole(given.reel, [frame])) if frame else None for frame in given.read(numbers))

@@ -5,7 +5,8 @@ quadratic, which then gives every pixel's opacity, and G = aF + (1 - a)I is solv
 
 Departures: the scan is first registered and freed of its ghost, and its threshold comes from its noise, where the
 paper sets one by hand for each reel. The fit is to the median opacity at each level of infrared, since BTBR-F fails
-outright on some pixels. Dirt may be bright (F = 1) as well as dark. Scratches are left out of the fit.
+outright on some pixels, and is a straight line if the quadratic would fall. Scratches, and specks that hardly show,
+are left out of it. F is black, as in the paper, or white, whichever the speck is nearer.
 """
 
 from __future__ import annotations
@@ -41,14 +42,15 @@ FIT_PICTURES = 12  # from the start of the reel
 FIT_SPECKS = 40  # on each, the largest first
 LEVELS = 16  # of infrared, in the fit
 LEAST_SAMPLES = 5  # pixels at a level
-INVERTIBLE = 0.8  # opacity above which inversion gives mostly noise
+LEAST_ROOM = 0.35  # of white: the least change for each unit of infrared, in a speck that is fitted
+TRUSTED, INVERTIBLE = 0.6, 0.8  # opacities above which inversion is too rough to score against, and mostly noise
 
 Relation = tuple[float, float, float]  # a, b and c of opacity = ax^2 + bx + c, for the share x of infrared stopped
 
 
 class Truth(NamedTuple):
     opacity: Array  # (h, w) float32
-    clean: Array  # (h, w, channels); true only where the opacity is under INVERTIBLE
+    clean: Array  # (h, w, channels); true only where the opacity is under TRUSTED
 
 
 class Scanned:
@@ -74,8 +76,8 @@ class Scanned:
         stopped, opacities = [np.empty(0)], [np.empty(0)]
         for scene, cover in islice(self.scenes(self.reel.numbers), FIT_PICTURES):
             _, dirt = lines_in(cover, scene.frame, scene.sketch.step)
-            for speck in _toned(scene, dirt)[:FIT_SPECKS]:
-                patch = btbr_f.remove(scene, Speck(speck.box, speck.matte, speck.bright))
+            for speck in islice(_telling(scene, dirt), FIT_SPECKS):
+                patch = btbr_f.remove(scene, speck)
                 stopped.append(dirt.share[patch.rows, patch.columns])
                 opacities.append(patch.opacity)
         return fitted(np.concatenate(stopped), np.concatenate(opacities))
@@ -97,25 +99,30 @@ def fitted(stopped: Array, opacities: Array) -> Relation:
         return 0.0, 1.0, 0.0
     x, y = ([np.median(values[where]) for where in groups] for values in (stopped, opacities))
     square, linear, constant = np.polyfit(x, y, 2, w=[where.sum() ** 0.25 for where in groups]).tolist()
+    if min(linear, 2 * square * max(x) + linear) <= 0:  # more dirt never hides less
+        return 0.0, float(np.median(np.divide(y, np.maximum(x, 1e-6)))), 0.0
     return square, linear, constant
 
 
-def _toned(scene: Scene, cover: Cover) -> list[Speck]:
-    marks = marks_in(cover, scene.sketch.step)
-    return [Speck(each.box, each.matte, look(scene, each)[0] > 0) for each in marks]
+def _telling(scene: Scene, cover: Cover) -> Iterator[Speck]:
+    """Those whose opacity the picture can tell: black on black may have any."""
+    for mark in marks_in(cover, scene.sketch.step):
+        seen = look(scene, mark)
+        if abs(seen.change) > LEAST_ROOM:
+            yield Speck(mark.box, mark.matte, seen.change > 0)
 
 
 def _layer(scene: Scene, cover: Cover, relation: Relation) -> tuple[Array, Array]:
     """Opacity and F, both (h, w)."""
     lines, dirt = lines_in(cover, scene.frame, scene.sketch.step)
-    marked, tone = np.zeros(cover.share.shape, bool), np.zeros_like(cover.share)
-    layers = [(*matte_of(line, half_width(line, 1.2), scene.frame.box), line.bright) for line in lines]
-    for box, matte, bright in [*layers, *((each.box, each.matte, each.bright) for each in _toned(scene, dirt))]:
+    opacity = np.clip(np.polyval(relation, np.maximum(cover.share, 0)), 0, 1).astype(np.float32)
+    marked, tone = np.zeros(opacity.shape, bool), np.zeros_like(opacity)
+    places = [matte_of(line, half_width(line, 1.5), scene.frame.box) for line in lines]
+    for box, matte in [*places, *((mark.box, mark.matte) for mark in marks_in(dirt, scene.sketch.step))]:
+        seen = look(scene, Speck(box, matte, False, opacity=opacity[box.slices] * matte))
         marked[box.slices] |= matte
-        tone[box.slices][matte] = bright
-    opacity = np.zeros_like(tone)
-    opacity[marked] = np.clip(np.polyval(relation, np.maximum(cover.share[marked], 0)), 0, 1)
-    return opacity, tone
+        tone[box.slices][matte] = seen.under + seen.change > 0.5
+    return opacity * marked, tone
 
 
 def write_reference(

@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 
 from wetgate.errors import BadInput
-from wetgate.infrared.painted import paint_of
 from wetgate.lab.film import Look
 from wetgate.lab.scanner import Scanner
 from wetgate.lab.simulator import Take, damaged, simulate
 from wetgate.lab.stock import Stock
+from wetgate.media.paint import paint_of
 from wetgate.media.reel import Reel, StoredFrame, Unreadable
 from wetgate.media.sources import open_reel
 from wetgate.repair import Array

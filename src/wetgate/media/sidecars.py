@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wetgate.errors import BadInput
 from wetgate.frame import Companions, Remark
+from wetgate.media.paint import paint_of
 from wetgate.media.reel import Mapper, Reel, Shape, StoredFrame, Unreadable
 from wetgate.media.sources import open_reel
 from wetgate.settings import ALPHA, ARRAY, Settings
@@ -101,6 +102,8 @@ class Sidecars:
                 raise BadInput(f"infrared: {settings.infrared} is {scan.width}x{scan.height}, but {size}")
         if self.mask and (mask := self.mask.shape(read, "mask")) and mask[:2] != shape[:2]:
             raise BadInput(f"mask: {settings.mask} is {mask.width}x{mask.height}, but {size}")
+        if self.mask and isinstance(one := next(filter(None, self.mask.read(read)), None), StoredFrame):
+            paint_of(one)  # refuses a picture that was named by mistake
 
     def files(self, numbers: Sequence[int]) -> list[Path]:
         return [each.reel.file(own) for each in (self.infrared, self.mask) if each for own in each.own(numbers)]
