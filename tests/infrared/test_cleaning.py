@@ -132,6 +132,11 @@ def test_printed_in_dirt_is_still_removed():
     assert cleaned(wetgate.restore(clip, infrared=blind))
 
 
+def test_a_printed_in_scratch_is_still_removed():
+    shot = film(7).under(np.concatenate([line(1, 90 + 1.5 * np.sin(t)) for t in range(7)]), 0.0)
+    assert shot.error_left(restored(shot, infrared=shot._replace(opacity=0 * shot.opacity).infrared())) < 0.2
+
+
 @pytest.mark.parametrize("given", ["infrared", "mask"])
 def test_a_hair_in_the_gate_is_not_borrowed_from_the_neighbours(given):
     still = film(1)

@@ -20,7 +20,8 @@ from wetgate.repair import Array, Box
 from wetgate.scratches.line import Line
 from wetgate.timeline.scene import Picture, Scene
 
-UNCONFIRMED = 3.0  # by which the odds fall of what infrared does not show: it is damage only if printed in
+# The odds of what infrared does not show fall by these: it is damage only if printed in.
+UNSEEN_DIRT, UNSEEN_SCRATCH = 3.0, 10.0
 SAME_LINE = 1.5  # widths between two lines that are one
 EXPLAINED = 0.3  # share of a detector's speck that marks must cover for it to be theirs
 HIDDEN = 0.4  # share of a hole that a neighbour's own marks may cover before it is of no use there
@@ -67,13 +68,13 @@ class Marks:
                 best = max(same, key=lambda each: each.confidence)
                 line = replace(line, confidence=max(line.confidence, best.confidence), course=best.course)
             lines.append(line)
-        return lines + self._doubted(others)
+        return lines + self._doubted(others, UNSEEN_SCRATCH)
 
     def with_specks(self, scene: Scene, found: Sequence[Speck]) -> list[Speck]:
         marked = as_pictured(scene, self.specks, self.graded)
         marked = [each for each in marked if _share(each, self.painted) < 1 - EXPLAINED]
         sure = [each for each in marked if each.confidence >= 0.5] + list(self.painted)
-        return marked + self._doubted([each for each in found if _share(each, sure) < EXPLAINED])
+        return marked + self._doubted([each for each in found if _share(each, sure) < EXPLAINED], UNSEEN_DIRT)
 
     def painted_on(self, scene: Scene) -> list[Speck]:
         return [replace(each, bright=look(scene, each).change > 0) for each in self.painted]
@@ -82,10 +83,10 @@ class Marks:
         """Whether they cover the place of another picture's speck."""
         return _share(speck, [*self.specks, *self.painted]) > HIDDEN
 
-    def _doubted(self, found: Sequence[Found]) -> list[Found]:
+    def _doubted(self, found: Sequence[Found], factor: float) -> list[Found]:
         if not self.scanned:
             return list(found)
-        return [replace(each, confidence=_lowered(each.confidence)) for each in found]
+        return [replace(each, confidence=_lowered(each.confidence, factor)) for each in found]
 
 
 def scan_of(frame: Frame, in_alpha: bool) -> Array | None:
@@ -108,8 +109,8 @@ def pictured_cover(scan: Array, picture: Picture) -> Cover | None:
     return cover_of(scan, frame.values(frame.box), picture.area.cut_to(frame.box), sketch.step, sketch.contrast)
 
 
-def _lowered(confidence: float) -> float:
-    return confidence / (confidence + UNCONFIRMED * (1 - confidence))
+def _lowered(confidence: float, factor: float) -> float:
+    return confidence / (confidence + factor * (1 - confidence))
 
 
 def _share(speck: Speck, others: Sequence[Speck]) -> float:

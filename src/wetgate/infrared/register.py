@@ -33,20 +33,18 @@ def offset_of(scan: Array, luma: Array, step: int) -> tuple[float, float]:
         match = cv2.matchTemplate(box.grown(reach).crop(picture), box.crop(marks), cv2.TM_CCOEFF_NORMED)
         likeness += np.square(match)
     away = np.arange(-reach, reach + 1, dtype=np.float32) / reach
-    row, column = np.unravel_index(
-        np.argmax(likeness * (1 - HOME_PULL * np.hypot(away[:, None], away))), likeness.shape
-    )
+    row, column = divmod(int(np.argmax(likeness * (1 - HOME_PULL * np.hypot(away[:, None], away)))), len(away))
     if likeness[row, column] - np.median(likeness) < LEAST_LIKENESS:
         return 0.0, 0.0
-    return reach - _crest(likeness[row], int(column)), reach - _crest(likeness[:, column], int(row))
+    return reach - _crest(likeness[row], column), reach - _crest(likeness[:, column], row)
 
 
 def _sites(strength: Array, side: int) -> list[tuple[int, int]]:
     """The strongest pixel of each of the strongest cells."""
     cell = 2 * side
     padded = np.pad(strength, [(0, -length % cell) for length in strength.shape])
-    cells = padded.reshape(-1, cell, padded.shape[1] // cell, cell).swapaxes(1, 2)
-    across, cells = cells.shape[1], cells.reshape(-1, cell * cell)
+    across = padded.shape[1] // cell
+    cells = padded.reshape(-1, cell, across, cell).swapaxes(1, 2).reshape(-1, cell * cell)
     peaks, least = cells.max(1), STANDS_OUT * 1.48 * np.median(strength[::4, ::4]) + 1e-4
     chosen = [int(each) for each in np.argsort(-peaks, kind="stable")[:SITES] if peaks[each] > least]
     places = [divmod(int(cells[each].argmax()), cell) for each in chosen]

@@ -40,9 +40,8 @@ def marks_in(cover: Cover, step: int) -> list[Speck]:
     """Dark until the picture says otherwise. Their `opacity` is the share of infrared that they stop."""
     strength = cover.soft / cover.doubt
     marked = (strength > EDGE).view(np.uint8)
-    labels: Array
-    count, labels = cv2.connectedComponents(marked)
-    seeded = np.zeros(count, bool)
+    labels: Array = cv2.connectedComponents(marked)[1]
+    seeded = np.zeros(labels.max() + 1, bool)
     seeded[labels[strength > SEED]] = True
     seeded[0] = False
     specks = []
