@@ -10,7 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from wetgate.errors import BadInput
-from wetgate.options import settings_from, span_from
+from wetgate.options import device_from, settings_from, span_from
 from wetgate.pipeline.arrays import Restored, is_one_frame, restore_arrays
 from wetgate.pipeline.run import Order, restore_reel
 from wetgate.pipeline.summary import Summary
@@ -46,6 +46,8 @@ def restore(
     detect_only: bool = False,
     discard_decisions: bool = False,
     workers: int | None = None,
+    scheduler: str | None = None,
+    device: str = "cpu",
     progress: Progress = _quietly,
     **options: Any,
 ) -> Summary | Array:
@@ -57,15 +59,18 @@ def restore(
     `settings` is a TOML file. `options` are any of its keys, and win over it: `only`, `strength`, `polarity`,
     `keep_out`, `cuts`, `range`, `model`, `dirt_detector`, `dirt_remover`, `scratch_detector` and `scratch_remover`.
     `infrared` ("alpha" too) and `mask` are paths for a reel on disk, and arrays for an array.
+    `scheduler` is the address of a Dask scheduler, whose workers then do the work, each task with `workers` threads.
     `progress` is called with the frames done and their total. Raises `BadInput` for whatever the user must put right.
     """
     if not isinstance(source, str | PathLike):
-        if destination is not None or any((frames, overwrite, manifest, fps, progressive, detect_only)):
+        if destination is not None or any((frames, overwrite, manifest, fps, progressive, detect_only, scheduler)):
             raise BadInput("an array is returned, not written: destination and the options for files do not apply")
         array = np.asarray(source)
         clip = array[None] if is_one_frame(array) or array.ndim < 2 else array
         restored = np.empty_like(clip)
-        for number, each in enumerate(restore_frames(clip, settings=settings, workers=workers, **options)):
+        for number, each in enumerate(
+            restore_frames(clip, settings=settings, workers=workers, device=device, **options)
+        ):
             restored[number] = each.frame
             progress(number + 1, len(clip))
         return restored.reshape(array.shape)
@@ -75,19 +80,29 @@ def restore(
     paths = Path(source), Path(destination)
     order = Order(*paths, span, overwrite, manifest, rate, progressive, detect_only, discard_decisions)
     chosen = settings_from(settings, **options)
-    with hired(workers) as crew:
-        return restore_reel(order, chosen, crew, progress)
+    if scheduler is None:
+        with hired(workers, device_from(device)) as crew:
+            return restore_reel(order, chosen, crew, progress)
+    from wetgate.pipeline.farm import connected
+
+    with hired(workers) as crew, connected(scheduler, workers or 1, device_from(device)) as farm:
+        return restore_reel(order, chosen, crew, progress, farm)
 
 
 def restore_frames(
-    frames: Iterable[Array], *, settings: Where | None = None, workers: int | None = None, **options: Any
+    frames: Iterable[Array],
+    *,
+    settings: Where | None = None,
+    workers: int | None = None,
+    device: str = "cpu",
+    **options: Any,
 ) -> Iterator[Restored]:
     """Restores a stream of (h, w[, channels]) arrays of any length, numbered from 0, in bounded memory.
 
     Yields each frame with its repairs. The options are those of `restore`.
     """
     chosen = settings_from(settings, **options)
-    with hired(workers) as crew:
+    with hired(workers, device_from(device)) as crew:
         yield from restore_arrays(frames, chosen, crew, options.get("infrared"), options.get("mask"))
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from wetgate.errors import BadInput
 from wetgate.methods import METHODS
+from wetgate.models import PROVIDERS
 from wetgate.repair import Array, Box
 from wetgate.settings import ALPHA, ARRAY, KeepOut, Override, Settings, Span, Tuning
 
@@ -55,6 +56,10 @@ def span_from(value: Any) -> Span:
     if not match or int(match[1]) > int(match[2] or match[1]):
         raise BadInput(f"frames must be FIRST-LAST in rising order, such as 86400-86499, not {text!r}")
     return Span(int(match[1]), int(match[2] or match[1]))
+
+
+def device_from(value: Any) -> str:
+    return _chosen("device", value, PROVIDERS)
 
 
 def fitted(settings: Settings, height: int, width: int) -> None:

@@ -36,6 +36,9 @@ class Span(NamedTuple):
         return str(self.first) if self.first == self.last else f"{self.first}-{self.last}"
 
 
+EVERY_FRAME = Span(0, 2**63 - 1)
+
+
 @dataclass(frozen=True)
 class Tuning:
     """The settings that may differ from frame to frame."""

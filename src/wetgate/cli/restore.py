@@ -53,6 +53,10 @@ def restore(
     progressive: Annotated[bool, Option("--progressive", help="Do not examine a video for fields.")] = False,
     manifest: Annotated[bool, Option("--manifest", help="Write MD5 checksums of OUT into its record.")] = False,
     workers: Workers = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Share the work among a Dask scheduler's workers.")
+    ] = None,
+    device: Annotated[str, Option(metavar="cpu|cuda", help="Where the networks run.")] = "cpu",
     as_json: AsJson = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace what wetgate wrote to OUT before.")] = False,
     discard_decisions: Annotated[
@@ -83,6 +87,8 @@ def restore(
             progressive=progressive,
             manifest=manifest,
             workers=workers,
+            scheduler=scheduler,
+            device=device,
             overwrite=overwrite,
             progress=progress,
         )

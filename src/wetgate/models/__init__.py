@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
+from wetgate.errors import BadInput
 from wetgate.repair import Array
 
 FOLDER = Path(__file__).parent
@@ -14,17 +16,53 @@ Network = Callable[[Array], Array]
 """float32 in and out, with a leading batch axis."""
 
 
-def load(path: Path) -> Network:
+PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
+    "cpu": ("CPUExecutionProvider", {}),
+    # By default it would round to 10 bits, and time every algorithm anew for each size of tile.
+    "cuda": ("CUDAExecutionProvider", {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}),
+}
+DEVICE = ContextVar("device", default="cpu")  # on which this thread runs the shipped networks
+
+_FATAL = 4  # as a level of ONNX Runtime's log
+
+
+def load(path: Path, device: str = "cpu") -> Network:
     """Runs in the calling thread, and may be called from several at once."""
     import onnxruntime
 
+    provider = PROVIDERS[device]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # tiles come in every size, and a plan would be kept for each
-    session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=[provider], enable_fallback=False)
+    if provider[0] not in session.get_providers():  # it takes the processor in silence if CUDA's libraries are missing
+        raise RuntimeError(f"{provider[0]} did not start")
     return lambda given: session.run(None, {"given": given})[0]
 
 
-@cache
 def shipped(name: str) -> Network:
-    return load(FOLDER / f"{name}.onnx")
+    return _shipped(name, DEVICE.get())
+
+
+@cache
+def _shipped(name: str, device: str) -> Network:
+    return load(FOLDER / f"{name}.onnx", device)
+
+
+def check(device: str) -> None:
+    """Refuses a device on which the networks cannot run."""
+    if device == "cpu":
+        return
+    import onnxruntime
+
+    if PROVIDERS[device][0] not in onnxruntime.get_available_providers():
+        raise BadInput(f"device {device} needs an NVIDIA GPU, and onnxruntime-gpu installed in place of onnxruntime")
+    onnxruntime.set_default_logger_severity(_FATAL)
+    try:
+        for path in FOLDER.glob("*.onnx"):
+            _shipped(path.stem, device)
+    except Exception as error:  # ONNX Runtime's errors have no nearer base in common
+        reason = " ".join(str(error).split())
+        raise BadInput(
+            f"device {device} cannot be used; check the GPU, its driver, CUDA and cuDNN ({reason})"
+        ) from error

@@ -21,6 +21,10 @@ from wetgate.settings import Settings, Span
 BLOCK = 16  # frames to a shard, counted from the reel's frame 0
 
 
+def in_blocks(numbers: Iterable[int]) -> list[list[int]]:
+    return [list(block) for _, block in groupby(numbers, lambda number: number // BLOCK)]
+
+
 class _Done(NamedTuple):
     entry: Entry
     rows: list[Row]
@@ -43,11 +47,10 @@ class Bench:
 
         A block's frames wait in the staging folder until its shard is on the disk.
         """
-        blocks = [list(block) for _, block in groupby(numbers, lambda number: number // BLOCK)]
         done = self._appended(self.crew.map(self._prepare, self._results(numbers)))
 
         def finished() -> Iterator[tuple[bytes, list[_Done]]]:
-            for block in blocks:
+            for block in in_blocks(numbers):
                 context = context_of(self.reel, self.sidecars, Span(block[0], block[-1]), self.settings)
                 yield context, [next(done) for _ in block]
 
@@ -70,21 +73,22 @@ class Bench:
             self.advance()
 
     def _results(self, numbers: Sequence[int]) -> Iterator[Result | Unreadable]:
-        """One for each number. The overlap on either side is read, and nothing else is done with it."""
+        """One for each number. As much of the overlap on either side is read as turns out to matter."""
         unreadable: dict[int, Unreadable] = {}
+        span = Span(numbers[0], numbers[-1])
 
         def readable() -> Iterator[StoredFrame]:
-            around = self.reel.within(Span(numbers[0], numbers[-1]).grown(overlap(self.settings)))
+            around = self.reel.within(span.grown(overlap(self.settings)))
             for frame in self.sidecars.read(self.reel, around, self.crew.map):
                 if isinstance(frame, Unreadable):
                     unreadable[frame.number] = frame
                 else:
                     yield frame
 
-        results = find_repairs(readable(), self.settings, self.crew)
+        results = find_repairs(readable(), self.settings, self.crew, span)
         result = next(results, None)
         for number in numbers:
-            while result and result.frame.number < number:
+            if result and result.frame.number < number:
                 result = next(results, None)
             yield result if result and result.frame.number == number else unreadable.pop(number)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
@@ -42,12 +43,18 @@ def make_ready(
     overwrite: bool,
     each: Mapper,
     discard_decisions: bool = False,
+    others: Sequence[Span] = (),
 ) -> Span:
-    """Withdraws whatever must be made again. Returns `wanted`, widened to any shard that went and reached beyond it."""
+    """Withdraws whatever must be made again. Returns `wanted`, widened to any shard that went and reached beyond it.
+
+    `others` are the frames on which other runs are at work.
+    """
     earlier, shards = record.job(), record.shards()
     if earlier is None and shards:
         raise BadInput(f"{record.path} has lost its job.json; choose another OUT")
-    differences = earlier.differences(job) if earlier and shards else []
+    differences = earlier.differences(job) if earlier and (shards or others) else []
+    if differences and others:
+        raise BadInput(f"another wetgate is writing {record.out} with a different {', '.join(differences)}")
     if differences and not overwrite:
         raise BadInput(f"{record.out} was made with a different {', '.join(differences)}; {WAY_OUT}")
     partly = not job.form.is_video and len(reel.within(wanted)) < len(reel.numbers)
@@ -57,7 +64,7 @@ def make_ready(
             "drop --frames to redo them all, or choose another OUT"
         )
     stale = []
-    for shard in shards:
+    for shard in _bearing_on(wanted.grown(overlap(job.settings)), shards) if partly else shards:
         if overwrite and (shard.span.meets(wanted) or not partly):
             stale.append(shard)
         elif shard.context() != context_of(reel, sidecars, shard.span, job.settings):
@@ -66,9 +73,16 @@ def make_ready(
                 stale.append(shard)
     if earlier and stale:
         withdraw(record, earlier.form, stale, discard_decisions)
-    if stale == shards:
+    if stale == shards and not (earlier and others):
         record.begin(job)
     return wanted if job.form.is_video else reduce(Span.joined, (shard.span for shard in stale), wanted)
+
+
+def _bearing_on(span: Span, shards: Sequence[Shard]) -> list[Shard]:
+    """With the nearest on each side, which would show another source. A farm's every job cannot examine them all."""
+    before = [shard for shard in shards if shard.span.last < span.first]
+    after = [shard for shard in shards if shard.span.first > span.last]
+    return [*before[-1:], *(shard for shard in shards if shard.span.meets(span)), *after[:1]]
 
 
 def _refuse_changed(record: Record, shard: Shard, reel: Reel, sidecars: Sidecars, each: Mapper) -> None:

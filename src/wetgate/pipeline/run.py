@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import wetgate
 from wetgate.errors import BadInput
@@ -28,7 +29,10 @@ from wetgate.record.job import Job, models_hash
 from wetgate.record.manifest import manifest_of
 from wetgate.record.ownership import refuse_other_work, withdraw
 from wetgate.record.shard import Shard
-from wetgate.settings import Settings, Span
+from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span
+
+if TYPE_CHECKING:
+    from wetgate.pipeline.farm import Farm
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,9 @@ class Order:
     discard_decisions: bool = False
 
 
-def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callable[[int, int], None]) -> Summary:
+def restore_reel(
+    order: Order, settings: Settings, crew: Crew, progress: Callable[[int, int], None], farm: Farm | None = None
+) -> Summary:
     began = time.perf_counter()
     record = Record(order.destination)
     form = Form.of(record.out)
@@ -69,29 +75,42 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Callabl
     names = {reel.name(number) for number in numbers}
     if not record.path.is_dir():  # a refusal leaves nothing behind, not even a lock
         refuse_other_work(record, form, names)
-    with record.held():
-        refuse_other_work(record, form, names)
-        wanted = Span(numbers[0], numbers[-1])
-        wanted = make_ready(record, job, reel, sidecars, wanted, order.overwrite, crew.map, order.discard_decisions)
+    if farm:
+        beside = [Path(each) for each in (settings.infrared, settings.mask) if each and each != ALPHA]
+        farm.inspect(
+            [reel.file(numbers[0]), next(filter(Path.exists, record.path.parents)), *filter(Path.exists, beside)]
+        )
+    with ExitStack() as run:
+        wanted, ranged = Span(numbers[0], numbers[-1]), order.frames is not None and form is Form.FOLDER
+        alone = not ranged or record.decisions.path.exists()  # applying them needs the whole record
+        with record.claiming(run, EVERY_FRAME if alone else wanted, wait=ranged) as others:
+            refuse_other_work(record, form, names)
+            wanted = make_ready(
+                record, job, reel, sidecars, wanted, order.overwrite, crew.map, order.discard_decisions, others
+            )
         numbers = reel.within(wanted)
-        recorded = {number: shard for shard in record.shards() for number in reel.within(shard.span)}
+        recorded = _recorded(record, reel, wanted)
+        resumed = sum(number in recorded for number in numbers)
         due = _due(order, reel, numbers, record, form, recorded)
         ticks = count(len(numbers) - len(due) + 1)
         progress(len(numbers) - len(due), len(numbers))
         output = DryRun(form, record.staging) if order.detect_only else output
         with closing(output or FileOutput(record.out, form, record.staging)) as output:
             bench = Bench(reel, settings, record, output, crew, lambda: progress(next(ticks), len(numbers)), sidecars)
-            _write(bench, numbers, due, recorded)
+            if farm:
+                _farm_out(farm, bench, job, order, numbers, due, recorded, progress)
+            else:
+                _write(bench, numbers, due, recorded)
             if due and (video := output.finish()):
                 record.note_video(file_checksum(video), Span(numbers[0], numbers[-1]), order.fps)
                 video.replace(record.out)
         if order.detect_only and form.is_video and not record.out.exists():
             record.note_video(b"", wanted, order.fps)  # what review is to write
-        if not order.detect_only and record.decisions.path.exists():
+        if alone and not order.detect_only and record.decisions.path.exists():
             _apply_decisions(record, reel, wanted, crew, progress)
         if order.manifest:
-            _write_manifest(record, form, crew)
-        resumed = sum(number in recorded for number in numbers)
+            with record.claims.gate():  # so that the last run to end lists every frame
+                _write_manifest(record, form, crew)
         summary = Summary.of(record, reel, numbers, form, resumed, order.manifest, time.perf_counter() - began)
         return replace(summary, left_out=[*summary.left_out, *output.left_out])
 
@@ -112,6 +131,10 @@ def _refuse_misfit(order: Order, reel: Reel, numbers: Sequence[int], record: Rec
         raise BadInput(f"{out.name} can only be made from one {out.suffix} still; name a folder or a video")
     if order.fps and not (form.is_video and isinstance(reel, FileReel)):
         raise BadInput("fps is only for making a video from a sequence")
+
+
+def _recorded(record: Record, reel: Reel, span: Span) -> dict[int, Shard]:
+    return {number: shard for shard in record.shards() if shard.span.meets(span) for number in reel.within(shard.span)}
 
 
 def _due(
@@ -141,6 +164,30 @@ def _write(bench: Bench, numbers: Sequence[int], due: set[int], recorded: dict[i
             bench.replay([(number, recorded[number]) for number in run])
         elif wanted:
             bench.restore(list(run))
+
+
+def _farm_out(
+    farm: Farm,
+    bench: Bench,
+    job: Job,
+    order: Order,
+    numbers: Sequence[int],
+    due: set[int],
+    recorded: dict[int, Shard],
+    progress: Callable[[int, int], None],
+) -> None:
+    """As `_write`, but the farm does the frames that are not recorded. A video is then encoded here."""
+    new = due - recorded.keys()
+    runs = [list(run) for wanted, run in groupby(numbers, lambda number: number in new) if wanted]
+    encoding = job.form.is_video and not order.detect_only
+    if not encoding:
+        _write(bench, numbers, due - new, recorded)
+    done = len(numbers) - len(new)
+    for frames in farm.restore(bench, job, runs, writing=not (job.form.is_video or order.detect_only)):
+        done += frames
+        progress(done, len(numbers))
+    if encoding:
+        _write(bench, numbers, due, _recorded(bench.record, bench.reel, Span(numbers[0], numbers[-1])))
 
 
 def _apply_decisions(record: Record, reel: Reel, span: Span, crew: Crew, progress: Callable[[int, int], None]) -> None:

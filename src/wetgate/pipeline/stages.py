@@ -16,8 +16,8 @@ from wetgate.pipeline.describing import described, judged
 from wetgate.pipeline.repairing import Finding, repairs_of, wanted
 from wetgate.repair import Kind, Patch, Repair, State
 from wetgate.scratches.line import Detector, Line, same_scratch
-from wetgate.settings import ALPHA, Settings
-from wetgate.timeline.pictures import MOST_COPIES, pictures
+from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span
+from wetgate.timeline.pictures import MOST_COPIES, around, pictures
 from wetgate.timeline.scene import Picture, Scene
 
 if TYPE_CHECKING:
@@ -54,25 +54,31 @@ class _Work:
 
 def overlap(settings: Settings) -> int:
     """How many frames on each side of a range decide its repairs. Given those, any split gives the same results."""
-    reach = _method(settings, "scratch_detector").reach + _scene_reach(_method(settings, "scratch_remover"))
-    return (DIRT_REACH + reach + 1) * MOST_COPIES + MOST_COPIES + 1
+    return (DIRT_REACH + _scratch_reach(settings) + 1) * MOST_COPIES + MOST_COPIES + 1
 
 
-def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew) -> Iterator[Result]:
-    """One result for each frame, in order. Leave an unreadable frame out: a missing number ends the shot."""
+def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew, span: Span = EVERY_FRAME) -> Iterator[Result]:
+    """One result for each frame of `span`, in order. Leave an unreadable frame out: a missing number ends the shot.
+
+    Outside the span, each stage does only the pictures that the next will look at.
+    """
+    cleaning, descratching = settings.seeks("dirt") or settings.mask, settings.seeks("scratches")
+    margin = DIRT_REACH if cleaning else 1  # a repair follows one on the picture before
+    reach = margin + descratching * _scratch_reach(settings)
     stream: Iterable[_Work] = (
         _Work(picture, picture.copies, tuple([] for _ in picture.copies))
-        for picture in pictures(frames, settings.cuts, crew.map)
+        for picture in pictures(frames, settings.cuts, crew.map, span, reach)
     )
     if settings.infrared or settings.mask:
         stream = _marked(stream, settings, crew)
-    if settings.seeks("scratches"):
-        stream = _descratched(stream, settings, crew)
-    if settings.seeks("dirt") or settings.mask:
-        stream = _cleaned(stream, settings, crew)
+    if descratching:
+        stream = _descratched(stream, settings, crew, span, margin)
+    if cleaning:
+        stream = _cleaned(stream, settings, crew, span)
     earlier = None
     for work in stream:
-        yield from _results(work, None if work.starts_shot() else earlier)
+        results = _results(work, None if work.starts_shot() else earlier)
+        yield from (result for result in results if span.holds(result.frame.number))
         earlier = work
 
 
@@ -82,6 +88,15 @@ def _method(settings: Settings, slot: str) -> Any:
 
 def _scene_reach(scratch_remover: Any) -> int:
     return int(getattr(scratch_remover, "reach", SCRATCH_REACH))
+
+
+def _scratch_reach(settings: Settings) -> int:
+    return int(_method(settings, "scratch_detector").reach) + _scene_reach(_method(settings, "scratch_remover"))
+
+
+def _windows(stream: Iterable[_Work], reach: int, span: Span, margin: int) -> Iterator[tuple[tuple[_Work, ...], int]]:
+    """Around each picture of `span`, and `margin` more on each side."""
+    return around(windows(stream, reach, _Work.starts_shot), lambda item: item[0][item[1]].copies, span, margin)
 
 
 def _scene(window: tuple[_Work, ...], place: int) -> Scene:
@@ -94,7 +109,7 @@ def _marked(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator
     return crew.map(lambda work: replace(work, marks=Marks.of(work.picture, settings.infrared == ALPHA)), stream)
 
 
-def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator[_Work]:
+def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span, margin: int) -> Iterator[_Work]:
     detector: Detector = _method(settings, "scratch_detector")
     remove = _method(settings, "scratch_remover")
 
@@ -115,16 +130,19 @@ def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Ite
         kept = tuple(line for line in made.findings if isinstance(line, Line))
         return _Work(_after(work.picture, made.repairs), work.copies, made.repairs, lines=kept, marks=work.marks)
 
-    observed = crew.map(observe, windows(stream, _scene_reach(remove), _Work.starts_shot))
-    return crew.map(repair, windows(observed, detector.reach, _Work.starts_shot))
+    observed = crew.map(observe, _windows(stream, _scene_reach(remove), span, margin + detector.reach))
+    return crew.map(repair, _windows(observed, detector.reach, span, margin))
 
 
-def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator[_Work]:
+def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span) -> Iterator[_Work]:
     detect, remove = _method(settings, "dirt_detector"), _method(settings, "dirt_remover")
 
     def repair(item: tuple[tuple[_Work, ...], int]) -> _Work:
         window, place = item
-        work, scene = window[place], _scene(*item)
+        work = window[place]
+        if not any(span.holds(copy.number) for copy in work.copies):
+            return work
+        scene = _scene(*item)
         tuning = settings.at(scene.frame.number)
         specks = [] if tuning.only == "scratches" else detect(scene)
         painted: list[tuple[Finding, State]] = []

@@ -4,28 +4,53 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from threading import Lock
 
 import cv2
 from threadpoolctl import threadpool_limits
 
+from wetgate import models
 from wetgate.errors import BadInput
 from wetgate.pipeline.crew import Crew
 
 MOST_WORKERS = 1024
 
 
+class _OneThreadEach:
+    """The limits are the whole process's, and crews may overlap in it: the first sets them, and the last lifts them."""
+
+    def __init__(self) -> None:
+        self._lock, self._crews, self._limits = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._crews:
+                self._limits.callback(cv2.setNumThreads, cv2.getNumThreads())
+                cv2.setNumThreads(1)
+                self._limits.enter_context(threadpool_limits(1))
+            self._crews += 1
+
+    def __exit__(self, *raised: object) -> None:
+        with self._lock:
+            self._crews -= 1
+            if not self._crews:
+                self._limits.close()
+
+
+_ONE_THREAD_EACH = _OneThreadEach()
+
+
 @contextmanager
-def hired(workers: int | None = None) -> Iterator[Crew]:
+def hired(workers: int | None = None, device: str = "cpu") -> Iterator[Crew]:
     """By default one for each core that the process may use: OpenCV's count heeds affinity and container quotas."""
     size = cv2.getNumberOfCPUs() if workers is None else workers
     if not 1 <= size <= MOST_WORKERS:
         raise BadInput(f"workers must be 1 to {MOST_WORKERS}, not {workers}")
-    pool, threads = ThreadPoolExecutor(size, "wetgate"), cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with threadpool_limits(1):
+    models.check(device)
+    pool = ThreadPoolExecutor(size, "wetgate", models.DEVICE.set, (device,))
+    with _ONE_THREAD_EACH:
+        try:
             yield Crew(pool, size)
-    finally:
-        pool.shutdown(cancel_futures=True)
-        cv2.setNumThreads(threads)
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
-
-from filelock import FileLock, Timeout
 
 from wetgate.errors import BadInput
 from wetgate.media.files import write_whole
 from wetgate.record import revisions
+from wetgate.record.claims import Claims
 from wetgate.record.decisions import Decisions
 from wetgate.record.job import FORMAT, Job
 from wetgate.record.shard import Entry, Row, Shard, shard_bytes
-from wetgate.settings import Span
+from wetgate.settings import EVERY_FRAME, Span
+
+PATIENCE = 0.5  # seconds between looks at a claim that is waited for
 
 _SHARD_NAME = re.compile(r"(\d+)-(\d+)\.sqlite")
 
@@ -28,27 +29,39 @@ class Record:
     def __init__(self, out: Path) -> None:
         self.out = out.resolve()
         self.path = self.out.parent / f"{self.out.name}.wetgate"
-        self.staging = self.path / "partial" / uuid4().hex  # no straggler of another run can write here
+        self.claims = Claims(self.path)
+        self.staging = self.claims.staging
         self.manifest = self.path / "manifest.md5"
         self.decisions = Decisions(self.path / "decisions.sqlite")
         self._job, self._video, self._shards = self.path / "job.json", self.path / "video.json", self.path / "shards"
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keeps other runs out. The system lets go of the lock however the process ends."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / "lock").acquire(blocking=False)
-        except Timeout as error:
-            raise BadInput(f"another wetgate is working on {self.out}; wait for it to end") from error
-        with lock:
-            revisions.settle(self.out, self.path)
-            shutil.rmtree(self.staging.parent, ignore_errors=True)
-            self.staging.mkdir(parents=True)
-            try:
-                yield
-            finally:
-                shutil.rmtree(self.staging.parent, ignore_errors=True)
+        """Keeps all other runs out."""
+        with ExitStack() as stack:
+            with self.claiming(stack, EVERY_FRAME):
+                pass
+            yield
+
+    @contextmanager
+    def claiming(self, until: ExitStack, span: Span, *, wait: bool = False) -> Iterator[list[Span]]:
+        """Keeps other runs off these frames, and off any shard that holds one, for as long as `until` is open.
+
+        Gives the frames that other runs are working on. None of them starts or ends within the `with` block.
+        """
+        while True:
+            with self.claims.gate():
+                claim = reduce(Span.joined, (shard.span for shard in self.found() if shard.span.meets(span)), span)
+                others = self.claims.live()
+                if not any(claim.meets(other) for other in others):
+                    until.callback(self.claims.give_up, self.claims.take(claim))
+                    self.staging.mkdir()
+                    revisions.settle(self.out, self.path)
+                    yield others
+                    return
+            if not wait:
+                raise BadInput(f"another wetgate is working on {self.out}; wait for it to end")
+            time.sleep(PATIENCE)
 
     def settle(self) -> None:
         """Finishes applying decisions, if that was cut short."""
@@ -86,6 +99,10 @@ class Record:
     def add(self, context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -> None:
         path = self._shards / f"{entries[0].number:07}-{entries[-1].number:07}.sqlite"
         write_whole(path, shard_bytes(context, entries, rows), self.staging)
+
+    def adopt(self, shard: Shard) -> None:
+        """Moves in a shard that was made elsewhere on the same file system."""
+        shard.path.replace(self._shards / shard.path.name)
 
     def remove(self, shard: Shard) -> None:
         revised = self.path / revisions.REVISED / shard.path.name

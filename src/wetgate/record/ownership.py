@@ -16,19 +16,19 @@ LITTER = ("thumbs.db", "desktop.ini")  # with hidden files: what a file browser 
 
 def refuse_other_work(record: Record, form: Form, coming: set[str]) -> None:
     """OUT must be new, empty, or wetgate's. Once it is wetgate's, a user's file may lie there under another name."""
-    out, known = record.out, record.job() is not None
+    out = record.out
     if record.path.exists() and not record.path.is_dir():
         raise BadInput(f"{record.path} is in the way of the record; move it, or choose another OUT")
     if not out.exists():
         return
     if form is not Form.FOLDER or not out.is_dir():
-        if not known or form is Form.FOLDER or not (record.video() if form.is_video else record.shards()):
+        if record.job() is None or form is Form.FOLDER or not (record.video() if form.is_video else record.shards()):
             raise BadInput(f"{out} exists, and wetgate did not write it; move it, or choose another OUT")
         return
     there = {path.name for path in out.iterdir() if path.name[0] != "." and path.name.lower() not in LITTER}
-    if known:
+    if record.job():  # read after the listing, as a run beside this one writes its job before any frame
         there &= coming
-        for shard in record.shards():
+        for shard in record.shards() if there else ():
             there.difference_update(entry.name for entry in shard.entries() if entry.written)
     if there:
         raise BadInput(f"{out} holds {min(there)}, which wetgate did not write; choose a new or empty folder")

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from wetgate.frame import Frame
+from wetgate.settings import EVERY_FRAME, Span
 from wetgate.timeline.joins import motion, repeats
 from wetgate.timeline.scene import Picture
 from wetgate.timeline.sketch import Sketch
@@ -13,6 +15,7 @@ from wetgate.timeline.sketch import Sketch
 MOST_COPIES = 4  # of one frame of film. A longer run is a held picture, and each of its frames stands alone.
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+Item = TypeVar("Item")
 
 
 class _Run(NamedTuple):
@@ -20,10 +23,13 @@ class _Run(NamedTuple):
     sketch: Sketch
 
 
-def pictures(frames: Iterable[Frame], cuts: Container[int] = (), each: Mapper = map) -> Iterator[Picture]:
+def pictures(
+    frames: Iterable[Frame], cuts: Container[int] = (), each: Mapper = map, span: Span = EVERY_FRAME, reach: int = 0
+) -> Iterator[Picture]:
     """Frames come in order of number. A missing number ends a shot, as a cut does.
 
-    `each` is `map`, or an ordered parallel stand-in for it.
+    `each` is `map`, or an ordered parallel stand-in for it. Only the pictures of `span` are given, with `reach` more on
+    each side.
     """
 
     def adjoining(earlier: _Run | None, later: _Run) -> bool:
@@ -44,7 +50,25 @@ def pictures(frames: Iterable[Frame], cuts: Container[int] = (), each: Mapper = 
         (later, earlier is not None and adjoining(earlier, later) and repeats(earlier.sketch, later.sketch))
         for earlier, later in _with_previous(singles)
     )
-    return each(joined, _with_previous(_folded(marked)))
+    return each(joined, _with_previous(around(_folded(marked), lambda run: run.frames, span, reach)))
+
+
+def around(items: Iterable[Item], frames: Callable[[Item], Sequence[Frame]], span: Span, reach: int) -> Iterator[Item]:
+    """Those with a frame in `span`, and `reach` more on each side. No item after them is asked for."""
+    before: deque[Item] = deque(maxlen=reach)
+    after = 0
+    for item in items:
+        shown = frames(item)
+        if shown[-1].number < span.first:
+            before.append(item)
+            continue
+        while before:
+            yield before.popleft()
+        after += shown[0].number > span.last
+        if after <= reach:
+            yield item
+        if after >= reach and shown[-1].number >= span.last:
+            return
 
 
 def _with_previous(runs: Iterable[_Run]) -> Iterator[tuple[_Run | None, _Run]]:

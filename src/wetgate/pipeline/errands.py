@@ -1,0 +1,75 @@
+"""What the workers of a farm do. Arguments and results are plain values, and the job is read from shared storage."""
+
+from __future__ import annotations
+
+import json
+import socket
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from uuid import uuid4
+
+from wetgate import models
+from wetgate.errors import BadInput
+from wetgate.media.outputs import DryRun, FileOutput, Form
+from wetgate.media.reel import Reel
+from wetgate.media.sidecars import Sidecars
+from wetgate.media.sources import open_reel
+from wetgate.pipeline.blocks import Bench
+from wetgate.pipeline.resuming import context_of
+from wetgate.pipeline.workers import hired
+from wetgate.record.folder import Record
+from wetgate.record.job import Job, models_hash
+from wetgate.settings import Span
+
+JOB = "job.json"  # in the run's staging folder
+OUT = "frames"  # in a task's folder, with a record of its own beside it
+
+
+def inspect(models_wanted: str, device: str, paths: Sequence[str]) -> None:
+    _refuse_unseen(*map(Path, paths))
+    if models_hash() != models_wanted:
+        raise _unfit("has other trained models; install the same wetgate on every worker")
+    try:
+        models.check(device)
+    except BadInput as error:
+        raise _unfit(f"cannot work: {error}") from error
+
+
+def restore(staging: str, first: int, last: int, context: bytes, writing: bool, threads: int, device: str) -> str:
+    """Restores these frames into a new folder in `staging`, and returns its name."""
+    (job, reel, sidecars), span = _opened(Path(staging), threads, device), Span(first, last)
+    if context_of(reel, sidecars, span, job.settings) != context:
+        raise _unfit(f"sees other files around frames {span} of {job.source}; they must be shared, and stay unchanged")
+    folder = Path(staging, uuid4().hex)
+    folder.mkdir()  # which fails if the run has ended
+    record = Record(folder / OUT)
+    record.staging.mkdir(parents=True)
+    record.begin(job)
+    with hired(threads, device) as crew:
+        output = FileOutput(record.out, Form.FOLDER, record.staging) if writing else DryRun(job.form, record.staging)
+        Bench(reel, job.settings, record, output, crew, lambda: None, sidecars).restore(reel.within(span))
+    return folder.name
+
+
+@lru_cache(4)
+def _opened(staging: Path, threads: int, device: str) -> tuple[Job, Reel, Sidecars]:
+    """Once for each run: listing a long reel, or indexing a video, takes seconds."""
+    _refuse_unseen(staging.parents[1], staging / JOB)
+    job = Job.from_json(json.loads((staging / JOB).read_bytes()))
+    inspect(job.models, device, [])
+    try:
+        reel = open_reel(Path(job.source), threads=threads, for_video=job.form.is_video)
+        return job, reel, Sidecars.of(job.settings, reel)
+    except BadInput as error:
+        raise _unfit(f"cannot work: {error}") from error
+
+
+def _refuse_unseen(*paths: Path) -> None:
+    for path in paths:
+        if not path.exists():
+            raise _unfit(f"cannot see {path}; IN and OUT must be on shared storage, under the same paths")
+
+
+def _unfit(trouble: str) -> BadInput:
+    return BadInput(f"the worker on {socket.gethostname()} {trouble}")
