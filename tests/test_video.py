@@ -11,7 +11,7 @@ from reels import HEIGHT, WIDTH, clean_clip, cleaned, dirty_clip, quantised, rea
 
 import wetgate
 from wetgate.coding import YCbCr
-from wetgate.media import matroska
+from wetgate.media import matroska, video
 from wetgate.media.planes import PlanarFrame
 from wetgate.media.timecode import advanced
 from wetgate.media.video import VideoReel
@@ -169,10 +169,19 @@ def test_a_range_is_a_clip_with_its_own_sound_and_time_code(tmp_path):
     assert (tmp_path / "out.mkv").read_bytes() == (tmp_path / "whole.mkv").read_bytes()
 
 
-def test_any_frame_of_a_long_gop_video_is_read_alone_as_in_a_run(tmp_path):
-    reel = VideoReel(write(tmp_path / "in.mp4", dirty_clip(14), "libx264", options={"g": "5", "bf": "2"}))
+@pytest.mark.parametrize("name", ["in.mp4", "in.mkv", "in.ts"])
+def test_any_frame_of_a_long_gop_video_is_read_alone_as_in_a_run(tmp_path, name):
+    reel = VideoReel(write(tmp_path / name, dirty_clip(24), "libx264", options={"g": "5", "bf": "2"}))
     alone = [next(reel.read([number])).checksum for number in reel.numbers]
-    assert alone == planes(tmp_path / "in.mp4")
+    assert alone == planes(tmp_path / name)
+
+
+def test_a_late_frame_is_reached_without_reading_the_video_from_its_start(tmp_path, monkeypatch):
+    reel = VideoReel(write(tmp_path / "in.mkv", dirty_clip(30), options={"g": "1"}))
+    read, packets = [], video._packets
+    monkeypatch.setattr(video, "_packets", lambda *given: (read.append(each) or each for each in packets(*given)))
+    assert next(reel.read([28])).checksum == planes(tmp_path / "in.mkv")[28]
+    assert len(read) < 5
 
 
 def test_a_sequence_becomes_a_video_with_the_same_samples(tmp_path, reel):

@@ -134,11 +134,10 @@ class VideoReel(Reel):
             yield number, have[1] if have[0] == number else None
 
     def _decoded(self, first: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """From the key frame at or before `first`. Packets are skipped, as not every container seeks exactly."""
+        """From the key frame at or before `first`."""
         key = bisect_right(self._key_times, self._times[first]) - 1 if self._timed else -1
         counted = itertools.count()
-        with self.opened() as (container, stream):
-            packets = itertools.islice(_packets(container, stream), self._key_places[key] if key > 0 else 0, None)
+        with self._opened_at(max(key, 0)) as (stream, packets):
             for packet in itertools.chain(packets, [None]):
                 try:
                     pictures = stream.decode(packet)
@@ -152,6 +151,22 @@ class VideoReel(Reel):
                 for picture in pictures:
                     timed = self._timed and picture.pts is not None
                     yield bisect_left(self._times, picture.pts or 0) if timed else next(counted), picture
+
+    @contextmanager
+    def _opened_at(self, key: int) -> Iterator[tuple[VideoStream, Iterator[av.Packet]]]:
+        """The packets from this key frame on. Where a container's seek misses it, they are counted from the start."""
+        if key:
+            with self.opened() as (container, stream):
+                time, packets = self._key_times[key], _packets(container, stream)
+                found = None
+                with suppress(av.FFmpegError):
+                    container.seek(self._key_times[key - 1], stream=stream)  # one early: some seek by decoding time
+                    found = next((each for each in packets if each.is_keyframe and (each.pts or 0) >= time), None)
+                if found is not None and found.pts == time:
+                    yield stream, itertools.chain([found], packets)
+                    return
+        with self.opened() as (container, stream):
+            yield stream, itertools.islice(_packets(container, stream), self._key_places[key] if key else 0, None)
 
     def _frame(self, item: tuple[int, av.VideoFrame | None]) -> StoredFrame | Unreadable:
         number, picture = item
