@@ -23,6 +23,7 @@ FEWEST, FEWEST_EACH_WAY = 20, 5  # decisions on a kind of damage
 MOST = 3000  # beyond which a sample is taken
 BUMPS = 32
 FOLDS = 5
+FEWEST_SHOTS, LARGEST_FOLD = 3, 0.7  # of the decisions
 FREEDOMS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)  # log odds: how far the model may be expected to stray from the detector
 CLEAR_GAIN = 1.5  # standard errors by which it must beat the detector on held-out decisions
 CHUNK = 4096  # rows scored at a time, which keeps them in the processor's cache
@@ -33,7 +34,7 @@ class Examples(NamedTuple):
     features: Array  # (n, names), squashed
     confidence: Array  # the detector's own
     damage: Array  # bool: the operator's word
-    frames: Array
+    shots: Array  # a number for the shot of each
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Effect:
     decisions: int
     damage: int  # how many of them said that it was
     wrong_before: int  # how many the detector has wrong
-    wrong_after: int | None  # and the model, each judged without its frame's decisions; None if too few to teach
+    wrong_after: int | None  # and the model, each judged without its shot's decisions; None if too few to teach
 
     def __str__(self) -> str:
         count = f"{self.decisions} decisions ({self.damage} damage, {self.decisions - self.damage} picture)"
@@ -100,7 +101,8 @@ def _examples(rulings: Rulings, kind: Kind) -> Examples:
     rows = rows[index.scratch[rows] == (kind is Kind.SCRATCH)]
     told = np.isfinite(index.features[rows]).any(0) & (index.names != UNTAUGHT)
     names, features = tuple(index.names[told].tolist()), index.features[rows][:, told]
-    return Examples(names, features, _untaught(index, rows), rulings.repaired(rows), index.frame[rows])
+    shots = np.cumsum(index.breaks)[np.searchsorted(index.numbers, index.frame[rows])]
+    return Examples(names, features, _untaught(index, rows), rulings.repaired(rows), shots)
 
 
 def _pooled(sets: list[Examples]) -> Examples:
@@ -112,7 +114,7 @@ def _pooled(sets: list[Examples]) -> Examples:
 
 
 def learn(kind: Kind, detector: str, examples: Examples) -> tuple[Classifier | None, Effect]:
-    names, features, confidence, damage, frames = examples
+    names, features, confidence, damage, shots = examples
     odds, count, yes = log_odds(confidence), len(damage), int(damage.sum())
     effect = Effect(kind.value, count, yes, int(((odds >= 0) != damage).sum()), None)
     if count < FEWEST or min(yes, count - yes) < FEWEST_EACH_WAY:
@@ -123,13 +125,12 @@ def learn(kind: Kind, detector: str, examples: Examples) -> tuple[Classifier | N
     picks = np.random.default_rng(0).permutation(count)[:BUMPS]
     blank = replace(blank, centres=blank.standard(features[picks]))
     terms = np.hstack(blank.terms(features, confidence)).astype(float)
-    spreads = np.concatenate([[1, 0.15], np.full(len(names), max(1, len(names)) ** -0.5), np.full(len(picks), 0.5)])
+    spreads = np.concatenate([[1, 0.3], np.full(len(names), max(1, len(names)) ** -0.5), np.full(len(picks), 0.5)])
 
-    groups = np.unique(frames, return_inverse=True)[1]  # false alarms come in crowds, and one would vouch for the next
-    folds = (groups if groups.max() >= FOLDS else np.arange(count)) % FOLDS
+    folds = _folds(shots)
     held_out = np.empty((len(FREEDOMS), count))
     for guesses, freedom in zip(held_out, FREEDOMS, strict=True):
-        for fold in range(FOLDS):
+        for fold in np.unique(folds):
             out = folds == fold
             guesses[out] = odds[out] + terms[out] @ _fitted(terms[~out], odds[~out], damage[~out], freedom * spreads)
     gains = _losses(odds, damage) - _losses(held_out, damage)
@@ -141,6 +142,14 @@ def learn(kind: Kind, detector: str, examples: Examples) -> tuple[Classifier | N
         )
     weights = _fitted(terms, odds, damage, FREEDOMS[best] * spreads).astype(np.float32)
     return replace(blank, weights=weights), replace(effect, wrong_after=wrong)
+
+
+def _folds(shots: Array) -> Array:
+    """Whole shots if there are enough, or else runs in time: a false alarm vouches for its like on the next frame."""
+    numbers = np.cumsum(np.diff(shots, prepend=shots[0]) != 0)
+    if numbers[-1] + 1 >= FEWEST_SHOTS and np.bincount(numbers % FOLDS).max() <= LARGEST_FOLD * len(shots):
+        return numbers % FOLDS
+    return np.arange(len(shots)) * FOLDS // len(shots)
 
 
 def _losses(odds: Array, damage: Array) -> Array:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from wetgate.dirt.speck import Speck
-from wetgate.frame import brightness
 from wetgate.methods import METHODS
 from wetgate.repair import Array, Box, Kind
 from wetgate.settings import Settings
@@ -26,10 +25,14 @@ def described(scene: Scene, specks: Sequence[Speck], settings: Settings) -> list
         return []
     more = [{MOTION: motion} for motion in _motions(scene, specks)]
     if settings.dirt_detector != "default":
-        opinion = np.full(scene.frame.box.shape, UNSEEN, np.float32)
-        for other in METHODS["dirt_detector"]["default"].load()(scene):
-            np.maximum(opinion[other.box.slices], other.confidence * other.matte, out=opinion[other.box.slices])
-        more = [each | _look(scene, speck, opinion) for each, speck in zip(more, specks, strict=True)]
+        others = sorted(METHODS["dirt_detector"]["default"].load()(scene), key=lambda each: each.confidence)
+        owners = np.full(scene.frame.box.shape, -1, np.int32)
+        for place, other in enumerate(others):
+            owners[other.box.slices][other.matte] = place
+        more = [
+            each | _look(scene, speck) | _opinion(others, owners[speck.box.slices][speck.matte])
+            for each, speck in zip(more, specks, strict=True)
+        ]
     return [replace(speck, features={**each, **speck.features}) for speck, each in zip(specks, more, strict=True)]
 
 
@@ -57,7 +60,7 @@ def _motions(scene: Scene, specks: Sequence[Speck]) -> list[float]:
     return [100 * hypot(*each) / grid.shape[1] for each in (grid[rows, columns] - usual).tolist()]
 
 
-def _look(scene: Scene, speck: Speck, opinion: Array) -> dict[str, float]:
+def _look(scene: Scene, speck: Speck) -> dict[str, float]:
     from wetgate.dirt import licsar
 
     sketch, step = scene.sketch, scene.sketch.step
@@ -68,12 +71,15 @@ def _look(scene: Scene, speck: Speck, opinion: Array) -> dict[str, float]:
     matte = np.zeros(box.shape, bool)
     matte[small[0] - box.top, small[1] - box.left] = True
     own = licsar.described([Speck(box, matte, speck.bright)], sketch)[0].tolist()
-    opinions, tone = opinion[rows, columns], float(brightness(scene.frame.values_at(rows, columns)).mean())
-    sure = min(float(opinions.max()), 1 - UNSEEN)
-    return dict(zip(licsar.FEATURES, own, strict=True)) | {
-        "bright": float(speck.bright),
-        "tone": (tone - sketch.black) / sketch.contrast,
-        "default_odds": log(sure / (1 - sure)),
-        "default_confidence": sure,
-        "default_share": float(opinions.mean()),
-    }
+    colour = (scene.frame.values_at(rows, columns).mean(0) - sketch.black) / sketch.contrast
+    tones = {"bright": float(speck.bright), "tone": float(colour.mean()), "warmth": float(colour[0] - colour[-1])}
+    greenness = float(colour[len(colour) // 2] - colour.mean())
+    return dict(zip(licsar.FEATURES, own, strict=True)) | tones | {"greenness": greenness}
+
+
+def _opinion(others: Sequence[Speck], owners: Array) -> dict[str, float]:
+    """What the default detector made of a place. `owners` index its specks, the surest last; -1 is none."""
+    surest = others[owners.max()] if owners.max() >= 0 else None
+    sure = min(max(surest.confidence if surest else 0, UNSEEN), 1 - UNSEEN)
+    told = {"odds": log(sure / (1 - sure)), "confidence": sure, "share": float((owners >= 0).mean())}
+    return {f"default {name}": value for name, value in {**(surest.features if surest else {}), **told}.items()}

@@ -19,7 +19,7 @@ from wetgate.record.shard import Entry, Shard
 from wetgate.repair import Repair
 
 HELD = 24  # frames
-RUN_UP = 6  # frames decoded before one that is sought in a video, so that stepping back is quick too
+RUN_UP = 6  # frames decoded before the one wanted, when stepping back through a video
 
 
 class Footage:
@@ -29,7 +29,7 @@ class Footage:
         job, self.shards = record.job(), record.found()
         if job is None or not self.shards:
             raise BadInput(f"{record.out} has no record of repairs: run `wetgate restore` first")
-        self.record, self.job, self.source = record, job, source or Path(job.source)
+        self.record, self.job, self.source = record, job, source or (reel.path if reel else Path(job.source))
         width, height = job.picture.split()[0].split("x")
         self.height, self.width = int(height), int(width)
         self._reel, self._lock, self._firsts = reel, threading.RLock(), [shard.span.first for shard in self.shards]
@@ -71,7 +71,7 @@ class Footage:
         if entry.problem:
             raise BadInput(f"frame {number} could not be read: {entry.problem}")
         with self._lock:
-            frame = self._held.get(number) or (None if isinstance(self.reel, FileReel) else self._played_to(number))
+            frame = self._held.get(number) or (None if self._folder else self._played_to(number))
         frame = self._checked(frame or next(self.read([number])))
         assert isinstance(frame, StoredFrame)
         self._hold(frame)
@@ -79,7 +79,17 @@ class Footage:
 
     def read(self, numbers: Sequence[int]) -> Iterator[StoredFrame | Unreadable]:
         """Some rising numbers in one pass."""
-        return map(self._checked, self.reel.read([self._present(number) for number in numbers]))
+        if self._folder is None:
+            return map(self._checked, self.reel.read([self._present(number) for number in numbers]))
+        names = {number: self.entry(number).name for number in numbers}
+        return map(self._checked, FileReel(self._folder, names, as_planes=self.job.form.is_video).read(numbers))
+
+    @cached_property
+    def _folder(self) -> Path | None:
+        """Of a source with a file for each frame. The record has their names, and listing a feature takes seconds."""
+        if self.source.is_dir():
+            return self.source
+        return self.reel.path if isinstance(self.reel, FileReel) else None
 
     def _present(self, number: int) -> int:
         at = bisect_left(self.reel.numbers, number)
@@ -89,12 +99,13 @@ class Footage:
 
     def _checked(self, frame: StoredFrame | Unreadable) -> StoredFrame | Unreadable:
         if getattr(frame, "checksum", None) != self.entry(frame.number).source:
-            raise BadInput(f"frame {frame.number} of {self.source} is not the one that the record was made from")
+            trouble = getattr(frame, "problem", "it is not the one that the record was made from")
+            raise BadInput(f"frame {frame.number} of {self.source}: {trouble}; if the source has moved, add --source")
         return frame
 
     def _played_to(self, number: int) -> StoredFrame | Unreadable:
         if not 0 <= self._played < self._present(number) <= self._played + HELD:
-            self._playing = self.reel.read(self.reel.numbers[max(0, number - RUN_UP) :])
+            self._playing = self.reel.read(self.reel.numbers[max(0, number - RUN_UP * (number + 1 in self._held)) :])
         self._played = -1
         while (frame := next(self._playing)).number < number:
             self._hold(frame)

@@ -16,6 +16,7 @@ from wetgate.settings import Span
 
 LEAST_DOUBT = 0.01  # so that, among sure repairs, the large still come first
 MISS_WEIGHT = 0.5  # leaving a speck is a smaller fault than erasing picture
+SURELY_WRONG = 0.15  # the doubt of what a model is sure is wrong: an answer to that teaches it little
 FASTEST = 2  # hundredths of the width a frame: faster motion is no riskier
 
 
@@ -40,10 +41,13 @@ class Doubts:
 
     @cached_property
     def risk(self) -> Array:
-        """For each track: the chance that it is wrong, weighted by its size and by the motion around it."""
+        """For each track: how unsure it is, weighted by its size and by the motion around it."""
         index, heads = self.index, self.index.heads
         confidence, motion = self.confidence[heads], np.nan_to_num(index.feature(MOTION, heads))
-        doubt = np.where(index.applied[heads], 1 - confidence, MISS_WEIGHT * confidence) + LEAST_DOUBT
+        applied = index.applied[heads]
+        wrong = np.where(applied, 1 - confidence, confidence)
+        doubt = np.minimum(wrong, SURELY_WRONG + (1 - 2 * SURELY_WRONG) * (1 - wrong)) + LEAST_DOUBT
+        doubt[~applied] *= MISS_WEIGHT
         return doubt * np.sqrt(np.sqrt(index.pixels[heads], dtype=np.float32)) * (1 + np.minimum(motion, FASTEST) / 2)
 
     def matching(self, rulings: Rulings, wanted: Filter) -> Array:

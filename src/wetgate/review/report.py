@@ -24,6 +24,7 @@ from wetgate.review.views import printable
 SHOWN = {Kind.DIRT: 12, Kind.SCRATCH: 4}  # of the largest repairs
 BARS = 240
 MOST_LISTED = 50
+LABELS = {"only": "Dirt or scratches", "polarity": "Dark or bright", "range": "Exceptions"}
 
 _Large = tuple[int, int, int, Shard]  # pixels, frame, place
 
@@ -111,6 +112,7 @@ def _settings(plain: dict[str, Any]) -> dict[str, str]:
         return "frames {}-{}: ".format(*each["frames"]) + changes
 
     worded = {key: plain[key] or "both" for key in ("only", "polarity")} | {
+        **{key: plain[key] and Path(plain[key]).name for key in ("infrared", "mask")},
         "cuts": ", ".join(map(str, plain["cuts"])),
         "range": "; ".join(map(changed, plain["range"])),
         "keep_out": "; ".join(map(region, plain["keep_out"])),
@@ -118,4 +120,6 @@ def _settings(plain: dict[str, Any]) -> dict[str, str]:
         "cell": None,
     }
     simple = {key: value for key, value in (plain | worded).items() if isinstance(value, str | int | float)}
-    return {key.replace("_", " ").capitalize(): str(value) for key, value in simple.items() if value != ""}
+    return {
+        LABELS.get(key, key.replace("_", " ").capitalize()): str(value) for key, value in simple.items() if value != ""
+    }

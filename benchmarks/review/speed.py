@@ -1,0 +1,171 @@
+"""Times the review page in Chromium: on the record of a feature film, and stepping through 2K frames.
+
+    python benchmarks/review/speed.py REEL [--frames N]
+
+REEL is a folder of 2K DPX frames. Its first 32 are restored. The long record repeats the features and boxes of their
+repairs, 20 to a frame; the source is made of links. It takes about 1.5 GB in the temporary folder.
+"""
+
+import argparse
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Browser, Page, sync_playwright
+
+import wetgate
+from wetgate.media.sources import open_reel
+from wetgate.pipeline.blocks import BLOCK
+from wetgate.record.decisions import Act
+from wetgate.record.folder import Record
+from wetgate.record.shard import Row, shard_bytes
+from wetgate.repair import Kind
+from wetgate.review.desk import Desk
+
+REPAIRS = 20  # on a frame
+DECISIONS = 3000  # made before teaching
+KEPT = 12  # pixels of each repair, which is all that keeps the long record from taking 25 GB
+
+WHEN = """(ready) => new Promise((resolve, reject) => {
+    setTimeout(() => reject(`never ${ready}: ${notice.textContent}`), 60000);
+    const test = new Function(`return ${ready}`);
+    const look = () => (test() ? requestAnimationFrame(() => resolve(performance.now())) : setTimeout(look, 2));
+    look();
+})"""
+NOTE_KEYS = "addEventListener('keydown', (event) => (window.pressed = event.timeStamp), true)"
+FRAME = "document.getElementById('viewer').dataset.frame"
+
+
+def lengthened(short: Record, folder: Path, frames: int) -> Path:
+    (folder / "long").mkdir()
+    job, record = short.job(), Record(folder / "long-out")
+    shard = max(short.shards(), key=lambda each: each.span.last - each.span.first)
+    entries = list(islice(cycle(shard.entries()), BLOCK))
+    specks = cycle(each for entry in entries for each in shard.repairs(entry.number) if each.kind is Kind.DIRT)
+    rows = []
+    for frame, place in np.ndindex(BLOCK, REPAIRS):
+        speck = next(specks)
+        few = np.linspace(0, len(speck.rows) - 1, min(KEPT, len(speck.rows))).astype(int)
+        pixels = {name: getattr(speck, name)[few] for name in ("rows", "columns", "matte", "old", "new")}
+        rows.append(Row.of(place, replace(speck, frame=frame, follows=None, **pixels)))
+    template = shard_bytes(b"", [entry._replace(number=at) for at, entry in enumerate(entries)], rows)
+    with record.held():
+        record.begin(replace(job, source=str(folder / "long")))
+    for first in range(0, frames, BLOCK):
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
+            database.deserialize(template)
+            database.execute("UPDATE repairs SET frame = frame + ?", (first,))
+            database.execute("UPDATE repairs SET confidence = confidence * (1 - (frame * 7 + place) % 997 * 1e-5)")
+            database.execute(
+                "UPDATE frames SET number = number + ?, name = printf('%07d.dpx', number + ?)", (first, first)
+            )
+            (record.path / "shards" / f"{first:07}-{first + BLOCK - 1:07}.sqlite").write_bytes(database.serialize())
+        for at, entry in enumerate(entries):
+            (folder / "long" / f"{first + at:07}.dpx").symlink_to(Path(job.source, entry.name))
+    return record.out
+
+
+@contextmanager
+def opened(browser: Browser, out: Path, label: str | None = None) -> Iterator[Page]:
+    began = time.perf_counter()
+    command = [sys.executable, "-m", "wetgate", "review", out, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            page = browser.new_page(viewport={"width": 1920, "height": 1080})
+            address, started = server.stdout.readline().split()[-1], time.perf_counter() - began
+            page.goto(address, wait_until="commit")
+            page.wait_for_selector("#viewer", state="attached")
+            frame, queue = (page.evaluate(WHEN, each) / 1000 for each in (FRAME, "document.querySelector('.card')"))
+            if label:
+                print(
+                    f"{label}: the address after {started:.2f} s; then a frame {frame:.2f} s, the queue {queue:.2f} s"
+                )
+            page.evaluate(NOTE_KEYS)
+            page.evaluate(WHEN, "!document.querySelector('.crop:not([style])') && reviewed.textContent")
+            yield page
+            page.close()
+        finally:
+            server.terminate()
+
+
+def after_key(page: Page, key: str, ready: str) -> float:
+    """Milliseconds from the key to the painting that follows `ready`."""
+    page.keyboard.press(key)
+    return page.evaluate(WHEN, ready) - page.evaluate("pressed")
+
+
+def tell(label: str, times: list[float]) -> None:
+    print(f"{label}: median {np.median(times):.0f} ms, slowest of {len(times)} {max(times):.0f} ms")
+
+
+def stepping(page: Page, first: int) -> None:
+    page.keyboard.press("Home")
+    page.evaluate(WHEN, f"{FRAME} == {first}")
+    for label, numbers, key, pause in (
+        ("Stepping to the next 2K frame", range(first + 1, first + 13), "ArrowRight", 400),
+        ("  with no pause between keys", range(first + 13, first + 32), "ArrowRight", 0),
+    ):
+        times = []
+        for number in numbers:
+            page.wait_for_timeout(pause)
+            times.append(after_key(page, key, f"{FRAME} == {number}"))
+        tell(label, times)
+
+
+def deciding(page: Page) -> None:
+    page.evaluate("import('./state.js').then(({state}) => (window.state = state))")
+    times, standing = [], page.evaluate("state.tally[0]")
+    for count, key in enumerate("ar" * 15, standing + 1):
+        times.append(after_key(page, key, f"state.tally[0] == {count}"))
+        page.wait_for_timeout(500)
+    tell("Saving a decision", times)
+
+
+def decided(out: Path) -> None:
+    """By a rule that the detector does not follow, so that there is a model to fit and every track to score."""
+    desk = Desk(out)
+    rows = np.random.default_rng(0).choice(desk.index.heads, DECISIONS, replace=False)
+    feature = desk.index.features[rows, 1]
+    for act, chosen in zip(
+        (Act.REJECT, Act.ACCEPT), np.split(rows[np.argsort(feature)], [DECISIONS // 3]), strict=True
+    ):
+        for some in np.array_split(chosen, len(chosen) // 4):
+            desk.decide(act, some)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("reel", type=Path)
+    parser.add_argument("--frames", type=int, default=100_000, help="of the long record; 0 times stepping alone")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        folder, first = Path(name), open_reel(options.reel).numbers[0]
+        wetgate.restore(options.reel, folder / "short", frames=(first, first + 31), detect_only=True)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        with opened(browser, folder / "short") as page:
+            stepping(page, first)
+        if not options.frames:
+            return
+        out = lengthened(Record(folder / "short"), folder, options.frames)
+        os.sync()
+        print(f"A record of {options.frames:,} frames and {options.frames * REPAIRS:,} repairs")
+        with opened(browser, out, "Opening it for the first time"):
+            pass
+        decided(out)
+        with opened(browser, out, f"Opening it with {DECISIONS:,} decisions") as page:
+            deciding(page)
+            print(f"Teaching, and ranking again: {after_key(page, 'Shift+T', 'taught.open') / 1000:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
