@@ -10,13 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 
+import cv2
 import dask
+import numpy as np
 import onnxruntime
 import pytest
 from distributed import Client
 from hypothesis import given
 from hypothesis import strategies as st
-from reels import FIRST, contents, dirty_clip, refusal, wetgate_says
+from reels import FIRST, HEIGHT, WIDTH, contents, dirty_clip, refusal, wetgate_says
 from splits import LAST, START, shard_files, write_awkward_reel
 
 import wetgate
@@ -133,6 +135,21 @@ def test_a_farm_reads_and_writes_video_and_searches_without_writing(tmp_path, cl
     assert not searched.exists()
 
 
+def test_the_workers_get_every_setting_and_the_masks(tmp_path, cluster, reel):
+    painted = np.zeros((HEIGHT, WIDTH), np.uint8)
+    painted[40:44, 50:54] = 255
+    cv2.imwrite(str(tmp_path / "painted.png"), painted)
+    options = {
+        "mask": tmp_path / "painted.png",
+        "keep_out": [np.tri(HEIGHT, WIDTH, -20)],
+        "range": [{"frames": FIRST + 2, "strength": 0}],
+        "cuts": [FIRST + 3],
+    }
+    assert wetgate.restore(reel, tmp_path / "here", **options).shots == 2
+    wetgate.restore(reel, tmp_path / "there", scheduler=cluster.address, workers=2, **options)
+    assert_same(tmp_path / "there", tmp_path / "here")
+
+
 def test_a_run_that_is_stopped_leaves_no_worker_writing_and_resumes(tmp_path, cluster, local, monkeypatch):
     def stop(done, total):
         if done:
@@ -193,6 +210,11 @@ def test_an_address_with_no_scheduler_gets_one_line_and_nothing_is_written(tmp_p
         line = refusal("restore", reel, tmp_path / "out", "--scheduler", address.format(deaf.getsockname()[1]))
     assert "scheduler" in line
     assert list(tmp_path.iterdir()) == [reel]
+
+
+def test_without_the_extra_a_scheduler_is_refused_with_the_way_out(tmp_path, reel, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "farm extra" in refusal("restore", reel, tmp_path / "out", "--scheduler", "127.0.0.1:0")
 
 
 @given(st.lists(st.integers(0, 3000), min_size=2, max_size=8, unique=True), st.integers(1, 300))

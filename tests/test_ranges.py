@@ -19,6 +19,7 @@ from wetgate.frame import ArrayFrame
 from wetgate.options import settings_from
 from wetgate.pipeline.stages import find_repairs, overlap
 from wetgate.pipeline.workers import hired
+from wetgate.record.decisions import Act, Decision
 from wetgate.record.folder import Record
 from wetgate.settings import EVERY_FRAME, Span
 from wetgate.timeline import pictures
@@ -96,10 +97,12 @@ def test_jobs_in_processes_of_their_own_at_the_same_time_end_with_one_record(tmp
     assert contents(tmp_path / "back") == contents(whole[0])
 
 
-def test_a_job_works_beside_another_but_not_with_other_settings_nor_on_the_whole_reel(tmp_path, reel):
+def test_a_job_works_beside_another_but_not_with_other_settings_or_film_nor_on_the_whole_reel(tmp_path, reel):
     out, rest = tmp_path / "out", f"{FIRST + 3}-{FIRST + 5}"
     with paused(reel, out, (FIRST, FIRST + 2)):
         assert "different strength" in refusal("restore", reel, out, "--frames", rest, "--strength", 2, "--overwrite")
+        other = write_dpx_reel(tmp_path / "other", dirty_clip(6, seed=1))
+        assert "different source" in refusal("restore", other, out, "--frames", rest)
         assert "another wetgate is working" in refusal("restore", reel, out)
         assert wetgate.restore(reel, out, frames=rest).frames == 3
         assert "another wetgate is working" in refusal("review", out, "--apply")
@@ -120,6 +123,25 @@ def test_a_job_holds_the_whole_of_a_shard_that_it_redoes(tmp_path, reel):
     wetgate.restore(reel, tmp_path / "out")
     with paused(reel, tmp_path / "out", (FIRST, FIRST), overwrite=True):
         assert Record(tmp_path / "out").claims.live() == [(FIRST, FIRST + 5)]
+
+
+def test_a_job_that_will_apply_decisions_holds_the_whole_record(tmp_path, reel):
+    record = Record(tmp_path / "out")
+    wetgate.restore(reel, record.out, frames=(FIRST, FIRST + 2))
+    record.decisions.add(Decision(Act.SIGN_OFF, Span(FIRST, FIRST)))
+    with paused(reel, record.out, (FIRST + 3, FIRST + 5)):
+        assert record.claims.live() == [EVERY_FRAME]
+
+
+def test_a_killed_job_holds_up_no_other_and_its_rerun_clears_what_it_left(tmp_path, reel):
+    out, script = tmp_path / "out", "import os, sys, wetgate; wetgate.restore(*sys.argv[1:3], frames=sys.argv[3], {})"
+    dying = script.format("progress=lambda done, total: done and os._exit(9)")
+    assert subprocess.call([sys.executable, "-c", dying, reel, out, f"0-{FIRST + 2}"]) == 9
+    wetgate.restore(reel, out, frames=(FIRST + 3, FIRST + 5))
+    assert any((Record(out).path / "partial").iterdir())
+    wetgate.restore(reel, out, frames=(0, FIRST + 2))
+    assert contents(out).keys() == contents(reel).keys()
+    assert not (Record(out).path / "partial").exists()
 
 
 def test_a_job_from_another_scan_is_refused_however_far_off_its_frames_are(tmp_path):

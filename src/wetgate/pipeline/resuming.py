@@ -53,6 +53,8 @@ def make_ready(
     if earlier is None and shards:
         raise BadInput(f"{record.path} has lost its job.json; choose another OUT")
     differences = earlier.differences(job) if earlier and (shards or others) else []
+    if earlier and others and not shards and earlier.source != job.source:  # no checksums yet to show it the same
+        differences.append(f"source ({earlier.source})")
     if differences and others:
         raise BadInput(f"another wetgate is writing {record.out} with a different {', '.join(differences)}")
     if differences and not overwrite:

@@ -1,0 +1,318 @@
+"""Times every path through wetgate on generated film, and prints Markdown tables.
+
+    python benchmarks/paths.py FOLDER [GROUP ...] [--peers PYTHON SCRIPT] [--repeats N]
+
+FOLDER keeps the generated reels for the next time, and takes the outputs while they are timed.
+Unless a row says otherwise, it is 32 frames of 2048x1556 10-bit colour DPX with 15 specks and 2 scratches on each,
+restored with default settings in this process, once warm. The floor is reading and writing the same frames, with no
+search. The peer is DeScratch with SpotLess at cheap settings: filters alone, on 8-bit frames in memory.
+"""
+
+import argparse
+import json
+import logging
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+from films import LOOP, VIDEOS, Film
+
+import wetgate
+from wetgate.media.outputs import FileOutput, Form, Prepared
+from wetgate.media.reel import Edit, StoredFrame
+from wetgate.media.sources import open_reel
+from wetgate.media.video_output import VideoOutput
+from wetgate.pipeline.blocks import BLOCK
+from wetgate.pipeline.workers import hired
+
+FRAMES, LONG, LONGEST = 32, 96, 192
+TINY_FRAMES, FEATURE = 1024, 130_000
+WETGATE = [sys.executable, "-m", "wetgate"]
+QUICK_PEER = ["descratch+spotless"], ["null", "--set", "widths=5", "radius=1", "blksize=32", "pel=1"]
+TYPICAL = Film()
+
+
+class Timed(NamedTuple):
+    """A row of the first table. Times are seconds for a frame."""
+
+    path: str
+    seconds: float
+    floor: float
+    peer: float | None = None
+    repairs: float | None = None  # on a frame
+
+    def cells(self) -> list[str]:
+        peer = [_ms(self.peer), f"{self.peer / self.seconds:.1f}x"] if self.peer else ["", ""]
+        repairs = "" if self.repairs is None else f"{self.repairs:.0f}"
+        return [self.path, repairs, _ms(self.seconds), _ms(self.floor), f"{self.seconds / self.floor:.1f}x", *peer]
+
+
+class Figure(NamedTuple):
+    """A row of the second."""
+
+    measure: str
+    value: str
+    basis: str = ""
+
+
+Rows = Iterator[Timed | Figure]
+
+
+@dataclass
+class Stopwatch:
+    home: Path
+    peers: list[str] | None
+    repeats: int
+    _rows: dict[tuple[Film, str], Timed] = field(default_factory=dict)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        with TemporaryDirectory(dir=self.home) as folder:
+            yield Path(folder)
+
+    def best(self, work: Callable[[Path], Any], clock: Callable[[], float] = time.perf_counter) -> tuple[float, Any]:
+        """The least time that it takes, given an empty folder, and what it returns."""
+        runs = []
+        for _ in range(self.repeats):
+            with self.scratch() as folder:
+                began = clock()
+                result = work(folder)
+                runs.append((clock() - began, result))
+        return min(runs, key=lambda run: run[0])
+
+    def restoring(
+        self, reel: Path, clock: Callable[[], float] = time.perf_counter, **options: Any
+    ) -> tuple[float, Any]:
+        return self.best(lambda folder: wetgate.restore(reel, folder / f"out{reel.suffix}", **options), clock)
+
+    def command(self, reel: Path, *options: str) -> float:
+        return self.best(lambda folder: _run("restore", reel, folder / "out", *options))[0]
+
+    def warm(self, reel: Path) -> Path:
+        """Loads the kernels, the networks and the files."""
+        with self.scratch() as folder:
+            wetgate.restore(reel, folder / f"out{reel.suffix}", frames=(0, 2))
+        return reel
+
+    def path(self, name: str, film: Film = TYPICAL, suffix: str = "dpx") -> Timed:
+        if (film, suffix) not in self._rows:
+            reel = self.warm(film.reel(self.home, suffix, FRAMES))
+            (seconds, summary), (floor, _) = self.restoring(reel), self.best(partial(_rewrite, reel))
+            repairs = (summary.dirt + summary.scratches) / FRAMES
+            peer = self._peer(film) if suffix == "dpx" else None
+            self._rows[film, suffix] = Timed(name, seconds / FRAMES, floor / FRAMES, peer, repairs)
+        return self._rows[film, suffix]._replace(path=name)
+
+    def typical(self) -> Timed:
+        return self.path("2K")
+
+    def _peer(self, film: Film) -> float | None:
+        if not self.peers:
+            return None
+        command = [*self.peers, *QUICK_PEER[0], film.reel(self.home, "png", 2 * LOOP), *QUICK_PEER[1]]
+        reports = [json.loads(subprocess.check_output(command)) for _ in range(self.repeats)]
+        return min(report["filter_seconds"] / report["frames"] for report in reports)
+
+
+def sizes(watch: Stopwatch) -> Rows:
+    rows = {size: watch.path(size, Film(size)) for size in ("SD", "HD", "2K", "4K")}
+    yield from rows.values()
+    yield _against("4K time a frame, against 2K", rows["4K"].seconds, rows["2K"].seconds)
+
+
+def formats(watch: Stopwatch) -> Rows:
+    names = {"tif": "TIFF, 16-bit", "exr": "OpenEXR, half, ZIP", "mkv": "FFV1, HD 4:2:2", "mov": "ProRes HQ, HD"}
+    for suffix, name in names.items():
+        yield watch.path(name, Film("HD") if suffix in VIDEOS else TYPICAL, suffix)
+    yield watch.path("Grey", Film(grey=True))
+
+
+def damage(watch: Stopwatch) -> Rows:
+    yield watch.path("Clean", Film(damage="clean"))
+    yield (filthy := watch.path("Filthy: 500 specks, 20 scratches", Film(damage="filthy")))
+    yield _against("Filthy 2K time a frame, against typical", filthy.seconds, watch.typical().seconds)
+
+
+def motion(watch: Stopwatch) -> Rows:
+    yield watch.path("Still", Film(motion="still"))
+    yield watch.path("Violent motion", Film(motion="violent"))
+
+
+def interfaces(watch: Stopwatch) -> Rows:
+    typical, reel = watch.typical(), TYPICAL.reel(watch.home, "dpx", FRAMES)
+    yield typical._replace(path="Command line, with start-up", seconds=watch.command(reel) / FRAMES)
+
+    clip = np.tile(TYPICAL.frames(watch.home), (2, 1, 1, 1))
+    wetgate.restore(clip[:3])
+    seconds, floor = (watch.best(lambda _, work=work: work(clip))[0] / len(clip) for work in (wetgate.restore, np.copy))
+    yield Timed(f"Array of {len(clip)} frames, 16-bit", seconds, floor, typical.peer)
+
+    with watch.scratch() as kept:
+        wetgate.restore(reel, kept / "out")
+        seconds, _ = watch.best(lambda folder: wetgate.undo(kept / "out", folder / "back"))
+        yield Timed("`undo`", seconds / FRAMES, typical.floor)
+        report = wetgate.report  # imported before the clock starts
+        seconds, _ = watch.best(lambda folder: report(kept / "out", folder / "report.html"))
+        yield Timed("`report`", seconds / FRAMES, watch.best(lambda _: _read(reel))[0] / FRAMES)
+
+
+def workers(watch: Stopwatch) -> Rows:
+    reel = watch.warm(TYPICAL.reel(watch.home, "dpx", LONG))
+    one, two = (watch.restoring(reel, workers=count)[0] / LONG for count in (1, 2))
+    yield _against(f"Speed of two workers, against one ({LONG} frames)", one, two)
+
+
+def farm(watch: Stopwatch) -> Rows:
+    from distributed import LocalCluster
+
+    reel, tiny = watch.warm(TYPICAL.reel(watch.home, "dpx", LONGEST)), Film("tiny").reel(watch.home, "dpx", TINY_FRAMES)
+    local = watch.command(reel, "--workers", "2")
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.ERROR,
+    ) as cluster:
+        address = cluster.scheduler_address
+        watch.restoring(reel, frames=(BLOCK - 2, BLOCK + 1), scheduler=address)  # warms both workers
+        farmed = watch.command(reel, "--scheduler", address)
+        serial, _ = watch.restoring(tiny, time.process_time, scheduler=address)
+    measure = f"Speed of Dask with two workers, against the local pool (whole commands, {LONGEST} frames)"
+    yield _against(measure, local / LONGEST, farmed / LONGEST)
+    measure = "Processor time of a farm's command and scheduler, for a frame"
+    yield Figure(measure, f"{1000 * serial / TINY_FRAMES:.2f} ms", f"{TINY_FRAMES} frames of 64x48")
+
+
+def overheads(watch: Stopwatch) -> Rows:
+    reel = watch.warm(TYPICAL.reel(watch.home, "dpx", LONGEST))
+
+    def spent(blocks: int) -> float:
+        span = 4 * BLOCK, (4 + blocks) * BLOCK - 1
+        return watch.restoring(reel, time.process_time, frames=span, workers=1)[0]
+
+    one, four = sum(spent(1) for _ in range(4)) / 4, spent(4)
+    block = (four - one) / 3
+    yield Figure("Processor time of a block of 16 frames", f"{block:.2f} s", "ranges of one block and of four")
+    yield Figure(
+        "Processor time of a range's overlap", f"{one - block:.2f} s", f"{(one / block - 1) * BLOCK:.1f} frames"
+    )
+
+    names = [watch.home / "feature" / f"reel.{number:07}.dpx" for number in range(FEATURE)]
+    names[0].parent.mkdir(exist_ok=True)
+    for name in () if names[-1].exists() else names:
+        name.touch()
+    seconds, _ = watch.best(lambda _: open_reel(names[0].parent), time.process_time)
+    yield Figure(f"Processor time to list a reel of {FEATURE:,} frames", f"{seconds:.2f} s")
+
+
+def start(watch: Stopwatch) -> Rows:
+    reel = watch.warm(TYPICAL.reel(watch.home, "dpx", FRAMES))
+
+    def first_frame(folder: Path) -> float:
+        began = time.perf_counter()
+        with subprocess.Popen([*WETGATE, "restore", reel, folder / "out"], stdout=subprocess.DEVNULL) as run:
+            while run.poll() is None and not any(folder.glob("out/*")):
+                time.sleep(0.005)
+            seconds = time.perf_counter() - began
+        if run.returncode:
+            raise subprocess.CalledProcessError(run.returncode, run.args)
+        return seconds
+
+    yield Figure(
+        "`wetgate --help`", f"{min(watch.best(lambda _: _run('--help'))[0] for _ in range(5)):.2f} s", "best of 5"
+    )
+    yield Figure(
+        "The first restored frame is in OUT", f"{min(watch.best(first_frame)[1] for _ in range(3)):.2f} s", "best of 3"
+    )
+
+
+def _rewrite(source: Path, folder: Path) -> None:
+    """With one pixel put in its own place, so that a file is encoded and not just copied."""
+    out = folder / f"out{source.suffix}"
+    form, corner = Form.of(out), np.zeros(1, np.int32)
+    with hired() as crew:
+        reel = open_reel(source, threads=crew.size, for_video=form.is_video, progressive=True)
+        shape = reel.survey(reel.numbers)
+        output = (
+            VideoOutput(out, reel, reel.numbers, shape, None, crew.size)
+            if form.is_video
+            else FileOutput(out, form, out)
+        )
+
+        def prepare(frame: StoredFrame) -> Prepared:
+            edits = [] if form.is_video else [Edit(corner, corner, frame.samples_at(corner, corner))]
+            return output.prepare(frame, reel.name(frame.number), edits)
+
+        with closing(output):
+            for prepared in crew.map(prepare, reel.read(reel.numbers, crew.map)):
+                output.append(prepared)
+            output.finish()
+
+
+def _read(source: Path) -> None:
+    reel = open_reel(source)
+    with hired() as crew:
+        for _ in reel.read(reel.numbers, crew.map):
+            pass
+
+
+def _run(*words: str | Path) -> None:
+    subprocess.run([*WETGATE, *words], stdout=subprocess.DEVNULL, check=True)
+
+
+def _against(measure: str, one: float, other: float) -> Figure:
+    return Figure(measure, f"{one / other:.2f}x", f"{_ms(one)} and {_ms(other)} ms a frame")
+
+
+def _ms(seconds: float) -> str:
+    return f"{1000 * seconds:.1f}"
+
+
+def _print_table(heads: list[str], rows: Iterable[Iterable[str]]) -> None:
+    if lines := [f"| {' | '.join(row)} |" for row in rows]:
+        print(f"| {' | '.join(heads)} |", "|---" * len(heads) + "|", *lines, "", sep="\n")
+
+
+def main() -> None:
+    groups = {
+        each.__name__: each for each in (sizes, formats, damage, motion, interfaces, workers, farm, overheads, start)
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"{', '.join(groups)}; by default, all")
+    parser.add_argument("--peers", nargs=2, metavar=("PYTHON", "SCRIPT"), help="the peers' script, and its Python")
+    parser.add_argument("--repeats", type=int, default=1, metavar="N", help="take the best of N runs")
+    arguments = parser.parse_intermixed_args()
+    if unknown := set(arguments.groups) - groups.keys():
+        parser.error(f"there is no group {min(unknown)}; choose from {', '.join(groups)}")
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    watch, rows = Stopwatch(arguments.folder.absolute(), arguments.peers, max(1, arguments.repeats)), []
+    for name in arguments.groups or groups:
+        began = time.perf_counter()
+        rows += groups[name](watch)
+        print(f"{name}: {time.perf_counter() - began:.0f} s", file=sys.stderr)
+    heads = [
+        "Path",
+        "Repairs a frame",
+        "ms a frame",
+        "Floor, ms",
+        "Time against floor",
+        "Peer, ms",
+        "Speed against peer",
+    ]
+    _print_table(heads, (row.cells() for row in rows if isinstance(row, Timed)))
+    _print_table(["Measure", "Result", "From"], (row for row in rows if isinstance(row, Figure)))
+
+
+if __name__ == "__main__":
+    main()
