@@ -4,6 +4,7 @@
 
 REEL is a folder of 2K DPX frames. Its first 32 are restored. The long record repeats the features and boxes of their
 repairs, 20 to a frame; the source is made of links. It takes about 1.5 GB in the temporary folder.
+Beside each time is the processor time of the server and the browser together, which a busy machine affects less.
 """
 
 import argparse
@@ -14,13 +15,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import wetgate
@@ -37,12 +39,15 @@ DECISIONS = 3000  # made before teaching
 KEPT = 12  # pixels of each repair, which is all that keeps the long record from taking 25 GB
 
 WHEN = """(ready) => new Promise((resolve, reject) => {
-    setTimeout(() => reject(`never ${ready}: ${notice.textContent}`), 60000);
+    setTimeout(() => reject(`never ${ready}: ${notice.textContent}`), 120000);
     const test = new Function(`return ${ready}`);
-    const look = () => (test() ? requestAnimationFrame(() => resolve(performance.now())) : setTimeout(look, 2));
+    const look = () => (test() ? requestAnimationFrame(() => resolve(performance.now())) : setTimeout(look, 4));
     look();
 })"""
 NOTE_KEYS = "addEventListener('keydown', (event) => (window.pressed = event.timeStamp), true)"
+SAVED = "performance.getEntriesByType('resource').findLast((each) => each.name.endsWith('verdict')).responseEnd"
+SCREEN = {"width": 1920, "height": 1080}
+OPENING = ("from the command to its address", "from the address to the first frame", "and to the queue")
 FRAME = "document.getElementById('viewer').dataset.frame"
 
 
@@ -75,21 +80,32 @@ def lengthened(short: Record, folder: Path, frames: int) -> Path:
     return record.out
 
 
+def processor_time() -> float:
+    """In seconds, of the server and the browser, but not of what drives them."""
+    total = 0.0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:2]) * ("run-driver" not in process.cmdline())
+    return total
+
+
 @contextmanager
 def opened(browser: Browser, out: Path, label: str | None = None) -> Iterator[Page]:
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "wetgate", "review", out, "--no-browser"]
+    page, command = browser.new_page(viewport=SCREEN), [sys.executable, "-m", "wetgate", "review", out, "--no-browser"]
+    began, used = time.perf_counter(), [processor_time()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            page = browser.new_page(viewport={"width": 1920, "height": 1080})
-            address, started = server.stdout.readline().split()[-1], time.perf_counter() - began
+            address, times = server.stdout.readline().split()[-1], [time.perf_counter() - began]
+            used.append(processor_time())
             page.goto(address, wait_until="commit")
-            page.wait_for_selector("#viewer", state="attached")
-            frame, queue = (page.evaluate(WHEN, each) / 1000 for each in (FRAME, "document.querySelector('.card')"))
+            for ready in ("window.viewer?.dataset.frame", "document.querySelector('.card')"):
+                times.append(page.evaluate(WHEN, ready) / 1000)
+                used.append(processor_time())
             if label:
-                print(
-                    f"{label}: the address after {started:.2f} s; then a frame {frame:.2f} s, the queue {queue:.2f} s"
-                )
+                print(label)
+                spent = used[1] - used[0], used[2] - used[1], used[3] - used[1]
+                for what, wall, processor in zip(OPENING, times, spent, strict=True):
+                    print(f"  {what}: {wall:.2f} s ({processor:.2f} s)")
             page.evaluate(NOTE_KEYS)
             page.evaluate(WHEN, "!document.querySelector('.crop:not([style])') && reviewed.textContent")
             yield page
@@ -98,37 +114,34 @@ def opened(browser: Browser, out: Path, label: str | None = None) -> Iterator[Pa
             server.terminate()
 
 
-def after_key(page: Page, key: str, ready: str) -> float:
-    """Milliseconds from the key to the painting that follows `ready`."""
-    page.keyboard.press(key)
-    return page.evaluate(WHEN, ready) - page.evaluate("pressed")
-
-
-def tell(label: str, times: list[float]) -> None:
-    print(f"{label}: median {np.median(times):.0f} ms, slowest of {len(times)} {max(times):.0f} ms")
+def pressing(page: Page, label: str, presses: Iterable[tuple[str, str]], pause: int, painted: bool = True) -> None:
+    """Times each key until its condition holds and, if `painted`, until the page has next been drawn."""
+    times, used = [], []
+    for key, ready in presses:
+        page.wait_for_timeout(pause)
+        before = processor_time()
+        page.keyboard.press(key)
+        reached = page.evaluate(WHEN, ready)
+        used.append(1000 * (processor_time() - before))
+        times.append((reached if painted else page.evaluate(SAVED)) - page.evaluate("pressed"))
+    print(f"{label}: median {np.median(times):.0f} ms ({np.median(used):.0f} ms), slowest {max(times):.0f} ms")
 
 
 def stepping(page: Page, first: int) -> None:
     page.keyboard.press("Home")
     page.evaluate(WHEN, f"{FRAME} == {first}")
-    for label, numbers, key, pause in (
-        ("Stepping to the next 2K frame", range(first + 1, first + 13), "ArrowRight", 400),
-        ("  with no pause between keys", range(first + 13, first + 32), "ArrowRight", 0),
-    ):
-        times = []
-        for number in numbers:
-            page.wait_for_timeout(pause)
-            times.append(after_key(page, key, f"{FRAME} == {number}"))
-        tell(label, times)
+    presses = [("ArrowRight", f"{FRAME} == {number}") for number in range(first + 1, first + 32)]
+    pressing(page, "Stepping to the next 2K frame", presses[:12], 400)
+    pressing(page, "  with no pause between keys", presses[12:], 0)
 
 
 def deciding(page: Page) -> None:
     page.evaluate("import('./state.js').then(({state}) => (window.state = state))")
-    times, standing = [], page.evaluate("state.tally[0]")
-    for count, key in enumerate("ar" * 15, standing + 1):
-        times.append(after_key(page, key, f"state.tally[0] == {count}"))
-        page.wait_for_timeout(500)
-    tell("Saving a decision", times)
+    page.evaluate("performance.setResourceTimingBufferSize(1e5)")
+    keys = enumerate("ar" * 15, page.evaluate("state.tally[0]") + 1)
+    presses = [(key, f"state.tally[0] == {count}") for count, key in keys]
+    pressing(page, "Saving a decision", presses, 700, painted=False)
+    pressing(page, "Teaching, and ranking again", [("Shift+T", "taught.open")], 700)
 
 
 def decided(out: Path) -> None:
@@ -164,7 +177,6 @@ def main() -> None:
         decided(out)
         with opened(browser, out, f"Opening it with {DECISIONS:,} decisions") as page:
             deciding(page)
-            print(f"Teaching, and ranking again: {after_key(page, 'Shift+T', 'taught.open') / 1000:.2f} s")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -18,6 +19,7 @@ from reels import (
     clean_clip,
     contents,
     dirty_clip,
+    quantised,
     read_dpx_reel,
     refusal,
     speck_at,
@@ -290,6 +292,19 @@ def test_unreadable_frame_ends_a_shot_and_is_left_as_it_is(reel, tmp_path):
     desk.mark(Act.LINE, Span(FIRST, FIRST + 5), [(40, 0), (40, HEIGHT)], 0)
     apply(desk)
     assert_undoes_exactly(desk.record.out, reel)
+
+
+def test_still_with_no_repairs_can_be_painted_reported_and_undone(tmp_path):
+    photograph, out = tmp_path / "photograph.png", tmp_path / "clean.png"
+    cv2.imwrite(str(photograph), quantised(dirty_clip(1)[0], 16))
+    wetgate.restore(photograph, out, only="dirt")
+    desk, (y, x) = Desk(out), speck_at(0)
+    assert desk.doubts.page(desk.rulings(), Filter(), 0, 9)[1] == 0
+    assert "Nothing was repaired" in wetgate.report(out)[0].read_text()
+    number = int(desk.index.numbers[0])
+    desk.mark(Act.CLICK, Span(number, number), [(x, y)], 1)
+    assert wetgate.apply(out) == 1 and cv2.imread(str(out))[y, x].mean() > 90
+    assert not wetgate.undo(out, tmp_path / "back.png").inexact
 
 
 def test_two_desks_see_each_others_decisions(tmp_path):

@@ -29,7 +29,7 @@ Progress = Callable[[int, int], None]
 def unapplied(footage: Footage, rulings: Rulings) -> dict[int, str]:
     """The frames whose ruling is not the one that OUT follows, each with the new ruling's digest."""
     applied = revisions.applied_digests(footage.record.path)
-    digests = rulings.digests(sorted({*applied, *rulings.changed.tolist()}))
+    digests = {number: rulings.digest(number) for number in {*applied, *rulings.changed.tolist()}}
     return {number: digest for number, digest in digests.items() if digest != applied.get(number, "")}
 
 

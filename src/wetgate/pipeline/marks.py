@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from scipy.ndimage import median_filter
 
 from wetgate.dirt.speck import Speck
 from wetgate.frame import Frame, brightness
@@ -115,7 +114,8 @@ def _ridges(frame: Frame, top: int, centres: Array, half: int, step: int) -> Arr
     rows = np.broadcast_to(np.arange(top, top + len(centres))[:, None], columns.shape)
     across = brightness(frame.values_at(rows.ravel(), columns.ravel())).reshape(columns.shape)
     strips = np.array([strip.mean(0) for strip in np.array_split(across, min(STRIPS, len(across)))])
-    return strips - median_filter(strips, (1, 2 * WIDEST * step + 1), mode="nearest")
+    padded = np.pad(strips, ((0, 0), (WIDEST * step,) * 2), "edge")
+    return strips - np.median(np.lib.stride_tricks.sliding_window_view(padded, 2 * WIDEST * step + 1, 1), 2)
 
 
 def _line(scene: Scene, top: int, centres: Array) -> Line:

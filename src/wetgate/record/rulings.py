@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +43,7 @@ class Rulings:
     signed_off: frozenset[int] = frozenset()
     count: int = 0
     last: int = 0  # id
+    known: dict[int, str] = field(default_factory=dict)  # digests so far: a keep-out region may touch a whole reel
 
     @classmethod
     def of(cls, index: Index, decisions: Decisions) -> Rulings:
@@ -72,7 +72,14 @@ class Rulings:
                 drawn.pop(each.details["decision"], None)
             else:
                 drawn[each.id] = each
-        changes = {"drawn": drawn, "signed_off": frozenset(signed_off), "count": self.count + len(later)}
+        touched = reduce(Span.joined, (each.frames for each in later))
+        known = {number: digest for number, digest in self.known.copy().items() if not touched.holds(number)}
+        changes = {
+            "known": known,
+            "drawn": drawn,
+            "signed_off": frozenset(signed_off),
+            "count": self.count + len(later),
+        }
         return replace(self, verdict=verdict, seen=seen, last=later[-1].id, **changes)  # type: ignore[arg-type]
 
     def verdicts(self, rows: slice | Array) -> Array:
@@ -120,8 +127,10 @@ class Rulings:
                 parts.append(index.numbers[first:stop][~index.unreadable[first:stop]])
         return np.unique(np.concatenate(parts))
 
-    def digests(self, numbers: Iterable[int]) -> dict[int, str]:
-        return {number: self.on(number).digest for number in numbers}
+    def digest(self, number: int) -> str:
+        if number not in self.known:
+            self.known[number] = self.on(number).digest
+        return self.known[number]
 
     def _under(self, box: Box, rows: slice) -> Array:
         top, left = self.index.top[rows], self.index.left[rows]

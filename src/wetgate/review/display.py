@@ -19,6 +19,8 @@ LEVELS, MOST_VALUE = 2**14, 2.0  # of the table for samples that are not plain i
 DIFFERENCE_GAIN = 4
 CROP_SIDE = 192  # pixels at most; a larger crop is reduced
 
+_PIXEL = np.dtype([("x", "<u2"), ("y", "<u2"), ("colour", "u1", 3), ("matte", "u1"), ("difference", "u1")])
+
 
 @dataclass(frozen=True)
 class Grade:
@@ -54,18 +56,15 @@ def whole(frame: Frame, grade: Grade, step: int = 1) -> Array:
     return grade.shown(frame.samples(frame.box)[::step, ::step], frame.coding)
 
 
-def changes(frame: Frame, repairs: Sequence[Repair], grade: Grade, step: int = 1) -> bytes:
-    """Nine bytes for each repaired pixel of `whole`: its place, its new colour, its matte and how far it changed."""
-    packed = [np.empty(0, [("place", "<u4"), ("colour", "u1", 3), ("matte", "u1"), ("difference", "u1")])]
-    for repair in (each for each in repairs if each.state is State.APPLIED):
-        kept = (repair.rows % step == 0) & (repair.columns % step == 0)
-        difference = np.abs(frame.decode(repair.new[kept]) - frame.decode(repair.old[kept])).max(1)
-        pixels = np.empty(kept.sum(), packed[0].dtype)
-        pixels["place"] = repair.rows[kept] // step * -(-frame.width // step) + repair.columns[kept] // step
-        pixels["colour"], pixels["matte"] = grade.shown(repair.new[kept], frame.coding), repair.matte[kept]
-        pixels["difference"] = 255 * np.sqrt(np.minimum(DIFFERENCE_GAIN * difference, 1))
-        packed.append(pixels)
-    return np.concatenate(packed).tobytes()
+def changes(frame: Frame, repair: Repair, grade: Grade, step: int = 1) -> bytes:
+    """Nine bytes for each of its pixels in `whole`: its column and row, its new colour, its matte and its change."""
+    kept = (repair.rows % step == 0) & (repair.columns % step == 0) & (repair.state is State.APPLIED)
+    difference = np.abs(frame.decode(repair.new[kept]) - frame.decode(repair.old[kept])).max(1)
+    pixels = np.empty(len(difference), _PIXEL)
+    pixels["x"], pixels["y"] = repair.columns[kept] // step, repair.rows[kept] // step
+    pixels["colour"], pixels["matte"] = grade.shown(repair.new[kept], frame.coding), repair.matte[kept]
+    pixels["difference"] = 255 * np.sqrt(np.minimum(DIFFERENCE_GAIN * difference, 1))
+    return pixels.tobytes()
 
 
 def crop_around(repair: Repair, frame: Box) -> Box:

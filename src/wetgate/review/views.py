@@ -108,7 +108,7 @@ def frame(desk: Desk, number: int, grade: Grade, step: int) -> Plain:
     entry = desk.footage.entry(number)
     told = {"name": printable(entry.name), "problem": entry.problem, "repeats": entry.repeats}
     if entry.problem:
-        return told | {"repairs": [], "regions": [], "changes": "", "signed_off": False}
+        return told | {"repairs": [], "regions": [], "signed_off": False}
     (repairs, marks), source = desk.repairs(number), desk.footage.frame(number)
     found = len(repairs) - len(marks)
     listed = [_described(repair, place) | {"frame": number} for place, repair in enumerate(repairs)]
@@ -127,8 +127,9 @@ def frame(desk: Desk, number: int, grade: Grade, step: int) -> Plain:
         kept_out = (each for each in rulings.drawn_on(number) if each.act is Act.KEEP_OUT)
         regions += [{"box": each.details["box"], "frames": each.frames, "mark": each.id} for each in kept_out]
         told["signed_off"] = number in rulings.signed_off
-    changes = b64encode(display.changes(source, repairs, grade, step)).decode()
-    return told | {"repairs": listed, "regions": regions, "changes": changes}
+    for each, repair in zip(listed, repairs, strict=True):
+        each["changes"] = b64encode(display.changes(source, repair, grade, step)).decode()
+    return told | {"repairs": listed, "regions": regions}
 
 
 def blink(desk: Desk, number: int, place: int, grade: Grade) -> Array:

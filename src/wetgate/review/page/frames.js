@@ -32,7 +32,7 @@ async function load(number) {
     remembered(pictures, key, most, async () => createImageBitmap(await getImage(`frames/${number}/picture`, query))),
   ]);
   const problem = told.value?.problem ?? told.reason?.message ?? picture.reason?.message;
-  return { repairs: [], regions: [], changes: "", ...told.value, number, step, picture: picture.value, problem };
+  return { repairs: [], regions: [], ...told.value, number, step, picture: picture.value, problem };
 }
 
 let direction = 1;

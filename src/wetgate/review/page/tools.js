@@ -1,8 +1,8 @@
 // The pointer on the frame: selecting, panning, wiping, and marking by hand.
 
-import { camera, pan, toFrame, zoomBy, zoomTo } from "./camera.js";
+import { camera, fitted, pan, toFrame, zoomBy, zoomTo } from "./camera.js";
 import { keepOut, mark } from "./decisions.js";
-import { byId, clamp } from "./page.js";
+import { byId, clamp, notice } from "./page.js";
 import { marked, shotOf } from "./reel.js";
 import { isSelected, same, state, update, watch } from "./state.js";
 import { overlay, redraw } from "./viewer.js";
@@ -53,6 +53,7 @@ function finish(stroke, dragged) {
 
 /** For the keyboard: marks at the middle of the view. A line or a box takes two presses. */
 export function markAtMiddle() {
+  if (fitted()) return notice("Zoom in with +, and Enter marks the cross in the middle.");
   const point = [camera().x, camera().y];
   const begun = overlay.stroke;
   overlay.stroke = begun || state.tool === "speck" ? null : [point, point];

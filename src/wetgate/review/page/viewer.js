@@ -14,27 +14,33 @@ export const overlay = { wipe: 0.5, pointer: null, stroke: null };
 
 let painted = [];
 
+function paintRepair(context, { box, changes }, step, view) {
+  const [top, left, bottom, right] = box.map((side) => Math.ceil(side / step));
+  const image = context.getImageData(left, top, right - left, bottom - top);
+  const [bytes, { data, width }] = [atob(changes), image];
+  const byte = (at) => bytes.charCodeAt(at);
+  const word = (at) => byte(at) | (byte(at + 1) << 8);
+  for (let at = 0; at < bytes.length; at += PIXEL_BYTES) {
+    const to = 4 * ((word(at + 2) - top) * width + word(at) - left);
+    const cover = view === "matte" ? 0.35 + (0.65 * byte(at + 7)) / 255 : 1;
+    for (let channel = 0; channel < 3; channel++) {
+      const tone = view === "matte" ? MATTE[channel] : byte(view === "after" ? at + 4 + channel : at + 8);
+      data[to + channel] += cover * (tone - data[to + channel]);
+    }
+  }
+  context.putImageData(image, left, top);
+}
+
 /** The frame as a view shows it. Repairs are laid on before scaling, or the damage would show at their rims. */
-function paintLayer({ changes, picture }, view) {
-  const wanted = [picture, changes, view];
+function paintLayer({ repairs, picture, step }, view) {
+  const wanted = [picture, repairs, view];
   if (wanted.every((each, at) => each === painted[at])) return layer;
   painted = wanted;
   if (layer.width !== picture.width) Object.assign(layer, { width: picture.width, height: picture.height });
   const context = layer.getContext("2d", { alpha: false, willReadFrequently: true });
   if (view === "difference") context.fillRect(0, 0, layer.width, layer.height);
   else context.drawImage(picture, 0, 0);
-  const image = context.getImageData(0, 0, layer.width, layer.height);
-  const [bytes, pixels] = [atob(changes), image.data];
-  const byte = (at) => bytes.charCodeAt(at);
-  for (let at = 0; at < bytes.length; at += PIXEL_BYTES) {
-    const to = 4 * (byte(at) | (byte(at + 1) << 8) | (byte(at + 2) << 16) | (byte(at + 3) << 24));
-    const cover = view === "matte" ? 0.35 + (0.65 * byte(at + 7)) / 255 : 1;
-    for (let channel = 0; channel < 3; channel++) {
-      const tone = view === "matte" ? MATTE[channel] : byte(view === "after" ? at + 4 + channel : at + 8);
-      pixels[to + channel] += cover * (tone - pixels[to + channel]);
-    }
-  }
-  context.putImageData(image, 0, 0);
+  for (const repair of repairs) if (repair.changes) paintRepair(context, repair, step, view);
   return layer;
 }
 
