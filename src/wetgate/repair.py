@@ -106,7 +106,9 @@ class Patch:
         return cls(rows + box.top, columns + box.left, values[rows, columns], hidden)
 
     def only(self, wanted: Array) -> Patch:
-        return Patch(self.rows[wanted], self.columns[wanted], self.values[wanted], self.opacity[wanted])
+        """Where the bool `wanted` (n,) is set."""
+        parts = self.rows, self.columns, self.values, self.opacity
+        return self if wanted.all() else Patch(*(each.compress(wanted, 0) for each in parts))
 
 
 class Kind(StrEnum):

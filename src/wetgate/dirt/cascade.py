@@ -17,8 +17,10 @@ from wetgate.dirt.blobs import Blobs, blobs_of
 from wetgate.dirt.clues import CLUES, clues, parallels
 from wetgate.dirt.matte import matte
 from wetgate.dirt.portraits import portraits
+from wetgate.dirt.rain import in_rain
 from wetgate.dirt.screen import Screening, screen
 from wetgate.dirt.speck import Speck
+from wetgate.dirt.streaks import STREAK_CLUES, streaks
 from wetgate.dirt.twins import TWIN_CLUES, twins
 from wetgate.frame import brightness
 from wetgate.models import Network, shipped
@@ -28,6 +30,7 @@ from wetgate.timeline.scene import Scene
 FEATURES = (
     *CLUES,
     *TWIN_CLUES,
+    *STREAK_CLUES,
     "matte_peak",
     "matte_mean",
     "matte_area",
@@ -39,24 +42,27 @@ FEATURES = (
     "tint_change",
 )
 
-SIEVE_PASS = 0.05  # chance of being dirt from which a blob is looked at more closely
+LEAST_MASS = 6  # in the screen's thresholds: a lighter blob is grain, or cannot be told from it
+SIEVE_PASS = 0.04  # chance of being dirt from which a blob is looked at more closely
 MATTE_SEED = 0.55  # an outline holds a pixel this likely to be dirt,
 MATTE_EDGE = 0.35  # and ends where the chance falls to this
+RAIN_DOUBT = 0.2  # scales the confidence of what may be a raindrop
 FORGOTTEN = 0.01  # confidence below which no strength would repair it
 
 
 class Suspects(NamedTuple):
     outlines: Blobs
     evidence: Array  # for each outline: its FEATURES, then its portrait laid flat
+    wet: Array  # whether each may be a raindrop
 
 
 def detect(scene: Scene, networks: Callable[[str], Network] = shipped) -> list[Speck]:
     if len(scene.neighbours) < 2:  # of two pictures that differ, either could be the dirty one
         return []
-    outlines, evidence = suspects(scene, networks)
+    outlines, evidence, wet = suspects(scene, networks)
     if not len(evidence):
         return []
-    confidences = networks("dirt-verdict")(evidence)[:, 0]
+    confidences = networks("dirt-verdict")(evidence)[:, 0] * np.where(wet, RAIN_DOUBT, 1)
     return [
         _speck(scene, outlines, index, box, float(confidences[index]), evidence[index, : len(FEATURES)])
         for index, box in enumerate(outlines.boxes())
@@ -66,7 +72,7 @@ def detect(scene: Scene, networks: Callable[[str], Network] = shipped) -> list[S
 
 def sieved(scene: Scene, screening: Screening, network: Network) -> tuple[Blobs, Array]:
     """The blobs worth a closer look, and the chance that each is dirt."""
-    blobs = screening.blobs
+    blobs = screening.blobs.only(screening.blobs.mass > LEAST_MASS * screening.seed)
     chances = network(clues(scene, screening, blobs))[:, 0] if len(blobs.sign) else blobs.sign
     return blobs.only(chances > SIEVE_PASS), chances[chances > SIEVE_PASS]
 
@@ -77,15 +83,18 @@ def suspects(scene: Scene, networks: Callable[[str], Network]) -> Suspects:
     outlines = blobs_of(chances, MATTE_SEED, MATTE_EDGE)
     count = len(outlines.sign)
     if not count:
-        return Suspects(outlines, np.empty((0, len(FEATURES)), np.float32))
+        return Suspects(outlines, np.empty((0, len(FEATURES)), np.float32), np.empty(0, bool))
     peaks = np.maximum.reduceat(np.abs(chances[outlines.rows, outlines.columns]), outlines.start)
     areas = outlines.stop - outlines.start
     sureness = -np.log(1.0001 - peaks), outlines.mass / areas, areas
     cores = outlines.cores(screening.spikes)
     company = np.full(count, count), *parallels(cores, cores)
-    parts = clues(scene, screening, cores), twins(scene, screening, cores), *sureness, *company, _tints(scene, outlines)
+    elsewhere = twins(scene, screening, cores), streaks(scene.sketch.luma, screening, cores)
+    parts = clues(scene, screening, cores), *elsewhere, *sureness, *company, _tints(scene, outlines)
     pictured = portraits(scene, screening, outlines, chances).reshape(count, -1)
-    return Suspects(outlines, np.column_stack([np.float32(np.column_stack(parts)), pictured]))
+    return Suspects(
+        outlines, np.column_stack([np.column_stack(parts).astype(np.float32), pictured]), in_rain(screening, outlines)
+    )
 
 
 def _tints(scene: Scene, outlines: Blobs) -> Array:

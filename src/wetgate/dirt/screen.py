@@ -40,6 +40,7 @@ class Screening:
     unmoved: Unmoved
     spikes: Array  # how far the picture lies above (+) or below (-) both
     noise: float  # deviation of the smoothed difference from a neighbour, where motion holds
+    seed: float  # the least spike that starts a blob
     blobs: Blobs
 
 
@@ -55,7 +56,7 @@ def screen(scene: Scene) -> Screening:
     blobs = blobs_of(spikes, seed, EDGE_SHARE * seed)
     blobs = blobs.only(np.argsort(-blobs.mass, kind="stable")[:MOST_BLOBS])
     parts = ((n.picture.sketch.luma, n.flow.grid, n.flicker.lift, n.flicker.gain) for n in scene.neighbours[:2])
-    return Screening((first, second), Unmoved(*zip(*parts, strict=True)), spikes, noise, blobs)
+    return Screening((first, second), Unmoved(*zip(*parts, strict=True)), spikes, noise, seed, blobs)
 
 
 def _deviation(differences: Array) -> float:

@@ -15,8 +15,6 @@ from wetgate.models import shipped
 from wetgate.repair import Array, Box, Patch
 from wetgate.timeline.scene import Scene
 
-GRAIN_SHARE = 0.75  # of a small scan's finest detail. The rest is picture, which the neighbours bring with them.
-
 
 def blend(scene: Scene, box: Box, matte: Array, bright: bool, opacity: Array | None = None) -> Patch:
     """For the bool `matte`, and the `opacity` if known, which both cover `box`. A still needs no neighbours."""
@@ -25,11 +23,6 @@ def blend(scene: Scene, box: Box, matte: Array, bright: bool, opacity: Array | N
     said = shipped("dirt-fill")(tile.planes[None])[0][:, rows, columns].T
     tones = said[:, :3] if scene.frame.channels == 3 else brightness(said[:, :3])[:, None]
     rows, columns = rows + tile.box.top, columns + tile.box.left
-    grain = grain_like(tile.seen, ~tile.hole, rows, columns, scene.frame.number)
-    share = GRAIN_SHARE if scene.neighbours and scene.sketch.step == 1 else 1
-    values = (
-        tones / np.float32(tile.unit)
-        + np.float32(tile.origin)
-        + share * np.sqrt(np.maximum(1 - said[:, 4:], 0)) * grain
-    )
+    grain = grain_like(tile.seen, ~tile.hole, rows, columns, scene.frame.number, tile.borrowed[:1])
+    values = tones / np.float32(tile.unit) + np.float32(tile.origin) + np.sqrt(np.maximum(1 - said[:, 4:], 0)) * grain
     return Patch(rows, columns, values, said[:, 3])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 
 import cv2
@@ -12,18 +13,25 @@ from wetgate.repair import Array
 
 SIZES = (0.3, 0.45, 0.6, 0.8, 1.0, 1.3)  # pixels: deviations of the blur that makes grain from white noise
 SHEET = 128
+DIFFERENCE = 1.35  # the grain in the difference from an interpolated neighbour, against one frame's
 COARSE_KEPT = 0.1  # of the grain's lowest frequencies. Those the eye would take for a new blemish.
 
 
-def grain_like(values: Array, known: Array, rows: Array, columns: Array, seed: int) -> Array:
-    """(n, channels) of grain at the given pixels, like that where `known` is set in `values` (h, w, channels)."""
+def grain_like(
+    values: Array, known: Array, rows: Array, columns: Array, seed: int, others: Iterable[Array] = ()
+) -> Array:
+    """(n, channels) of grain at the given pixels, like that where `known` is set in `values` (h, w, channels).
+
+    `others` are aligned neighbours: fine detail that they share is picture, and not grain.
+    """
     fine, broad, tinted = _strengths(values, known)
     if not fine:
         return np.zeros((len(rows), values.shape[2]), np.float32)
+    share = min([1, *(_strengths(values - other, known)[0] / (DIFFERENCE * fine) for other in others)])
     sheets, coarseness = _sheets()
     sheet = sheets[np.abs(np.log(coarseness * fine / max(broad, 1e-9))).argmin()]
     noise = sheet[(rows + 37 * seed) % SHEET, (columns + 59 * seed + seed // SHEET) % SHEET]
-    return np.float32(fine) * noise[:, :1] + np.float32(tinted) * noise[:, 1 : 1 + values.shape[2]]
+    return np.float32(share * fine) * noise[:, :1] + np.float32(share * tinted) * noise[:, 1 : 1 + values.shape[2]]
 
 
 @cache

@@ -25,6 +25,7 @@ class Tile(NamedTuple):
     box: Box  # may reach beyond the frame
     hole: Array  # bool
     seen: Array  # (h, w, channels): the frame's values
+    borrowed: Array  # (neighbours, h, w, channels): theirs, aligned
     planes: Array  # (PLANES, h, w): tones are (value - origin) * unit, so that the damage is near 0 and dark
     origin: float
     unit: float
@@ -52,7 +53,7 @@ def tile_around(scene: Scene, box: Box, matte: Array, bright: bool, opacity: Arr
     origin, unit = (sketch.white, -1 / sketch.contrast) if bright else (sketch.black, 1 / sketch.contrast)
     planes = _planes(seen, borrowed, known, origin, unit)
     planes[HOLE], planes[HINT] = hole, hint
-    return Tile(whole, hole, seen, planes, origin, unit)
+    return Tile(whole, hole, seen, borrowed, planes, origin, unit)
 
 
 def _borrowed(scene: Scene, small: Box, hole: Array, known: Array) -> list[Array]:

@@ -18,6 +18,7 @@ class Look:
 
     grey: bool = False
     gamma: float = 1.0
+    tones: tuple[float, float] = (0.0, 1.0)  # the picture's own black and white: damage can lie far beyond
     softness: float = 0.0
     weave: float = 0.5
     flicker: float = 0.015
@@ -32,6 +33,7 @@ class Look:
         return cls(
             grey=bool(rng.random() < 0.5),
             gamma=spread(rng, 0.65, 1.8),
+            tones=(rng.uniform(0, 0.4), rng.uniform(0.6, 1)) if rng.random() < 0.3 else (0.0, 1.0),
             softness=rng.choice([0, 0, rng.uniform(0.4, 1.3)]),
             weave=spread(rng, 0.08, 1.6),
             flicker=spread(rng, 0.003, 0.07),
@@ -47,7 +49,7 @@ def exposed(rng: Generator, shot: Array, look: Look) -> Array:
     """(count, h, w, 1 or 3) float32 film, from a uint8 RGB shot."""
     count, height, width = shot.shape[:3]
     channels = 1 if look.grey else 3
-    curve = (np.linspace(0, 1, 256) ** look.gamma).astype(np.float32)
+    curve = (look.tones[0] + np.ptp(look.tones) * np.linspace(0, 1, 256) ** look.gamma).astype(np.float32)
     grain, film = (
         _grain(rng, (height + 64, width + 64, channels), look),
         np.empty((count, height, width, channels), np.float32),

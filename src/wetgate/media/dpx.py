@@ -74,7 +74,13 @@ class DpxFrame(FileFrame):
 
     def samples_at(self, rows: Array, columns: Array) -> Array:
         out = np.empty((*rows.shape, self.channels), self._bits)
-        unpack_pixels(self._data, *self._picture, *self._inside(rows, columns), out.reshape(-1, self.channels))
+        rows, columns = self._inside(rows, columns)
+        if self._words is None:
+            unpack_pixels(self._data, *self._picture, rows, columns, out.reshape(-1, self.channels))
+        else:
+            words = self._words[0].take(rows * self.width + columns)[None]
+            words.flags.writeable = False  # as the mapped ones are, so that the kernel is compiled once
+            unpack_words(words, *self._words[1:], 0, 0, out.reshape(1, -1, self.channels))
         return out.view(self.coding.kind)
 
     def fourth_channel(self) -> Array | None:

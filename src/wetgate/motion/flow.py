@@ -33,6 +33,12 @@ class Flow:
             back = -warp(self.grid, back)
         return Flow(back)
 
+    def smoothed(self) -> Flow:
+        """With nothing left of any one small object, speck or line."""
+        coarse = self.grid[4::8, 4::8]
+        planes = [cv2.medianBlur(np.ascontiguousarray(coarse[..., axis]), 5) for axis in (0, 1)]
+        return Flow(cv2.resize(np.dstack(planes), self.grid.shape[1::-1]))
+
     def then(self, onward: Flow) -> Flow:
         return Flow(self.grid + warp(onward.grid, self.grid))
 

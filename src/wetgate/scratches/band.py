@@ -7,14 +7,13 @@ import numpy as np
 
 from wetgate.repair import Array
 from wetgate.scratches.strips import STRIPS, Strips
-from wetgate.timeline.scene import Scene
 
 COLUMNS = 24
 SECTIONS = 7  # planes that hold a picture, each less its own mean across the band
 PLANES = SECTIONS + 3
 
 
-def bands(scene: Scene, strips: Strips, tracks: Array) -> Array:
+def bands(strips: Strips, tracks: Array) -> Array:
     """(lines, PLANES, STRIPS, COLUMNS).
 
     The planes: this picture and its two colours; two neighbours moved with the scene; the same two unmoved; then
@@ -33,10 +32,8 @@ def bands(scene: Scene, strips: Strips, tracks: Array) -> Array:
         planes[:, plane] = (band - tones).reshape(-1, STRIPS, COLUMNS)
         if plane == 0:
             planes[:, SECTIONS] = tones.reshape(-1, STRIPS, 1) - 0.5
-    for neighbour in scene.neighbours[:2]:
-        grid = neighbour.flow.grid
-        cells = np.clip(tracks * grid.shape[1] / width, 0, grid.shape[1] - 1).astype(int)
-        across = grid[np.arange(STRIPS) * len(grid) // STRIPS, cells, 0] * width / grid.shape[1]
+    for motion in strips.motions:
+        across = motion[np.arange(STRIPS), np.clip(tracks, 0, width - 1).astype(int), 0]
         planes[:, SECTIONS + 1] += np.log1p(np.abs(across))[..., None] / 2
         planes[:, SECTIONS + 2] = 1
     return planes

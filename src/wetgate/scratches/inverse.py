@@ -35,7 +35,8 @@ def remove(scene: Scene, line: Line) -> Patch:
     size = max(1, min(round(frame.height / GROUPS), len(values)))
     groups = len(values) // size
     grouped = crests[: groups * size].reshape(groups, size)
-    sections = values[: groups * size].reshape(groups, size, -1).mean(1).reshape(groups, -1, frame.channels)
+    sections = np.full(size, 1 / size, np.float32) @ values[: groups * size].reshape(groups, size, -1)
+    sections = sections.reshape(groups, -1, frame.channels)
     tones = sketch.black, sketch.black + sketch.contrast
     known = None if line.strength is None else line.strength[: groups * size].reshape(groups, size).mean(1)
     layer = fit(sections, grouped.mean(1), grouped.var(1), line.width, tones, sketch.step, known)
@@ -53,13 +54,16 @@ def remove(scene: Scene, line: Line) -> Patch:
 
     restored, changed = _inverted(values, opacity, colour, UNSEEN * sketch.contrast)
     columns = np.rint(line.centres).astype(np.int32) - half - 1
-    ys, xs = np.nonzero(changed)
+    places = np.flatnonzero(changed).astype(np.int32)
+    ys, xs = np.divmod(places, np.int32(changed.shape[1]))
     if opacity.max() > THIN:
         trust = np.clip((THICK - opacity) / (THICK - THIN), 0, 1)
         restored = membrane(restored, trust)
         grain = grain_like(values, opacity < 0.1, ys, xs, frame.number)
         restored[ys, xs] += np.sqrt(1 - trust[ys, xs, None] ** 2) * grain
-    patch = Patch(ys + line.top, xs + columns[ys], restored[ys, xs], opacity[ys, xs])
+    patch = Patch(
+        ys + line.top, xs + columns[ys], restored.reshape(-1, frame.channels).take(places, 0), opacity.take(places)
+    )
     return patch.only((patch.columns >= 0) & (patch.columns < frame.width))
 
 

@@ -127,7 +127,7 @@ def _first_guess(
     sides = (sections[rows, middle - side] + sections[rows, middle + side]) / 2
     height, tone = np.median(sections[rows, middle] - sides, 0), np.median(behind, 0)
     room = np.maximum(
-        np.where(height > 0, max(tones[1], 0.9) - tone, tone - min(tones[0], 0.1)), 0.05 * (tones[1] - tones[0])
+        np.where(height > 0, max(tones[1], 0.97) - tone, tone - min(tones[0], 0.03)), 0.05 * (tones[1] - tones[0])
     )
     strength = float(np.clip((np.abs(height) / room).max(), 0.01, 1))
     return strength, np.resize(tone + height / strength, 3)

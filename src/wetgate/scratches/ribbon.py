@@ -59,5 +59,5 @@ def matte_of(line: Line, half: int, frame: Box) -> tuple[Box, Array]:
 
 
 def _pixels(line: Line, half: int) -> tuple[Array, Array]:
-    columns = np.rint(line.centres).astype(np.intp)[:, None] + np.arange(-half, half + 1)
-    return np.broadcast_to(np.arange(line.top, line.bottom)[:, None], columns.shape), columns
+    columns = np.rint(line.centres).astype(np.int32)[:, None] + np.arange(-half, half + 1, dtype=np.int32)
+    return np.broadcast_to(np.arange(line.top, line.bottom, dtype=np.int32)[:, None], columns.shape), columns

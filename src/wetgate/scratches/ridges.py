@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from wetgate.models import shipped
-from wetgate.repair import Array, Box
+from wetgate.repair import Array
 from wetgate.scratches.band import bands
 from wetgate.scratches.candidates import candidates
 from wetgate.scratches.line import Detector, Line, same_scratch
@@ -33,7 +33,7 @@ RIDES, RIDES_AND_ENDS, STRAYS = (
     0.8,
 )  # log odds lost by riding with the scene, more if short; won by not, if long
 PRESENT = 0.35  # chance from which a strip is taken to be scratched
-SURROUND = 0.15  # of the width, on each side of a line: the scene that it is compared with
+LEAST_ROWS = 48  # of the sketch: in fewer, grain alone makes lines
 LEAST_STRIPS = 6
 RIM = 2.5  # pixels of the sketch: a line this near the side of the picture is the gate's own edge
 
@@ -41,14 +41,21 @@ Sighting = tuple[list[Line], int]  # the lines on one picture, and its width
 
 
 def observe(scene: Scene) -> Sighting:
-    strips = Strips.of(scene)
+    if scene.sketch.shape[0] < LEAST_ROWS:
+        return [], scene.frame.width
+    strips, lines = Strips.of(scene), list[Line]()
     tracks, scores = candidates(strips, scene.sketch.shape[0])
-    said = shipped("scratch")(bands(scene, strips, tracks)) if len(tracks) else ()
-    lines = (_line(scene, *each) for each in zip(tracks, scores.tolist(), said, strict=True) if each[2][0, 0] > UNSEEN)
-    return [line for line in lines if line], scene.frame.width
+    said = shipped("scratch")(bands(strips, tracks)) if len(tracks) else ()
+    for track, score, its in sorted(zip(tracks, scores.tolist(), said, strict=True), key=lambda each: -each[2][0, 0]):
+        line = _line(scene, strips, track, score, its) if its[0, 0] > UNSEEN else None
+        if line and not any(
+            line.box.grown(2).meets(other.box) and line.distance(other) < other.width for other in lines
+        ):
+            lines.append(line)
+    return lines, scene.frame.width
 
 
-def _line(scene: Scene, track: Array, score: float, said: Array) -> Line | None:
+def _line(scene: Scene, strips: Strips, track: Array, score: float, said: Array) -> Line | None:
     """`said` is the network's, for each strip: the whole line's odds, its own, its offset, log width, brightness."""
     height, step = scene.frame.height, scene.sketch.step
     presence = 1 / (1 + np.exp(-np.clip(said[1], -20, 20)))
@@ -64,18 +71,11 @@ def _line(scene: Scene, track: Array, score: float, said: Array) -> Line | None:
         return None
     width, bright = step * float(np.exp(said[3, shown].mean())), bool(said[4, shown].mean() > 0)
     features = {"odds": min(float(said[0, 0]), SUREST), "ridge": score, "length": len(shown) / STRIPS, "width": width}
-    features |= {"scene_shift": _scene_shift(scene, Box(top, int(middle), bottom, int(middle))), "step": step}
+    earlier = bool(scene.neighbours) and scene.neighbours[0].offset < 0
+    across = step * strips.motions[0][..., 0] if earlier else np.zeros_like(strips.luma)
+    beside = across[shown, np.clip(track[shown], 0, across.shape[1] - 1).astype(int)]
+    features |= {"scene_shift": float(beside.mean()), "camera_shift": float(np.median(across[::4, ::32])), "step": step}
     return Line(top, centres, width, bright, features=features)
-
-
-def _scene_shift(scene: Scene, line: Box) -> float:
-    """How far to the right the scene around a line lay on the picture before, in the frame's pixels."""
-    if scene.picture.back is None:
-        return 0.0
-    across, zoom = scene.picture.back.grid[..., 0], scene.frame.width / scene.picture.back.grid.shape[1]
-    rows = slice(line.top * len(across) // scene.frame.height, line.bottom * len(across) // scene.frame.height + 1, 4)
-    column, reach = int(line.left / zoom), int(SURROUND * across.shape[1])
-    return zoom * float(np.median(across[rows, max(column - reach, 0) : column + reach : 4]))
 
 
 def decide(sightings: Sequence[Sighting], place: int) -> list[Line]:
@@ -108,13 +108,14 @@ def _missed(sightings: Sequence[Sighting], place: int) -> list[Line]:
 
 
 def _stray(course: dict[int, Line]) -> float:
-    """The deviation, in pixels, of a line's place in the scene over the pictures that show it."""
-    steps = [
-        float(gaps.mean()) - line.features["scene_shift"]
+    """The deviation, in pixels, of a line's place over the pictures that show it: against the scene beside it, or
+    against the whole frame if that is less, as it is for a door frame behind someone who walks past."""
+    steps = [(0.0, 0.0)] + [
+        (gaps.mean() - line.features["scene_shift"], gaps.mean() - line.features["camera_shift"])
         for offset, line in sorted(course.items())
         if offset - 1 in course and len(gaps := line.gaps(course[offset - 1]))
     ]
-    return float(np.std(np.cumsum([0, *steps])))
+    return float(np.cumsum(steps, 0).std(0).min())
 
 
 def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from wetgate.motion.flow import warp
 from wetgate.repair import Array, Box
 from wetgate.timeline.scene import Scene
 
@@ -17,12 +18,13 @@ COLOUR_AXES = np.array([[-0.4, 0.8, -0.4], [0.6, 0, -0.6]], np.float32)  # green
 
 
 class Strips(NamedTuple):
-    """Each is (STRIPS, sketch's width) float32, in shares of the contrast above black."""
+    """Pictures are (STRIPS, sketch's width) float32, in shares of the contrast above black."""
 
     luma: Array
     colours: list[Array]  # two, or none for grey film
     aligned: list[Array]  # the two nearest neighbours, moved onto this picture; fewer if there are fewer
     unmoved: list[Array]  # and as they stand in the gate
+    motions: list[Array]  # (STRIPS, width, 2): the scene's, towards each of them
 
     @classmethod
     def of(cls, scene: Scene) -> Strips:
@@ -31,9 +33,11 @@ class Strips(NamedTuple):
         def project(luma: Array, gain: float = 1.0) -> Array:
             return _project(luma, gain / sketch.contrast, -sketch.black / sketch.contrast)
 
-        aligned = [project(each.aligned_luma()) for each in nearest]
         unmoved = [project(each.picture.sketch.luma, each.flicker.gain) for each in nearest]
-        return cls(project(sketch.luma), _colours(scene), aligned, unmoved)
+        box = Box(0, 0, STRIPS, sketch.shape[1])
+        motions = [each.flow.smoothed().over(box, box.shape) for each in nearest]  # the flow clings to a strong line
+        aligned = [warp(*each) for each in zip(unmoved, motions, strict=True)]
+        return cls(project(sketch.luma), _colours(scene), aligned, unmoved, motions)
 
 
 def _colours(scene: Scene) -> list[Array]:

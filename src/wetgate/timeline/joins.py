@@ -34,9 +34,7 @@ def motion(earlier: Sketch, later: Sketch) -> Flow | None:
 
 def likeness(earlier: Sketch, later: Sketch, flow: Flow) -> float:
     """Correlation of mid-sized detail under a smoothed flow: left rough, it can bend any picture into another."""
-    grid = flow.grid[4::8, 4::8]
-    smooth = np.dstack([cv2.medianBlur(np.ascontiguousarray(grid[..., axis]), 5) for axis in (0, 1)])
-    aligned = warp(later.thumbnail, cv2.resize(smooth, flow.grid.shape[1::-1]))
+    aligned = warp(later.thumbnail, flow.smoothed().grid)
     here, there = _detail(earlier.thumbnail, earlier), _detail(aligned, later)
     blank = 0.002**2 * here.size  # two blank pictures are alike
     return float(

@@ -65,7 +65,7 @@ def sieve_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
 
 def verdict_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     for _, rush in _rushes(stock, seed, 16):
-        outlines, evidence = cascade.suspects(rush.scene, networks)
+        outlines, evidence, _ = cascade.suspects(rush.scene, networks)
         if len(evidence):
             yield np.clip(evidence, -6e4, 6e4).astype(np.float16), *_judged(rush, outlines)
 

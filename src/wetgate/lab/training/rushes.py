@@ -19,8 +19,8 @@ from wetgate.repair import Array
 from wetgate.timeline.pictures import pictures
 from wetgate.timeline.scene import Scene
 
-SHAPES = ((240, 432), (360, 480), (400, 720), (480, 640), (400, 960), (560, 1400), (560, 2048))
-SHAPE_CHANCES = (0.22, 0.27, 0.2, 0.1, 0.09, 0.07, 0.05)
+SHAPES = ((72, 104), (240, 432), (360, 480), (400, 720), (480, 640), (400, 960), (560, 1400), (560, 2048))
+SHAPE_CHANCES = (0.05, 0.2, 0.24, 0.2, 0.1, 0.09, 0.07, 0.05)
 
 
 class Rush(NamedTuple):

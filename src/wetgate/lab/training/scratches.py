@@ -34,7 +34,7 @@ def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
             if len(tracks):
                 truth = np.stack([_truth(rush, track) for track in tracks])
                 kept = rng.random(len(tracks)) < (0.55 if place in (1, 2) else 0.25)
-                given = bands(scene, strips, tracks)[kept].transpose(0, 2, 3, 1)
+                given = bands(strips, tracks)[kept].transpose(0, 2, 3, 1)
                 yield given.astype(np.float16), truth[kept]
 
 
