@@ -46,6 +46,10 @@ class Box(NamedTuple):
     def meets(self, other: Box) -> bool:
         return self[0] < other[2] and other[0] < self[2] and self[1] < other[3] and other[1] < self[3]
 
+    def meets_each(self, boxes: Array) -> Array:
+        """For (n, 4) boxes."""
+        return ((boxes[:, :2] < self[2:]) & (boxes[:, 2:] > self[:2])).all(1)
+
     def joined(self, other: Box) -> Box:
         """The smallest box that holds both."""
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))

@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from wetgate.dirt.blobs import Blobs, blobs_of
+from wetgate.dirt.caution import cautious
 from wetgate.dirt.clues import CLUES, clues, parallels
 from wetgate.dirt.matte import matte
 from wetgate.dirt.portraits import portraits
@@ -63,6 +64,7 @@ def detect(scene: Scene, networks: Callable[[str], Network] = shipped) -> list[S
     if not len(evidence):
         return []
     confidences = networks("dirt-verdict")(evidence)[:, 0] * np.where(wet, RAIN_DOUBT, 1)
+    confidences = cautious(confidences, dict(zip(FEATURES, evidence.T, strict=False)))
     return [
         _speck(scene, outlines, index, box, float(confidences[index]), evidence[index, : len(FEATURES)])
         for index, box in enumerate(outlines.boxes())

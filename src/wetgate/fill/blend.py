@@ -23,6 +23,7 @@ def blend(scene: Scene, box: Box, matte: Array, bright: bool, opacity: Array | N
     said = shipped("dirt-fill")(tile.planes[None])[0][:, rows, columns].T
     tones = said[:, :3] if scene.frame.channels == 3 else brightness(said[:, :3])[:, None]
     rows, columns = rows + tile.box.top, columns + tile.box.left
-    grain = grain_like(tile.seen, ~tile.hole, rows, columns, scene.frame.number, tile.borrowed[:1])
+    others = tile.borrowed[: scene.sketch.step == 1]  # a large scan's finest detail is all grain
+    grain = grain_like(tile.seen, ~tile.hole, rows, columns, scene.frame.number, others)
     values = tones / np.float32(tile.unit) + np.float32(tile.origin) + np.sqrt(np.maximum(1 - said[:, 4:], 0)) * grain
     return Patch(rows, columns, values, said[:, 3])

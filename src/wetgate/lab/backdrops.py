@@ -50,9 +50,12 @@ def _with_uprights(rng: Generator, frames: list[Array]) -> list[Array]:
     """Posts, railings, ropes and door frames: real picture that looks like scratches."""
     height, width = frames[0].shape[:2]
     cover, paint = np.zeros((height, width), np.uint8), np.zeros((height, width, 3), np.uint8)
+    sheer = rng.random() < 0.4  # seams, panelling and folds only shade what they lie in, and end where it does
     for _ in range(rng.integers(1, 4)):
         x, lean = rng.uniform(0, width), rng.normal(0, 0.06) * (rng.random() < 1 / 3)
         top, bottom = height * np.sort(rng.uniform(-0.1, 1.1, 2)) + np.array([-0.13, 0.13]) * height
+        if sheer or rng.random() < 0.5:
+            top, bottom = (top + bottom) / 2 + np.array([-1, 1]) * height * rng.uniform(0.08, 0.22)
         thickness, gap, tone = spread(rng, 1, 9), rng.uniform(2, 8), (255 * colour(rng)).tolist()
         for bar in range(rng.choice([1, 1, 2, int(rng.integers(3, 25))])):
             left = x + bar * gap * thickness + lean * np.array([top, top, bottom, bottom])
@@ -60,7 +63,7 @@ def _with_uprights(rng: Generator, frames: list[Array]) -> list[Array]:
             cv2.fillConvexPoly(cover, (16 * corners).astype(np.int32), 255, cv2.LINE_AA, 4)
             cv2.polylines(paint, [corners.astype(np.int32)], True, tone, int(thickness) + 4)
     weight = cv2.GaussianBlur(cover / np.float32(255), (0, 0), rng.uniform(0.3, 0.9))
-    if rng.random() < 0.4:  # seams, panelling and folds only shade what they lie in
+    if sheer:
         weight *= np.float32(spread(rng, 0.05, 0.4)) * np.clip(1 + clouds(rng, (height, width), 5), 0, 2)
     return [cv2.blendLinear(paint, frame, weight, 1 - weight) for frame in frames]
 

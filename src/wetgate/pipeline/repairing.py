@@ -17,7 +17,7 @@ from wetgate.timeline.scene import Scene
 
 Finding = Speck | Line
 
-SURROUND = 48  # pixels of the sketch: how far beyond a finding its remover may write, and sees earlier repairs
+SURROUND = 48  # pixels of the sketch: how far beyond a finding its remover sees earlier repairs
 MOST_NEAR_MISSES = 8  # of each kind, on one frame
 NEAR_MISS_SHARE = 0.2  # of the confidence needed: anything more doubtful is forgotten
 
@@ -54,18 +54,19 @@ def repairs_of(
 ) -> Made:
     """`copies` are the frames as read, and `earlier` the repairs that each has had. A remover sees those before it."""
     made = Made([], tuple(list(each) for each in earlier))
-    extents = [repair.box for repair in earlier[0]]
-    for finding, state in findings:
-        reached = (
-            finding.box
-            if isinstance(finding, Speck)
-            else Box.around(np.array([finding.top, finding.bottom]), finding.centres)
-        ).grown(SURROUND * scene.sketch.step)
-        near = [place for place, extent in enumerate(extents) if extent.meets(reached)]
-        current = tuple(
+    findings = list(findings)
+    extents = np.array([repair.box for repair in earlier[0]] + [Box(0, 0, 0, 0)] * len(findings))
+
+    def as_repaired(box: Box) -> tuple[Frame, ...]:
+        """The copies, with only the repairs that matter within a box: a filthy frame has hundreds."""
+        near = np.flatnonzero(box.meets_each(extents[: len(made.repairs[0])])).tolist()
+        return tuple(
             RepairedFrame(copy, [repairs[place] for place in near]) if near else copy
             for copy, repairs in zip(copies, made.repairs, strict=True)
         )
+
+    for finding, state in findings:
+        current = as_repaired(finding.box.grown(SURROUND * scene.sketch.step))
         if state is State.APPLIED:
             patch = remove(Scene(replace(scene.picture, copies=current), scene.neighbours), finding)
         else:
@@ -80,14 +81,14 @@ def repairs_of(
         matte = np.rint(255 * np.clip(patch.opacity, 0, 1)).astype(np.uint8)
         kind = Kind.SCRATCH if isinstance(finding, Line) else Kind.DIRT
         made.findings.append(finding)
-        for frame, repairs in zip(current, made.repairs, strict=True):
+        box = extents[len(made.repairs[0])] = Box.around(rows, columns)
+        for frame, repairs in zip(as_repaired(box), made.repairs, strict=True):
             old = frame.samples_at(rows, columns)
             after = new if state is State.APPLIED else old
             repair = Repair(
                 frame.number, kind, rows, columns, matte, old, after, finding.confidence, state, finding.features
             )
             repairs.append(repair)
-        extents.append(made.repairs[0][-1].box)
     return made
 
 

@@ -12,6 +12,7 @@ from wetgate.timeline.sketch import Sketch
 REPEAT_NOISE = 0.014  # of the contrast: copies differ only by a codec's noise, of less deviation than this
 REPEAT_SPOT = 0.05  # of the contrast: copies have no spot that differs by more,
 REPEAT_RINGING = 0.45  # beyond this share of the detail that both show there, where a codec errs most
+CUT_SHARE, DETAIL_CHANGE = 0.12, 0.012  # a cut changes the detail over this share of the frame, by this of the contrast
 CUT_LIKENESS = 0.55  # correlation of local detail, once aligned, below which the shot has changed
 
 
@@ -36,7 +37,9 @@ def likeness(earlier: Sketch, later: Sketch, flow: Flow) -> float:
     """Correlation of mid-sized detail under a smoothed flow: left rough, it can bend any picture into another."""
     aligned = warp(later.thumbnail, flow.smoothed().grid)
     here, there = _detail(earlier.thumbnail, earlier), _detail(aligned, later)
-    blank = 0.002**2 * here.size  # two blank pictures are alike
+    if np.mean(np.abs(here - there) > DETAIL_CHANGE) < CUT_SHARE:  # a blank picture is like itself with a blotch on it
+        return 1.0
+    blank = 0.002**2 * here.size
     return float(
         (np.vdot(here, there) + blank) / np.sqrt((np.vdot(here, here) + blank) * (np.vdot(there, there) + blank))
     )

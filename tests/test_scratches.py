@@ -1,0 +1,109 @@
+"""The default scratch path, end to end on arrays."""
+
+import numpy as np
+import pytest
+from scenes import HEIGHT, as_bytes, error_left, filmed, repairs, restored, scenery, scratch, speck, stroke, visible
+
+import wetgate
+from wetgate.lab.film import shifted
+
+
+def scratched(clean, x=lambda t: 140.3, **how):
+    film = clean.copy()
+    for t, frame in enumerate(film):
+        scratch(frame, x(t), **how)
+    return film
+
+
+KINDS = {
+    "fixed in one column": {},
+    "wandering": {"x": lambda t: 140 + 4 * np.sin(t / 2)},
+    "slanted": {"slope": 0.11},
+    "part-height": {"rows": np.s_[70:200]},
+    "one pixel wide": {"width": 1.1, "tone": 1.0, "opacity": 0.5},
+    "green": {"tone": (0.2, 1.0, 0.2)},
+    "faint": {"opacity": 0.08},
+    "opaque": {"opacity": 1.0, "tone": 1.0},
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_line_over_a_pan_is_removed(kind):
+    clean = as_bytes(filmed(scenery(5, pan=3))) / np.float32(255)
+    film = scratched(clean, **KINDS[kind])
+    assert error_left(restored(film), film, clean) < (0.2 if kind == "faint" else 0.06)
+
+
+def test_a_line_that_weaves_with_a_still_picture_is_removed():
+    clean = filmed(scenery())
+    jumps = np.random.default_rng(0).integers(-2, 3, (len(clean), 2))
+    clean, film = (
+        np.stack([shifted(*each) for each in zip(shot, *jumps.T, strict=True)]) for shot in (clean, scratched(clean))
+    )
+    assert error_left(restored(film), film, clean) < 0.05
+
+
+def test_a_bright_five_pixel_line_in_16_bit_rgb_is_removed():
+    clean = filmed(scenery(5, pan=2))
+    film = scratched(clean, width=5, tone=1.0, opacity=0.45)
+    assert error_left(wetgate.restore(np.rint(65535 * film).astype(np.uint16)) / 65535, film, clean) < 0.03
+
+
+def test_the_grain_under_a_line_is_the_true_grain():
+    clean = filmed(scenery(5, pan=3), grain=0.02)
+    result = restored(scratched(clean, width=4, opacity=0.5))
+    true, got = (np.diff(each[2, :, 139:142, 0], axis=0).ravel() for each in (clean, result))
+    assert np.corrcoef(true, got)[0, 1] > 0.95
+    assert 0.9 < got.std() / true.std() < 1.1
+
+
+def lamp_post(frame):
+    stroke(frame, [(150, 45), (150, 215)], 3, 0.12)
+    stroke(frame, [(150, 40)] * 2, 13, 0.9)
+
+
+def railings(frame):
+    for x in range(60, 270, 14):
+        stroke(frame, [(x, 90), (x, 225)], 2, 0.1)
+    stroke(frame, [(55, 100), (270, 100)], 2, 0.1)
+
+
+def door_frame(frame):
+    stroke(frame, [(110, HEIGHT), (110, 25), (205, 25), (205, HEIGHT)], 4, 0.88)
+
+
+@pytest.mark.parametrize("upright", [lamp_post, railings, door_frame])
+def test_uprights_under_a_still_camera_with_gate_weave_stay(upright):
+    shot = scenery()
+    for frame in shot:
+        upright(frame)
+    film = as_bytes(filmed(shot, weave=0.6))
+    assert np.array_equal(wetgate.restore(film), film)
+
+
+def test_a_scratch_is_one_track_through_its_frames():
+    found = repairs(as_bytes(scratched(filmed(scenery(pan=3)), lambda t: 140 + 1.5 * t)))
+    assert [[repair.follows for repair in each] for each in found] == [[None]] + [[(t, 0)] for t in range(6)]
+
+
+def test_dozens_of_scratches_go_at_once():
+    clean = filmed(scenery(5, pan=3, shape=(HEIGHT, 720)))
+    film, rng = clean.copy(), np.random.default_rng(0)
+    for x in np.arange(15, 710, 23) + rng.uniform(-5, 5, 31):
+        film = scratched(
+            film, lambda t, x=x: x, width=rng.uniform(1.3, 3), tone=rng.integers(2), opacity=rng.uniform(0.2, 0.5)
+        )
+    assert error_left(restored(film), film, clean) < 0.1
+
+
+def test_dirt_lying_across_a_scratch_goes_with_it():
+    clean = filmed(scenery(5, pan=3))
+    film = scratched(clean)
+    speck(film[2], 141, 100, radius=6, tone=0.97)
+    assert visible(restored(film)[2], clean[2]) < 16
+
+
+def test_a_still_is_descratched():
+    clean = filmed(scenery(1))
+    film = scratched(clean)
+    assert error_left(restored(film[0]), film[0], clean[0]) < 0.05
