@@ -34,7 +34,7 @@ from wetgate.pipeline.blocks import BLOCK
 from wetgate.pipeline.workers import hired
 
 FRAMES, LONG, LONGEST = 32, 96, 192
-TINY_FRAMES, FEATURE = 1024, 130_000
+TINY_FRAMES, FEATURE = 512, 130_000
 WETGATE = [sys.executable, "-m", "wetgate"]
 QUICK_PEER = ["descratch+spotless"], ["null", "--set", "widths=5", "radius=1", "blksize=32", "pel=1"]
 TYPICAL = Film()
@@ -173,7 +173,10 @@ def workers(watch: Stopwatch) -> Rows:
 def farm(watch: Stopwatch) -> Rows:
     from distributed import LocalCluster
 
-    reel, tiny = watch.warm(TYPICAL.reel(watch.home, "dpx", LONGEST)), Film("tiny").reel(watch.home, "dpx", TINY_FRAMES)
+    reel, tiny = (
+        watch.warm(TYPICAL.reel(watch.home, "dpx", LONGEST)),
+        Film("tiny", "clean").reel(watch.home, "dpx", TINY_FRAMES),
+    )
     local = watch.command(reel, "--workers", "2")
     with LocalCluster(
         n_workers=2,
@@ -186,10 +189,10 @@ def farm(watch: Stopwatch) -> Rows:
         address = cluster.scheduler_address
         watch.restoring(reel, frames=(BLOCK - 2, BLOCK + 1), scheduler=address)  # warms both workers
         farmed = watch.command(reel, "--scheduler", address)
-        serial, _ = watch.restoring(tiny, time.process_time, scheduler=address)
+        serial, _ = watch.restoring(tiny, time.thread_time, scheduler=address)
     measure = f"Speed of Dask with two workers, against the local pool (whole commands, {LONGEST} frames)"
     yield _against(measure, local / LONGEST, farmed / LONGEST)
-    measure = "Processor time of a farm's command and scheduler, for a frame"
+    measure = "Processor time of a farm's `restore` command, for a frame"
     yield Figure(measure, f"{1000 * serial / TINY_FRAMES:.2f} ms", f"{TINY_FRAMES} frames of 64x48")
 
 
