@@ -40,8 +40,10 @@ KEPT = 12  # pixels of each repair, which is all that keeps the long record from
 
 WHEN = """(ready) => new Promise((resolve, reject) => {
     setTimeout(() => reject(`never ${ready}: ${notice.textContent}`), 120000);
+    let wait = 4;
     const test = new Function(`return ${ready}`);
-    const look = () => (test() ? requestAnimationFrame(() => resolve(performance.now())) : setTimeout(look, 4));
+    const done = () => requestAnimationFrame(() => resolve(performance.now()));
+    const look = () => (test() ? done() : setTimeout(look, (wait *= 1.01)));
     look();
 })"""
 NOTE_KEYS = "addEventListener('keydown', (event) => (window.pressed = event.timeStamp), true)"
@@ -124,7 +126,8 @@ def pressing(page: Page, label: str, presses: Iterable[tuple[str, str]], pause: 
         reached = page.evaluate(WHEN, ready)
         used.append(1000 * (processor_time() - before))
         times.append((reached if painted else page.evaluate(SAVED)) - page.evaluate("pressed"))
-    print(f"{label}: median {np.median(times):.0f} ms ({np.median(used):.0f} ms), slowest {max(times):.0f} ms")
+    spread = f", the median of {len(times)}; slowest {max(times):.0f} ms" * (len(times) > 1)
+    print(f"{label}: {np.median(times):.0f} ms ({np.median(used):.0f} ms){spread}")
 
 
 def stepping(page: Page, first: int) -> None:

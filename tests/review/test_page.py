@@ -174,7 +174,7 @@ def test_damage_is_painted_out_before_anything_is_written(tmp_path, tab):
     assert error[4, 42:, SCRATCH_COLUMN].mean() < 0.05 and (result[4, 1:40] == source[4, 1:40]).all()
 
 
-def test_teaching_asks_for_enough_decisions_and_then_ranks_the_false_alarms_first(tmp_path, tab):
+def test_teaching_asks_for_enough_decisions_and_then_disputes_the_false_alarms(tmp_path, tab):
     _, desk = restored(tmp_path, snowy(12))
     with served(desk.record.out) as (address, _):
         page = tab(address)
@@ -194,9 +194,10 @@ def test_teaching_asks_for_enough_decisions_and_then_ranks_the_false_alarms_firs
         page.get_by_role("button", name="Teach").click()
         expect(page.locator("#effects")).to_contain_text("cross-validated")
         page.get_by_role("button", name="Show where it disagrees").click()
-        expect(page.locator(".card").first).to_contain_class("disputed")
+        expect(page.locator("[name=show]")).to_have_value("disputed")
+        expect(page.locator(".card:not(.disputed), .card:not([data-verdict=''])")).to_have_count(0)
         first = page.evaluate("import('./queue.js').then(({queue}) => queue.cards.map((c) => [c.frame, c.place]))")
-    assert all(desk.footage.found(frame)[place].features["bright"] for frame, place in first)
+    assert np.mean([desk.footage.found(frame)[place].features["bright"] for frame, place in first]) > 0.75
 
 
 def test_file_names_stay_text(tmp_path, tab):

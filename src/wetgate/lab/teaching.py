@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from wetgate.errors import BadInput
 from wetgate.record.index import Index
@@ -113,6 +115,7 @@ def _pooled(sets: list[Examples]) -> Examples:
     return Examples(names, *(column[chosen] for column in columns))
 
 
+@threadpool_limits.wrap(1)  # the matrices are small, and threads only wait for each other
 def learn(kind: Kind, detector: str, examples: Examples) -> tuple[Classifier | None, Effect]:
     names, features, confidence, damage, shots = examples
     odds, count, yes = log_odds(confidence), len(damage), int(damage.sum())
@@ -158,8 +161,6 @@ def _losses(odds: Array, damage: Array) -> Array:
 
 def _fitted(terms: Array, odds: Array, damage: Array, spreads: Array) -> Array:
     """The likeliest weights, given Gaussian priors of these spreads. Library classifiers take no starting odds."""
-    from scipy.optimize import minimize
-
     scaled = terms * spreads
 
     def cost(weights: Array) -> tuple[float, Array]:

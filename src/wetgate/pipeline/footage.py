@@ -16,7 +16,7 @@ from wetgate.media.sequence import FileReel
 from wetgate.media.sources import open_reel
 from wetgate.record.folder import Record
 from wetgate.record.shard import Entry, Shard
-from wetgate.repair import Repair
+from wetgate.repair import Box, Repair
 
 HELD = 24  # frames
 RUN_UP = 6  # frames decoded before the one wanted, when stepping back through a video
@@ -49,10 +49,10 @@ class Footage:
             return self._reel
 
     def check(self) -> None:
-        """Refuses a source that is missing or is plainly another."""
+        """Refuses a source that is missing or is plainly another. The first picture is then quick to show."""
         readable = (entry for shard in self.shards for entry in shard.entries() if entry.source)
         for entry in islice(readable, 1):
-            self.frame(entry.number)
+            self.frame(entry.number).samples(Box(0, 0, 1, 1))
 
     def shard(self, number: int) -> Shard:
         return self.shards[max(0, bisect_right(self._firsts, number) - 1)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -81,6 +81,18 @@ class Index:
                 np.save(partial / name, column)
             partial.rename(folder)
         return cls(folder, **columns)
+
+    def derived(self, name: str, version: str, compute: Callable[[], Array]) -> Array:
+        """An array that is kept with the index, in one version at a time."""
+        kept = self.folder / f"{name}-{version}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(kept)
+        array = compute()
+        with suppress(OSError):
+            for earlier in self.folder.glob(f"{name}-*"):
+                earlier.unlink()
+            np.save(kept, array)
+        return array
 
     def position(self, number: int) -> int:
         position = int(np.searchsorted(self.numbers, number))

@@ -6,16 +6,14 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from wetgate.errors import BadInput
-from wetgate.lab.teaching import Effect, rescored, teach
 from wetgate.media.files import write_whole
 from wetgate.media.outputs import Form
 from wetgate.pipeline.applying import Progress, apply, unapplied
@@ -32,6 +30,9 @@ from wetgate.review.doubts import Doubts
 from wetgate.settings import Span
 from wetgate.taught import model_from, model_text
 
+if TYPE_CHECKING:
+    from wetgate.lab.teaching import Effect
+
 MODEL = "taught.json"  # in the record
 
 
@@ -43,6 +44,8 @@ class Desk:
         self.record.settle()
         self.footage = Footage(self.record, source)
         self._stamps = {shard: _stamp(shard.path) for shard in self.footage.shards}
+        self._folder = self.footage.shards[0].path.parent
+        self._folder_stamp = _stamp(self._folder)
         self._lock = threading.Lock()
         self._rulings: Rulings | None = None
         self._revised: dict[tuple[int, str], Revised] = {}
@@ -66,6 +69,8 @@ class Desk:
 
     def outdated(self) -> bool:
         """Whether `restore` has added or redone blocks since it was opened."""
+        if self._folder_stamp == _stamp(self._folder):
+            return False
         return {shard: _stamp(shard.path) for shard in self.record.found()} != self._stamps
 
     def rulings(self) -> Rulings:
@@ -134,6 +139,8 @@ class Desk:
 
     def teach(self) -> list[Effect]:
         """Keeps the model in the record, and ranks by it from now on."""
+        from wetgate.lab.teaching import teach  # SciPy's optimiser would hold up the page's opening
+
         model, effects = teach([(self.footage.job.settings, self.rulings())])
         with self._lock:
             write_whole(self.record.path / MODEL, model_text(model).encode(), self.record.path)
@@ -148,21 +155,15 @@ class Desk:
     def _ranked(self) -> Doubts:
         index = self.index
         if not self.taught:
-            return Doubts(index, index.confidence)
+            return Doubts.of(index, index.confidence)
+        from wetgate.lab.teaching import rescored
+
         text = (self.record.path / MODEL).read_bytes()
-        kept = index.folder / f"taught-{xxh3_64_hexdigest(text)}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return Doubts(index, np.load(kept))
         try:
             model = model_from(text.decode(errors="replace"))
         except BadInput as error:
             raise BadInput(f"{self.record.path / MODEL}: {error}") from error
-        confidence = rescored(index, model)
-        with suppress(OSError):  # only a cache
-            for earlier in index.folder.glob("taught-*"):
-                earlier.unlink()
-            np.save(kept, confidence)
-        return Doubts(index, confidence)
+        return Doubts.of(index, index.derived("taught", xxh3_64_hexdigest(text), lambda: rescored(index, model)))
 
     def unapplied(self) -> int:
         """How many frames of OUT do not follow the decisions."""

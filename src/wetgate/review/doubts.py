@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -38,17 +37,19 @@ class Filter:
 class Doubts:
     index: Index
     confidence: Array  # for each row: the detector's, or a taught model's
+    risk: Array  # for each track: how unsure it is, weighted by its size and by the motion around it
 
-    @cached_property
-    def risk(self) -> Array:
-        """For each track: how unsure it is, weighted by its size and by the motion around it."""
-        index, heads = self.index, self.index.heads
-        confidence, motion = self.confidence[heads], np.nan_to_num(index.feature(MOTION, heads))
-        applied = index.applied[heads]
-        wrong = np.where(applied, 1 - confidence, confidence)
+    @classmethod
+    def of(cls, index: Index, confidence: Array) -> Doubts:
+        def stakes() -> Array:
+            motion = np.minimum(np.nan_to_num(index.feature(MOTION, index.heads)), FASTEST)
+            return np.sqrt(np.sqrt(index.pixels[index.heads], dtype=np.float32)) * (1 + motion / 2)
+
+        applied, sure = index.applied[index.heads], confidence[index.heads]
+        wrong = np.where(applied, 1 - sure, sure)
         doubt = np.minimum(wrong, SURELY_WRONG + (1 - 2 * SURELY_WRONG) * (1 - wrong)) + LEAST_DOUBT
         doubt[~applied] *= MISS_WEIGHT
-        return doubt * np.sqrt(np.sqrt(index.pixels[heads], dtype=np.float32)) * (1 + np.minimum(motion, FASTEST) / 2)
+        return cls(index, confidence, doubt * index.derived("stakes", "1", stakes))
 
     def matching(self, rulings: Rulings, wanted: Filter) -> Array:
         """For each track, whether it passes."""
