@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ctypes
 import json
-import platform
 import socket
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,6 +10,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from wetgate import models
+from wetgate.allocator import keep_freed_memory
 from wetgate.errors import BadInput
 from wetgate.media.outputs import DryRun, FileOutput, Form
 from wetgate.media.reel import Reel
@@ -26,8 +25,6 @@ from wetgate.settings import Span
 
 JOB = "job.json"  # in the run's staging folder
 OUT = "frames"  # in a task's folder, with a record of its own beside it
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # of glibc's malloc.h
 
 
 def inspect(models_wanted: str, device: str, paths: Sequence[str]) -> None:
@@ -62,23 +59,12 @@ def _opened(staging: Path, threads: int, device: str) -> tuple[Job, Reel, Sideca
     _refuse_unseen(staging.parents[1], staging / JOB)
     job = Job.from_json(json.loads((staging / JOB).read_bytes()))
     inspect(job.models, device, [])
-    _keep_freed_memory()
+    keep_freed_memory()  # which Dask's nanny forbids, at the cost of a quarter more time
     try:
         reel = open_reel(Path(job.source), threads=threads, for_video=job.form.is_video)
         return job, reel, Sidecars.of(job.settings, reel)
     except BadInput as error:
         raise _unfit(f"cannot work: {error}") from error
-
-
-def _keep_freed_memory() -> None:
-    """Dask's nanny has glibc hand back every freed array at once, which makes a frame cost a quarter more.
-
-    These are the limits that glibc rises to when it is left alone.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 2**25)
-        mallopt(_M_TRIM_THRESHOLD, 2**26)
 
 
 def _refuse_unseen(*paths: Path) -> None:
