@@ -48,7 +48,7 @@ class Box(NamedTuple):
 
     def meets_each(self, boxes: Array) -> Array:
         """For (n, 4) boxes."""
-        return ((boxes[:, :2] < self[2:]) & (boxes[:, 2:] > self[:2])).all(1)
+        return np.asarray(((boxes[:, :2] < self[2:]) & (boxes[:, 2:] > self[:2])).all(1))
 
     def joined(self, other: Box) -> Box:
         """The smallest box that holds both."""

@@ -8,6 +8,7 @@ import typer
 
 import wetgate
 from wetgate.cli import evaluate, lab, methods, restore, review
+from wetgate.cli.process import tune
 from wetgate.cli.terminal import guarded
 
 GROUPS = (restore, review, methods, evaluate, lab)
@@ -39,4 +40,5 @@ def _options(
 
 
 def main() -> None:
+    tune()
     app(prog_name="wetgate")

@@ -36,7 +36,7 @@ def lines_in(cover: Cover, frame: Frame, step: int) -> tuple[list[Line], Cover]:
         return [], cover
     noise = float(np.median(cover.doubt[::8, ::8]))
     strips = cv2.resize(cover.share, (width // step, STRIPS), interpolation=cv2.INTER_AREA)
-    tracks, _ = candidates(Strips(strips, [], [], []), height // step)
+    tracks, _ = candidates(Strips(strips, [], [], [], []), height // step)
     cover = replace(cover, share=cover.share.copy(), soft=cover.soft.copy(), doubt=cover.doubt.copy())
     lines = []
     for track in tracks:

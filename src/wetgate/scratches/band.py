@@ -37,3 +37,10 @@ def bands(strips: Strips, tracks: Array) -> Array:
         planes[:, SECTIONS + 1] += np.log1p(np.abs(across))[..., None] / 2
         planes[:, SECTIONS + 2] = 1
     return planes
+
+
+def shows_through(planes: Array) -> Array:
+    """For each band, the share of the changes down its sides that its middle follows: 0 for a wire or a post."""
+    changes, middle = np.diff(planes[:, 0] + planes[:, SECTIONS], axis=1), COLUMNS // 2
+    line, sides = (changes[..., [middle - 1 - gap, middle + gap]].mean(2) for gap in (0, 4))
+    return (line * sides).sum(1) / ((sides * sides).sum(1) + 1e-6)

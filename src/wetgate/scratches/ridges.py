@@ -14,7 +14,7 @@ import numpy as np
 
 from wetgate.models import shipped
 from wetgate.repair import Array
-from wetgate.scratches.band import bands
+from wetgate.scratches.band import bands, shows_through
 from wetgate.scratches.candidates import candidates
 from wetgate.scratches.line import Detector, Line, same_scratch
 from wetgate.scratches.strips import STRIPS, Strips
@@ -32,6 +32,8 @@ RIDES, RIDES_AND_ENDS, STRAYS = (
     4.0,
     0.8,
 )  # log odds lost by riding with the scene, more if short; won by not, if long
+SPANS = 3.2  # log odds won by a stark, sheer line that runs from top to bottom, as picture all but never does
+WHOLE_HEIGHT, STARK, SHEER = (0.85, 0.97), (14, 20), (0.3, 0.5)  # the ranges over which each comes to hold
 PRESENT = 0.35  # chance from which a strip is taken to be scratched
 LEAST_ROWS = 48  # of the sketch: in fewer, grain alone makes lines
 LEAST_STRIPS = 6
@@ -45,7 +47,13 @@ def observe(scene: Scene) -> Sighting:
         return [], scene.frame.width
     strips, lines = Strips.of(scene), list[Line]()
     tracks, scores = candidates(strips, scene.sketch.shape[0])
-    said = shipped("scratch")(bands(strips, tracks)) if len(tracks) else ()
+    if not len(tracks):
+        return [], scene.frame.width
+    planes = bands(strips, tracks)
+    said = shipped("scratch")(planes)
+    lengths = (said[:, 1] > np.log(PRESENT / (1 - PRESENT))).mean(1)
+    signs = (lengths, WHOLE_HEIGHT), (scores, STARK), (shows_through(planes), SHEER)
+    said[:, 0] += SPANS * np.prod([np.interp(*each, (0, 1)) for each in signs], 0)[:, None]
     for track, score, its in sorted(zip(tracks, scores.tolist(), said, strict=True), key=lambda each: -each[2][0, 0]):
         line = _line(scene, strips, track, score, its) if its[0, 0] > UNSEEN else None
         if line and not any(
