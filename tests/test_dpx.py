@@ -10,7 +10,7 @@ from reels import FOOTAGE, clean_clip, dpx_bytes, needs_footage, quantised, some
 
 from wetgate import BadInput
 from wetgate.frame import brightness
-from wetgate.media import dpx
+from wetgate.media import dpx, uncached
 from wetgate.media.files import file_checksum
 from wetgate.media.planes import PlanarFrame
 from wetgate.media.reel import Edit
@@ -147,3 +147,11 @@ def test_real_scanners_files_are_read_as_ffmpeg_reads_them_and_come_back_exactly
         assert (tmp_path / "undone.dpx").read_bytes() == data
     assert paths
     assert differing == []
+
+
+@pytest.mark.parametrize("size", [0, 5000, uncached.LARGE, uncached.LARGE + 2049])
+def test_a_file_of_any_length_is_written_whole_past_the_cache(tmp_path, size):
+    data = np.random.default_rng(0).integers(256, size=size, dtype=np.uint8)
+    (tmp_path / "frame").write_bytes(bytes(uncached.LARGE + 9000))
+    uncached.write(tmp_path / "frame", uncached.aligned_copy(data))
+    assert (tmp_path / "frame").read_bytes() == data.tobytes()

@@ -44,6 +44,7 @@ FEATURES = (
 )
 
 LEAST_MASS = 6  # in the screen's thresholds: a lighter blob is grain, or cannot be told from it
+FIRST_BLOBS, LATER_MASS = 300, 16  # beyond this many, a blob must be this heavy: the frame is grainy, or restless
 SIEVE_PASS = 0.04  # chance of being dirt from which a blob is looked at more closely
 MATTE_SEED = 0.55  # an outline holds a pixel this likely to be dirt,
 MATTE_EDGE = 0.35  # and ends where the chance falls to this
@@ -74,7 +75,8 @@ def detect(scene: Scene, networks: Callable[[str], Network] = shipped) -> list[S
 
 def sieved(scene: Scene, screening: Screening, network: Network) -> tuple[Blobs, Array]:
     """The blobs worth a closer look, and the chance that each is dirt."""
-    blobs = screening.blobs.only(screening.blobs.mass > LEAST_MASS * screening.seed)
+    masses = screening.blobs.mass / screening.seed  # the heaviest first
+    blobs = screening.blobs.only(masses > np.where(np.arange(len(masses)) < FIRST_BLOBS, LEAST_MASS, LATER_MASS))
     chances = network(clues(scene, screening, blobs))[:, 0] if len(blobs.sign) else blobs.sign
     return blobs.only(chances > SIEVE_PASS), chances[chances > SIEVE_PASS]
 

@@ -17,6 +17,7 @@ import numpy as np
 from xxhash import xxh3_64_digest
 
 from wetgate.coding import Coding
+from wetgate.media import uncached
 from wetgate.media.dpx_header import HEADER_BYTES, Layout, layout_of
 from wetgate.media.dpx_samples import luma_of_words, patch_pixels, unpack_pixels, unpack_runs, unpack_words
 from wetgate.media.reel import Edit, FileFrame, Shape
@@ -98,9 +99,11 @@ class DpxFrame(FileFrame):
             shutil.copyfile(self._path, path)
             return self.checksum
         rows, columns, samples = (np.concatenate(each) for each in zip(*edits, strict=True))
-        data = self._data.copy()  # twice as quick as patching a mapped copy, where a scratch faults on every row
+        data = uncached.aligned_copy(
+            self._data
+        )  # a mapped copy would fault on every row of a scratch
         patch_pixels(data, *self._picture, *self._inside(rows, columns), samples.view(self._bits))
-        path.write_bytes(data.data)
+        uncached.write(path, data)
         return xxh3_64_digest(data.data)
 
     def _check(self, box: Box) -> None:

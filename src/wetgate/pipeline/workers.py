@@ -48,7 +48,8 @@ def hired(workers: int | None = None, device: str = "cpu") -> Iterator[Crew]:
     if not 1 <= size <= MOST_WORKERS:
         raise BadInput(f"workers must be 1 to {MOST_WORKERS}, not {workers}")
     models.check(device)
-    pool = ThreadPoolExecutor(size, "wetgate", models.DEVICE.set, (device,))
+    spare = size > 1  # one more thread keeps the cores busy while another waits for the disk
+    pool = ThreadPoolExecutor(size + spare, "wetgate", models.DEVICE.set, (device,))
     with _ONE_THREAD_EACH:
         try:
             yield Crew(pool, size)

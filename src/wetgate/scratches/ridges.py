@@ -52,8 +52,8 @@ def observe(scene: Scene) -> Sighting:
     planes = bands(strips, tracks)
     said = shipped("scratch")(planes)
     lengths = (said[:, 1] > np.log(PRESENT / (1 - PRESENT))).mean(1)
-    signs = (lengths, WHOLE_HEIGHT), (scores, STARK), (shows_through(planes), SHEER)
-    said[:, 0] += SPANS * np.prod([np.interp(*each, (0, 1)) for each in signs], 0)[:, None]
+    signs = zip((lengths, scores, shows_through(planes)), np.array([WHOLE_HEIGHT, STARK, SHEER]), strict=True)
+    said[:, 0] += SPANS * np.prod([np.interp(sign, span, (0, 1)) for sign, span in signs], 0)[:, None]
     for track, score, its in sorted(zip(tracks, scores.tolist(), said, strict=True), key=lambda each: -each[2][0, 0]):
         line = _line(scene, strips, track, score, its) if its[0, 0] > UNSEEN else None
         if line and not any(
