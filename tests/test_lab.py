@@ -1,5 +1,8 @@
 """The simulator, the demo and training, through the command line."""
 
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -71,3 +74,9 @@ def test_training_writes_networks_that_the_product_can_run(tmp_path):
 
 def test_the_shipped_networks_are_under_three_megabytes():
     assert 0 < sum(file.stat().st_size for file in models.FOLDER.iterdir() if file.is_file()) < 3e6
+
+
+def test_a_command_that_succeeds_leaves_nothing_on_standard_error(tmp_path):
+    run("simulate", tmp_path, "--count", 3, "--size", "96x64")
+    command = [sys.executable, "-m", "wetgate", "restore", tmp_path / "damaged", tmp_path / "out"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""

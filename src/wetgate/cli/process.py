@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import gc
 
 from wetgate.allocator import keep_freed_memory
@@ -12,5 +11,4 @@ YOUNG_OBJECTS = 100_000  # between collections. Loading Numba makes far more tha
 
 def tune() -> None:
     gc.set_threshold(YOUNG_OBJECTS)
-    atexit.register(gc.freeze)  # spares the interpreter its last sweeps over them
     keep_freed_memory()

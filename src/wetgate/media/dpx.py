@@ -99,9 +99,7 @@ class DpxFrame(FileFrame):
             shutil.copyfile(self._path, path)
             return self.checksum
         rows, columns, samples = (np.concatenate(each) for each in zip(*edits, strict=True))
-        data = uncached.aligned_copy(
-            self._data
-        )  # a mapped copy would fault on every row of a scratch
+        data = uncached.aligned_copy(self._data)  # a mapped copy would fault on every row of a scratch
         patch_pixels(data, *self._picture, *self._inside(rows, columns), samples.view(self._bits))
         uncached.write(path, data)
         return xxh3_64_digest(data.data)
