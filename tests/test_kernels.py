@@ -1,5 +1,9 @@
 """The default path's Numba kernels, each against a plain reference."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -64,3 +68,19 @@ def test_motion_is_found_around_a_hole_whatever_is_in_it():
     here[hole] = 0
     still, dark = np.zeros((240, 320, 2), np.float32), np.zeros((2, 2), np.float32)
     assert np.allclose(shifts_at(here, there, still, 1.0, dark, anchors(hole, ~hole)[1]), (3.0, -1.5), atol=0.2)
+
+
+def test_the_output_does_not_depend_on_which_kernels_a_process_loaded_first():
+    script = """
+import sys, numpy as np, wetgate
+from reels import dirty_clip, quantised
+film = quantised(dirty_clip(6), 16)
+if sys.argv[1] == "still first":
+    wetgate.restore(film[0], mask=np.eye(*film.shape[1:3], dtype=bool))
+sys.stdout.buffer.write(wetgate.restore(film).tobytes())
+"""
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script, order], cwd=Path(__file__).parent)
+        for order in ("still first", "reel only")
+    )
+    assert first == second

@@ -61,13 +61,15 @@ def test_the_demo_takes_out_most_of_its_damage(tmp_path):
 def test_training_writes_networks_that_the_product_can_run(tmp_path):
     pytest.importorskip("torch", reason="training needs the train extra")
     from wetgate.dirt.cascade import FEATURES
+    from wetgate.dirt.portraits import PLANES as VIEWS
+    from wetgate.dirt.portraits import SIDE
     from wetgate.fill.tile import PLANES
 
     names = ("dirt-verdict", "dirt-fill", "scratch")
     result = run("train", tmp_path, "--effort", 0.0003, *(f"--only={name}" for name in names))
     assert result.exit_code == 0, result.exception
     assert sorted(file.stem for file in tmp_path.iterdir()) == sorted(names)
-    chances = models.load(tmp_path / "dirt-verdict.onnx")(np.ones((2, len(FEATURES)), np.float32))
+    chances = models.load(tmp_path / "dirt-verdict.onnx")(np.ones((2, len(FEATURES) + VIEWS * SIDE**2), np.float32))
     assert ((chances >= 0) & (chances <= 1)).all()
     assert models.load(tmp_path / "dirt-fill.onnx")(np.zeros((1, PLANES, 12, 20), np.float32)).shape == (1, 5, 12, 20)
 

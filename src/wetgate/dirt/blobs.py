@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array, Box
 
 
@@ -41,7 +42,7 @@ def blobs_of(signed: Array, seed: float, edge: float) -> Blobs:
     return Blobs(*_flood(signed, seed, edge))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array, Array, Array, Array]:
     (height, width), limit = signed.shape, np.float32(seed)
     taken = np.zeros((height, width), np.bool_)

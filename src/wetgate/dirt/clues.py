@@ -11,6 +11,7 @@ from numba import njit
 
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.screen import Screening, Unmoved
+from wetgate.kernels import STEADY
 from wetgate.motion.match import mismatch
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene
@@ -58,7 +59,7 @@ def parallels(crowd: Blobs, blobs: Blobs) -> tuple[Array, Array]:
     return alike.ravel()[these] * (these >= 0), shares.ravel()[these] * (these >= 0)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def axes(ys: Array, xs: Array) -> tuple[float, float, float]:
     """Length, breadth and angle of the bar that has these pixels' moments."""
     y = x = yy = xx = xy = 0.0
@@ -81,7 +82,7 @@ def _directions(rows: Array, columns: Array, start: Array, stop: Array, sign: Ar
     return directions
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def sample(ys: Array, xs: Array, shape: tuple[int, int], reach: int) -> tuple[Array, Array, int]:
     """Up to SAMPLES pixels of a blob, then pixels about `reach` outside it; and how many are of the first sort."""
     top, left = ys.min() - reach, xs.min() - reach
@@ -102,7 +103,7 @@ def sample(ys: Array, xs: Array, shape: tuple[int, int], reach: int) -> tuple[Ar
     return rows[: inner + SAMPLES], columns[: inner + SAMPLES], inner
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _tones(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array, second: Array) -> tuple[float, ...]:
     """Over some points: mean and spread here and behind; errors against each neighbour, between them; spikes."""
     here = here2 = behind = behind2 = error1 = error2 = apart = spiky = 0.0
@@ -130,7 +131,7 @@ def _tones(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _measure(
     rows: Array,
     columns: Array,

@@ -7,6 +7,7 @@ from numba import njit
 
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.screen import Screening
+from wetgate.kernels import STEADY
 from wetgate.motion.refine import motion_around
 from wetgate.motion.warp import read_grid
 from wetgate.repair import Array
@@ -36,7 +37,7 @@ def portraits(scene: Scene, screening: Screening, outlines: Blobs, covered: Arra
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _portray(picture: Array, boxes: Array, flow: Array, gain: float, lift: Array, out: Array) -> None:
     rows, columns, shape = np.empty(2 * SIDE, np.uint32), np.empty(2 * SIDE, np.uint32), picture.shape
     for i in range(len(boxes)):

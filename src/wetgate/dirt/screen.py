@@ -14,6 +14,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs, blobs_of
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene
 
@@ -64,7 +65,7 @@ def _deviation(differences: Array) -> float:
     return 1.48 * float(np.median(live)) if len(live) > differences.size / 4 else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _lesser(first: Array, second: Array) -> Array:
     """Whichever is nearer zero, or zero where their signs differ. Overwrites `first`."""
     a, b, zero = first.reshape(-1), second.reshape(-1), np.float32(0)

@@ -13,6 +13,7 @@ from numba import njit
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.clues import sample
 from wetgate.dirt.screen import Screening, Unmoved
+from wetgate.kernels import STEADY
 from wetgate.motion.match import mismatch
 from wetgate.motion.refine import motion_around
 from wetgate.motion.warp import read_grid
@@ -37,7 +38,7 @@ def twins(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _search(
     rows: Array,
     columns: Array,
@@ -77,7 +78,7 @@ def _search(
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _flight(costs: Array, ratio: int) -> tuple[float, float, float, float, float]:
     """The _SOUGHT clues, from the cost of every shift in two neighbours; the second is `ratio` times as far in time."""
     side, first, second = costs.shape[1], 1.0 * costs[0].min(), 1.0 * costs[1].min()

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
 
 SIZES = (0.3, 0.45, 0.6, 0.8, 1.0, 1.3)  # pixels: deviations of the blur that makes grain from white noise
@@ -55,7 +56,7 @@ def _sheets() -> tuple[list[Array], Array]:
     return sheets, np.array(coarseness)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _strengths(values: Array, known: Array) -> tuple[float, float, float]:
     """Typical mixed second differences: of brightness one and two pixels apart, and of colour. Edges hardly count."""
     height, width, channels = values.shape

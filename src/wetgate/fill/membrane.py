@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def membrane(values: Array, weights: Array) -> Array:
     """float32 (h, w, channels) with its gaps filled. A pixel of weight 1 keeps its value; one of 0 is unknown."""
     levels, known = [values.copy()], [weights]

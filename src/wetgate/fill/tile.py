@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.fill.membrane import membrane
+from wetgate.kernels import STEADY
 from wetgate.motion.refine import anchors, between_anchors, shifts_at
 from wetgate.repair import Array, Box
 from wetgate.timeline.scene import Scene
@@ -76,7 +77,7 @@ def _borrowed(scene: Scene, small: Box, hole: Array, known: Array) -> list[Array
     return borrowed
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _planes(seen: Array, borrowed: Array, known: Array, origin: float, unit: float) -> Array:
     (height, width, channels), zero, scale = seen.shape, np.float32(origin), np.float32(unit)
     count, planes = len(borrowed), np.empty((PLANES, height, width), np.float32)
@@ -126,7 +127,7 @@ def _planes(seen: Array, borrowed: Array, known: Array, origin: float, unit: flo
     return planes
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _enlarge(cells: Array, out: Array, factor: float) -> None:
     """Bilinear, four times."""
     lines = np.empty((cells.shape[0], out.shape[1]), np.float32)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def mismatch(
     there: Array, rows: Array, columns: Array, expected: Array, dy: int, dx: int, radius: int, stride: int
 ) -> Array:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.motion.match import mismatch
 from wetgate.motion.warp import read_grid
 from wetgate.repair import Array
@@ -19,7 +20,7 @@ APART = 0.6  # of the cost of moving with the rest, below which an anchor goes i
 STIFFNESS = 0.02  # extra cost of each pixel's departure from the coarse flow, as a share of the cost
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def anchors(hole: Array, surround: Array) -> tuple[Array, Array]:
     """Points (n, 2) spread over a bool hole, and for each some rows and columns (n, 2, POINTS) of the bool surround."""
     height, width = hole.shape
@@ -52,7 +53,7 @@ def anchors(hole: Array, surround: Array) -> tuple[Array, Array]:
     return places, points
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, points: Array) -> Array:
     """(n, 2) of (dx, dy) for each anchor's points, between two sketches, near a coarse flow and given the flicker."""
     count, shape = len(points), here.shape
@@ -86,14 +87,14 @@ def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, 
     return shifts
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _mix(costs: Array, others: Array, share: float) -> None:
     for y in range(len(costs)):
         for x in range(len(costs)):
             costs[y, x] += share * (others[y, x] - costs[y, x])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _best(costs: Array) -> tuple[float, float, float]:
     """The least cost, and its dx and dy from the middle, to a fraction of a pixel."""
     best, v, u = 1e9, SEARCH, SEARCH
@@ -106,7 +107,7 @@ def _best(costs: Array) -> tuple[float, float, float]:
     return best, across, v - SEARCH + _vertex(costs[v - 1, u], costs[v, u], costs[v + 1, u])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def between_anchors(places: Array, shifts: Array, height: int, width: int, cell: int) -> Array:
     """(height, width, 2): the anchors' shifts, each ruling near its place, on cells of this many pixels."""
     motion = np.empty((height, width, 2), np.float32)
@@ -128,7 +129,7 @@ def _vertex(before: float, middle: float, after: float) -> float:
     return min(max((before**2 - after**2) / (2 * bend), -0.5), 0.5) if bend > 0 else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def motion_around(flow: Array, y: float, x: float, away: float, shape: tuple[int, int]) -> tuple[int, int]:
     """(dy, dx) in whole pixels: a trimmed mean of the flow on a circle, since dirt or a ball bends the flow within."""
     found = np.empty((2, 8))

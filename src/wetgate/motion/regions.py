@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
 
 LEVELS = 5  # with the picture itself
@@ -57,7 +58,7 @@ def motion_in_regions(
     return motions
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _refine(
     here: Array,
     there: Array,
@@ -114,7 +115,7 @@ def _refine(
                 )
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@njit(cache=True, nogil=True, fastmath=STEADY, inline="always")
 def _total(line: Array, middle: int, half: int) -> tuple[float, float, float, float, float]:
     a = b = c = d = e = 0.0
     for at in range(max(middle - half, 0), min(middle + half + 1, len(line))):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
 
 BLOCK = 2.6  # cells of the flow's grid along a run of pixels that move as one. The flow is no finer than 4 cells.
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@njit(cache=True, nogil=True, fastmath=STEADY, inline="always")
 def read_grid(grid: Array, y: float, x: float, shape: tuple[int, int]) -> float:
     """A coarse (h, w) grid, bilinearly, at a pixel of the picture of this shape that it covers."""
     v = min(max((y + 0.5) * grid.shape[0] / shape[0] - 0.5, 0), grid.shape[0] - 1)
@@ -22,7 +23,7 @@ def read_grid(grid: Array, y: float, x: float, shape: tuple[int, int]) -> float:
     return upper + (v - top) * (lower - upper)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def aligned(there: Array, flow: Array, gain: float, lift: Array, top: int, left: int, height: int, width: int) -> Array:
     """`gain * there + lift` read along `flow`, over any box. `flow` and `lift` are coarse grids; edges are repeated."""
     out, shape = np.empty((height, width), np.float32), there.shape

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
 from wetgate.scratches.strips import STRIPS, Strips
 
@@ -39,7 +40,7 @@ def _ridges(strips: Array, reach: int) -> Array:
     return np.clip(cv2.divide(heights, activity, scale=UNIT), -UNIT * CEILING, UNIT * CEILING).astype(np.int16)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _heights(strips: Array, reach: int) -> tuple[Array, Array]:
     heights, bends, zero = np.zeros_like(strips), np.zeros_like(strips), np.float32(0)
     for s in range(STRIPS):
@@ -103,7 +104,7 @@ def _peaks(ridges: Array, steepest: float) -> Array:
     return peaks
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _score(ridges: Array, sign: float, claimed: Array, track: Array) -> float:
     """Of the best run of strips along a track, where each must pay its way."""
     run = best = 0.0
@@ -118,7 +119,7 @@ def _score(ridges: Array, sign: float, claimed: Array, track: Array) -> float:
     return (best + 0.5 * best_count) / np.sqrt(max(best_count, SHORTEST))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _chosen(ridges: Array, peaks: Array) -> tuple[Array, Array]:
     """Fits a parabola to each peak in turn, and drops those that only borrow from a stronger line."""
     claimed: Array = np.zeros(ridges.shape[1:], np.bool_)

@@ -13,6 +13,7 @@ from numba import njit
 
 from wetgate.fill.grain import grain_like
 from wetgate.fill.membrane import membrane
+from wetgate.kernels import STEADY
 from wetgate.repair import Array, Patch
 from wetgate.scratches.line import Line
 from wetgate.scratches.profile import WIDTH_TO_SIGMA, fit
@@ -84,7 +85,7 @@ def _sharpen_end(values: Array, profile: Array, colour: Array, strength: Array, 
         strength[:first], strength[first:span] = 0, full
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _inverted(values: Array, opacity: Array, colour: Array, unseen: float) -> tuple[Array, Array]:
     restored, changed = np.empty_like(values), np.zeros(opacity.shape, np.bool_)
     for y in range(values.shape[0]):

@@ -13,6 +13,7 @@ from functools import cache
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
 
 SHAPES = 4  # beside the bell: a flat top, near side lobes, far side lobes, and lopsided lobes
@@ -145,7 +146,7 @@ def _spread(groups: int) -> Array:
     return spread
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _equations(
     sections: Array,
     behind: Array,

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.motion.flow import warp
 from wetgate.repair import Array, Box
 from wetgate.timeline.scene import Scene
@@ -51,7 +52,7 @@ def _colours(scene: Scene) -> list[Array]:
     return list(cv2.split(cv2.transform(cv2.resize(means, (width, STRIPS), interpolation=cv2.INTER_AREA), COLOUR_AXES)))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _project(picture: Array, gain: float, lift: float) -> Array:
     strips = np.full((STRIPS, picture.shape[1]), lift, np.float32)
     for s in range(STRIPS):
