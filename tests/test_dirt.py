@@ -131,6 +131,16 @@ def test_hairs_and_soft_stains_go():
     assert error_left(result[3], film[3], clean[3]) < 0.05
 
 
+def test_a_filthy_picture_is_not_taken_for_rain():
+    clean = filmed(scenery(3, pan=2, shape=(600, 900)))
+    film, rng = clean.copy(), np.random.default_rng(0)
+    for seed, (y, x) in enumerate(rng.integers((570, 870), size=(400, 2)).tolist()):
+        speck(
+            film[1, y : y + 30, x : x + 30], 15, 15, radius=rng.integers(2, 6), tone=rng.choice([0.03, 0.98]), seed=seed
+        )
+    assert error_left(restored(film)[1], film[1], clean[1]) < 0.15
+
+
 def test_a_fill_has_the_grain_of_its_surround_and_no_halo():
     plain = np.full((5, HEIGHT, WIDTH, 3), 0.55, np.float32) + np.linspace(-0.2, 0.2, WIDTH, dtype=np.float32)[:, None]
     clean = filmed(plain, grain=0.02)

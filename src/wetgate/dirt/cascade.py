@@ -48,6 +48,7 @@ FIRST_BLOBS, LATER_MASS = 300, 16  # beyond this many, a blob must be this heavy
 SIEVE_PASS = 0.04  # chance of being dirt from which a blob is looked at more closely
 MATTE_SEED = 0.55  # an outline holds a pixel this likely to be dirt,
 MATTE_EDGE = 0.35  # and ends where the chance falls to this
+CROWD = 60  # outlines. The verdict has seen more only in rain, so a filthier picture is described as having this many.
 RAIN_DOUBT = 0.2  # scales the confidence of what may be a raindrop
 FORGOTTEN = 0.01  # confidence below which no strength would repair it
 
@@ -92,7 +93,8 @@ def suspects(scene: Scene, networks: Callable[[str], Network]) -> Suspects:
     areas = outlines.stop - outlines.start
     sureness = -np.log(1.0001 - peaks), outlines.mass / areas, areas
     cores = outlines.cores(screening.spikes)
-    company = np.full(count, count), *parallels(cores, cores)
+    (parallel, share), thinning = parallels(cores, cores), min(1, CROWD / count)
+    company = np.full(count, count * thinning), parallel * thinning, share
     elsewhere = twins(scene, screening, cores), streaks(scene.sketch.luma, screening, cores)
     parts = clues(scene, screening, cores), *elsewhere, *sureness, *company, _tints(scene, outlines)
     pictured = portraits(scene, screening, outlines, chances).reshape(count, -1)
