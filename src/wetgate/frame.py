@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -32,6 +32,10 @@ class Companions(NamedTuple):
     mask: Frame | None = None
     checksum: bytes | None = b""  # of both; None if either could not be read
     remarks: tuple[Remark, ...] = ()
+
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+"""`map`, or an ordered parallel stand-in for it."""
 
 
 class Frame(ABC):

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from wetgate.coding import Coding
 from wetgate.errors import BadInput
-from wetgate.frame import Frame
+from wetgate.frame import Frame, Mapper
 from wetgate.repair import Array, Repair, State
 from wetgate.settings import Span
 
 LONGEST_SIDE = 16384
-
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 class Edit(NamedTuple):

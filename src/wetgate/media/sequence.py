@@ -8,8 +8,9 @@ from pathlib import Path
 from types import ModuleType
 
 from wetgate.errors import BadInput
+from wetgate.frame import Mapper
 from wetgate.media.naming import DPX_SUFFIXES, Names
-from wetgate.media.reel import Mapper, Reel, Shape, StoredFrame, Unreadable
+from wetgate.media.reel import Reel, Shape, StoredFrame, Unreadable
 
 
 class FileReel(Reel):

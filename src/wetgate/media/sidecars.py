@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wetgate.errors import BadInput
-from wetgate.frame import Companions, Remark
+from wetgate.frame import Companions, Mapper, Remark
 from wetgate.media.paint import paint_of
-from wetgate.media.reel import Mapper, Reel, Shape, StoredFrame, Unreadable
+from wetgate.media.reel import Reel, Shape, StoredFrame, Unreadable
 from wetgate.media.sources import open_reel
 from wetgate.settings import ALPHA, ARRAY, Settings
 

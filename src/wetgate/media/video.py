@@ -19,9 +19,10 @@ from av.video.reformatter import Interpolation
 from av.video.stream import VideoStream
 
 from wetgate.errors import BadInput
+from wetgate.frame import Mapper
 from wetgate.media.fields import mixing
 from wetgate.media.planes import PlanarFrame, shape_and_alpha
-from wetgate.media.reel import LONGEST_SIDE, Mapper, Reel, Shape, StoredFrame, Unreadable, check_size
+from wetgate.media.reel import LONGEST_SIDE, Reel, Shape, StoredFrame, Unreadable, check_size
 from wetgate.repair import Array
 
 CAREFUL = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.BITEXACT

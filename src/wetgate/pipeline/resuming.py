@@ -10,7 +10,8 @@ from pathlib import Path
 from xxhash import xxh3_64_digest
 
 from wetgate.errors import BadInput
-from wetgate.media.reel import Mapper, Reel, StoredFrame
+from wetgate.frame import Mapper
+from wetgate.media.reel import Reel, StoredFrame
 from wetgate.media.sidecars import Sidecars
 from wetgate.pipeline.stages import overlap
 from wetgate.record.folder import Record

@@ -27,11 +27,8 @@ OWN_SHARE = 0.3  # of the pooled odds that is a line's own picture's
 ALONE = 3.5  # log odds that a line loses if it must stand on one picture alone
 CAUTION = 0.5  # log odds asked of every line: erasing a rope is worse than leaving a scratch
 RIDING, STRAYING = 0.3, 0.9  # pixels of the sketch by which a line's place in the scene varies: hardly, and clearly
-RIDES, RIDES_AND_ENDS, STRAYS = (
-    0.1,
-    4.0,
-    0.8,
-)  # log odds lost by riding with the scene, more if short; won by not, if long
+RIDES, RIDES_AND_ENDS = 0.1, 4.0  # log odds lost by riding with the scene, and more by ending within the frame too
+STRAYS = 0.8  # log odds won by a long line that does not ride
 SPANS = 3.2  # log odds won by a stark, sheer line that runs from top to bottom, as picture all but never does
 WHOLE_HEIGHT, STARK, SHEER = (0.85, 0.97), (14, 20), (0.3, 0.5)  # the ranges over which each comes to hold
 PRESENT = 0.35  # chance from which a strip is taken to be scratched
@@ -54,8 +51,10 @@ def observe(scene: Scene) -> Sighting:
     lengths = (said[:, 1] > np.log(PRESENT / (1 - PRESENT))).mean(1)
     signs = zip((lengths, scores, shows_through(planes)), np.array([WHOLE_HEIGHT, STARK, SHEER]), strict=True)
     said[:, 0] += SPANS * np.prod([np.interp(sign, span, (0, 1)) for sign, span in signs], 0)[:, None]
+    earlier = bool(scene.neighbours) and scene.neighbours[0].offset < 0
+    across = scene.sketch.step * strips.motions[0][..., 0] if earlier else np.zeros_like(strips.luma)
     for track, score, its in sorted(zip(tracks, scores.tolist(), said, strict=True), key=lambda each: -each[2][0, 0]):
-        line = _line(scene, strips, track, score, its) if its[0, 0] > UNSEEN else None
+        line = _line(scene, across, track, score, its) if its[0, 0] > UNSEEN else None
         if line and not any(
             line.box.grown(2).meets(other.box) and line.distance(other) < other.width for other in lines
         ):
@@ -63,8 +62,11 @@ def observe(scene: Scene) -> Sighting:
     return lines, scene.frame.width
 
 
-def _line(scene: Scene, strips: Strips, track: Array, score: float, said: Array) -> Line | None:
-    """`said` is the network's, for each strip: the whole line's odds, its own, its offset, log width, brightness."""
+def _line(scene: Scene, across: Array, track: Array, score: float, said: Array) -> Line | None:
+    """`said` is the network's, for each strip: the whole line's odds, its own, its offset, log width, brightness.
+
+    `across` is how far to the right each point of the strips lay on the picture before, in the frame's pixels.
+    """
     height, step = scene.frame.height, scene.sketch.step
     presence = 1 / (1 + np.exp(-np.clip(said[1], -20, 20)))
     shown = np.flatnonzero(presence > PRESENT)
@@ -79,8 +81,6 @@ def _line(scene: Scene, strips: Strips, track: Array, score: float, said: Array)
         return None
     width, bright = step * float(np.exp(said[3, shown].mean())), bool(said[4, shown].mean() > 0)
     features = {"odds": min(float(said[0, 0]), SUREST), "ridge": score, "length": len(shown) / STRIPS, "width": width}
-    earlier = bool(scene.neighbours) and scene.neighbours[0].offset < 0
-    across = step * strips.motions[0][..., 0] if earlier else np.zeros_like(strips.luma)
     beside = across[shown, np.clip(track[shown], 0, across.shape[1] - 1).astype(int)]
     features |= {"scene_shift": float(beside.mean()), "camera_shift": float(np.median(across[::4, ::32])), "step": step}
     return Line(top, centres, width, bright, features=features)
@@ -132,14 +132,10 @@ def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:
     odds = {offset: course[offset].features["odds"] if offset in course else UNSEEN for offset in offsets}
     sides = [np.mean(side) for sign in (-1, 1) if (side := [odds[each] for each in offsets if each * sign > 0])]
     pooled = OWN_SHARE * own + (1 - OWN_SHARE) * (0.7 * max(sides) + 0.3 * min(sides)) if sides else own
-    stray, (riding, straying) = (
-        _stray({0: line, **course}),
-        (each * line.features["step"] for each in (RIDING, STRAYING)),
-    )
-    doubt = RIDES + RIDES_AND_ENDS * (1 - line.features["length"])
-    motion = np.interp(stray, (riding, straying), (-doubt, STRAYS * (2 * line.features["length"] - 1))) * min(
-        len(course) / REACH, 1
-    )
+    stray, length = _stray({0: line, **course}), line.features["length"]
+    limits = np.multiply((RIDING, STRAYING), line.features["step"])
+    worths = -(RIDES + RIDES_AND_ENDS * (1 - length)), STRAYS * (2 * length - 1)
+    motion = np.interp(stray, limits, worths) * min(len(course) / REACH, 1)
     confidence = 1 / (1 + np.exp(CAUTION - motion - max(pooled, own - ALONE)))
     width = float(np.median([each.width for each in (line, *course.values())]))
     features = {**line.features, "stray": stray, "frames_seen": 1.0 + len(course)}

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from wetgate.frame import Frame
+from wetgate.frame import Frame, Mapper
 from wetgate.settings import EVERY_FRAME, Span
 from wetgate.timeline.joins import motion, repeats
 from wetgate.timeline.scene import Picture
@@ -14,7 +14,6 @@ from wetgate.timeline.sketch import Sketch
 
 MOST_COPIES = 4  # of one frame of film. A longer run is a held picture, and each of its frames stands alone.
 
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 Item = TypeVar("Item")
 
 
