@@ -13,8 +13,9 @@ from numpy.random import default_rng
 
 from wetgate.lab.actors import ball, figure
 from wetgate.lab.backdrops import painted_set
-from wetgate.lab.damage import add_dirt, add_scratches
+from wetgate.lab.damage import add_dirt
 from wetgate.lab.film import Look, exposed
+from wetgate.lab.scratching import add_scratches
 from wetgate.lab.simulator import damage_size
 from wetgate.lab.stock import Stock
 from wetgate.repair import Array

@@ -11,8 +11,9 @@ from numpy.random import Generator
 from wetgate.lab.actors import populate
 from wetgate.lab.backdrops import backdrop
 from wetgate.lab.chance import spread
-from wetgate.lab.damage import add_dirt, add_scratches
+from wetgate.lab.damage import add_dirt
 from wetgate.lab.film import Look, exposed, shifted
+from wetgate.lab.scratching import add_scratches
 from wetgate.lab.stock import Stock
 from wetgate.repair import Array
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -11,7 +9,6 @@ from torch.nn import functional
 from wetgate.dirt import matte, portraits
 from wetgate.dirt.cascade import FEATURES
 from wetgate.fill import tile
-from wetgate.scratches import band
 
 KNEE = 0.08  # of the contrast: differences beyond this are compressed, so that faint and stark damage look alike
 
@@ -154,37 +151,3 @@ class Fill(nn.Module):
             tones = tones + weights[:, k : k + 1] * planes[:, 3 * k : 3 * k + 3]
         grain = (own * (1 - opacity)) ** 2 + self.WARP_KEEPS * weights[:, 2:].square().sum(1, keepdim=True)
         return torch.cat([tones, opacity, grain], 1)
-
-
-class Scratch(nn.Module):
-    """The planes of `scratches.band` in. Out, for each strip: the log odds that the line is a scratch (the same
-    on all), the log odds that this strip is scratched, the offset of its crest, its log width, and its brightness."""
-
-    def __init__(self, width: int = 48) -> None:
-        super().__init__()
-
-        def layer(inputs: int, outputs: int, size: tuple[int, int], **options: Any) -> nn.Sequential:
-            return nn.Sequential(
-                nn.Conv2d(inputs, outputs, size, bias=False, **options), nn.BatchNorm2d(outputs), nn.ReLU()
-            )
-
-        self.across = nn.Sequential(
-            layer(16, 32, (1, 6), stride=(1, 2)),
-            layer(32, 32, (3, 4), stride=(1, 2), padding=(1, 0)),
-            layer(32, width, (1, 4)),
-        )
-        self.down = nn.ModuleList(layer(width, width, (3, 1), padding=(gap, 0), dilation=(gap, 1)) for gap in (1, 3, 9))
-        self.whole = nn.Sequential(layer(2 * width, width, (1, 1)), layer(width, width, (1, 1)))
-        self.verdict = nn.Conv2d(width, 1, 1)
-        self.strips = nn.Sequential(layer(width, width, (1, 1)), nn.Conv2d(width, 4, 1))
-
-    def forward(self, planes: Tensor) -> Tensor:
-        sections, luma = planes[:, : band.SECTIONS], planes[:, :1]
-        changes = (luma - planes[:, 3:7]) * planes[:, -1:]
-        faint = compressed(8 * torch.cat([sections, changes], 1))
-        strips = self.across(torch.cat([faint, compressed(planes[:, :2]), planes[:, band.SECTIONS :]], 1))
-        for layer in self.down:
-            strips = strips + layer(strips)
-        whole = self.whole(torch.cat([strips.mean(2, keepdim=True), strips.amax(2, keepdim=True)], 1))
-        each = self.strips(strips + whole)
-        return torch.cat([self.verdict(whole) + 0 * each[:, :1], each], 1).float()[..., 0]

@@ -16,6 +16,7 @@ from wetgate.lab.stock import Stock
 from wetgate.lab.training import dirt, networks, scratches
 from wetgate.lab.training.fitting import Loss, exported, fit
 from wetgate.lab.training.rushes import Examples, Networks, gathered
+from wetgate.lab.training.scratch_network import Scratch
 from wetgate.repair import Array
 
 LEAST_EXAMPLES = 64
@@ -45,7 +46,7 @@ LESSONS = {
     "dirt-verdict": Lesson(dirt.verdict_examples, 200_000, _verdict, dirt.judge_loss(1.5), 20_000, 96, True),
     "dirt-fill": Lesson(dirt.fill_examples, 90_000, lambda _: networks.Fill(), dirt.fill_loss, 30_000, 32, False),
     "scratch": Lesson(
-        scratches.scratch_examples, 120_000, lambda _: networks.Scratch(), scratches.scratch_loss, 30_000, 32, False
+        scratches.scratch_examples, 120_000, lambda _: Scratch(), scratches.scratch_loss, 30_000, 32, False
     ),
 }
 
