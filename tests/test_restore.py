@@ -4,6 +4,7 @@ import subprocess
 import sys
 import unicodedata
 
+import numba
 import numpy as np
 import pytest
 from reels import (
@@ -20,6 +21,7 @@ from reels import (
 )
 
 import wetgate
+from wetgate.cli import kernel_cache
 from wetgate.methods import METHODS
 from wetgate.record.folder import Record
 
@@ -184,3 +186,21 @@ def test_help_and_a_dpx_run_import_only_what_they_need(tmp_path, reel):
         wetgate.restore(*sys.argv[1:])
         assert not {"av", "OpenImageIO", "torch"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", script, reel, tmp_path / "out"], check=True)
+
+
+def test_the_command_loads_cached_kernels_without_the_compiler_and_writes_the_same_bytes(tmp_path, reel):
+    wetgate.restore(reel, tmp_path / "library")
+    words = [sys.executable, "-X", "importtime", "-m", "wetgate", "restore", reel, tmp_path / "command", "--json"]
+    run = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert json.loads(run.stdout)["frames"] == 6
+    assert contents(tmp_path / "command") == contents(tmp_path / "library")
+    if numba.version_info.short <= kernel_cache.TESTED:
+        imported = {line.split()[-1] for line in run.stderr.splitlines()}
+        assert "numba.np.arrayobj" in imported
+        assert not {"scipy.linalg", "numba.cpython.listobj"} & imported
+
+
+def test_the_process_ends_with_its_commands_status(tmp_path, reel):
+    run = subprocess.run([sys.executable, "-m", "wetgate", "undo", reel, tmp_path], capture_output=True, text=True)
+    assert run.returncode == 2
+    assert "has no record" in run.stderr

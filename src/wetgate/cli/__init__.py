@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 import wetgate
-from wetgate.cli import evaluate, lab, methods, restore, review
-from wetgate.cli.process import tune
+from wetgate.cli import evaluate, lab, methods, process, restore, review
 from wetgate.cli.terminal import guarded
 
-GROUPS = (restore, review, methods, evaluate, lab)
-
-app = typer.Typer(
-    help=wetgate.__doc__,
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for group in GROUPS:
-    for command in group.commands:
-        app.command()(guarded(command))
+ON_REELS, OTHERS = (restore, review), (methods, evaluate, lab)
 
 
 def _show_version(asked: bool) -> None:
@@ -32,13 +20,32 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Options that come before any command."""
 
 
+def _application(before_reels: Callable[[], None] | None = None) -> typer.Typer:
+    application = typer.Typer(
+        callback=_options,
+        help=wetgate.__doc__,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for group in (*ON_REELS, *OTHERS):
+        for command in group.commands:
+            application.command()(guarded(command, before_reels if group in ON_REELS else None))
+    return application
+
+
+app = _application()
+"""The commands, for a process that is not wetgate's own."""
+
+
 def main() -> None:
-    tune()
-    app(prog_name="wetgate")
+    with process.owned():
+        _application(process.load_libraries)(prog_name="wetgate")

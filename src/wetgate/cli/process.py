@@ -2,16 +2,49 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from wetgate.allocator import keep_freed_memory
 
 TURN = 0.0003  # seconds that a thread back from a short kernel may wait for the interpreter; 0.005 by default
-YOUNG_OBJECTS = 100_000  # between collections. Loading Numba makes far more than this, and no garbage.
+YOUNG_OBJECTS = 100_000  # between collections
 
 
-def tune() -> None:
+@contextmanager
+def owned() -> Iterator[None]:
+    """Tunes the process, and ends it without taking the libraries apart object by object."""
     gc.set_threshold(YOUNG_OBJECTS)
     sys.setswitchinterval(TURN)
     keep_freed_memory()
+    status: object = None
+
+    @atexit.register  # the first, and so it runs after the libraries' own handlers, when every thread has ended
+    def end() -> None:
+        if isinstance(status, int):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    try:
+        yield
+    except SystemExit as stop:
+        status = stop.code
+        raise
+
+
+def load_libraries() -> None:
+    """Those that any work on frames needs, in less time than importing them as they come."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or it starts threads that the crew would never let it use
+    gc.disable()  # importing makes many objects, and no garbage
+    from wetgate.cli.kernel_cache import load_without_compiler
+
+    load_without_compiler()
+    import wetgate.api  # noqa: F401
+
+    gc.freeze()
+    gc.enable()

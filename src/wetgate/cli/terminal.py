@@ -26,7 +26,7 @@ def say(line: str, *, err: bool = False) -> None:
     typer.echo("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line), err=err)
 
 
-def guarded(command: Callable[..., None]) -> Callable[..., None]:
+def guarded(command: Callable[..., None], first: Callable[[], None] | None) -> Callable[..., None]:
     def stop(status: Status, line: str) -> NoReturn:
         say(f"wetgate: {line}", err=True)
         raise typer.Exit(status)
@@ -34,6 +34,8 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(*arguments: Any, **options: Any) -> None:
         try:
+            if first:
+                first()
             command(*arguments, **options)
         except BadInput as error:
             stop(Status.BAD_INPUT, str(error))

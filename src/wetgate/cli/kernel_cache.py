@@ -1,0 +1,41 @@
+"""Lets Numba load cached kernels without first setting up its compiler, which is a third of a command's start.
+
+Numba has no setting for this. So it is done only for the versions on which it was tested: any other starts as usual.
+"""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import numba
+
+TESTED = (0, 68)  # the newest version of Numba
+
+
+def load_without_compiler() -> None:
+    """Call it before any kernel, and before any thread. A kernel that is not cached still compiles as usual."""
+    if numba.version_info.short <= TESTED:
+        _import_without_blas("numba.np.arraymath")
+        _spare_registries()
+
+
+def _import_without_blas(module: str) -> None:
+    """It would import all of `scipy.linalg`, only to choose how `np.convolve` and `np.correlate` compile."""
+    sys.modules["scipy.linalg.cython_blas"] = None  # type: ignore[assignment]  # which makes its import fail
+    import_module(module)
+    del sys.modules["scipy.linalg.cython_blas"]
+
+
+def _spare_registries() -> None:
+    """A cached kernel needs only Numba's runtime, and imports for itself whatever else it refers to."""
+    from numba.core.caching import Cache
+    from numba.core.runtime import rtsys
+
+    def load(cache: Any, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with cache._guard_against_spurious_io_errors():
+            return cache._load_overload(signature, context)
+
+    Cache.load_overload = load  # type: ignore[method-assign, assignment]
