@@ -11,7 +11,7 @@ from numpy.random import Generator
 from wetgate.lab.actors import populate
 from wetgate.lab.backdrops import backdrop
 from wetgate.lab.chance import spread
-from wetgate.lab.damage import add_dirt
+from wetgate.lab.damage import add_blemishes, add_dirt
 from wetgate.lab.film import Look, exposed, shifted
 from wetgate.lab.scratching import add_scratches
 from wetgate.lab.stock import Stock
@@ -55,8 +55,9 @@ def damaged(rng: Generator, clean: Array, *, dirt: float, scratches: int, stock:
     """Of float32 (count, h, w, 1 or 3) film."""
     film, size = clean.copy(), damage_size(clean.shape[2])
     scratched = add_scratches(rng, film, scratches, size)
-    opacity = scratched + add_dirt(rng, stock or Stock(), film, dirt, size) * (1 - scratched)
-    return Take(_bytes(clean), _bytes(film), opacity, scratched)
+    dirty = add_dirt(rng, stock or Stock(), film, dirt, size)
+    add_blemishes(rng, film, dirty, dirt, size)
+    return Take(_bytes(clean), _bytes(film), scratched + dirty * (1 - scratched), scratched)
 
 
 def scanned(rng: Generator, take: Take) -> Take:
