@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from reels import FIRST, contents, dirty_clip, refusal, wetgate_says, write_dpx_reel
@@ -14,7 +15,7 @@ import wetgate
 from wetgate.options import settings_from
 from wetgate.record.folder import Record
 from wetgate.record.job import models_hash
-from wetgate.record.packing import unpack
+from wetgate.record.packing import pack, unpack
 from wetgate.record.shard import Entry, Row, Shard, shard_bytes
 from wetgate.repair import Box, Kind, Repair, State
 from wetgate.settings import Span
@@ -40,7 +41,7 @@ def test_a_repair_comes_back_from_a_shard_bit_for_bit(tmp_path, kind, channels, 
     assert (shard.entries(), shard.context()) == ([entry], b"context")
 
 
-def test_samples_packed_in_format_1_are_still_read():
+def test_samples_are_still_packed_and_read_as_format_1_has_them():
     """If this fails, records in archives no longer open."""
     packed = bytes.fromhex(
         "28b52ffd24221101000201000000000000ff070206fcf9f7fafefffb00feff0007070e070703030b0c07076c36598b"
@@ -48,6 +49,8 @@ def test_samples_packed_in_format_1_are_still_read():
     rows, columns, matte, old, new = unpack(packed, Box(10, 20, 12, 23), 2, np.dtype(np.uint16))
     assert (rows.tolist(), columns.tolist(), matte.tolist()) == ([10, 11], [22, 20], [255, 7])
     assert (old.tolist(), new.tolist()) == ([[1, 1023, 3], [900, 5, 6]], [[512, 0, 3], [899, 6, 6]])
+    again = pack(Repair(7, Kind.DIRT, rows, columns, matte, old, new, 1.0))
+    assert zstandard.decompress(again) == zstandard.decompress(packed)
 
 
 def test_the_record_holds_the_settings_the_version_and_the_models_hash(tmp_path, reel):
@@ -130,16 +133,17 @@ def test_frames_lost_from_the_output_are_written_again_from_the_record(tmp_path,
     assert contents(tmp_path / "out") == before
 
 
-@pytest.mark.parametrize("harm", ["newer", "cut short", "name"])
+@pytest.mark.parametrize("harm", ["newer", "cut short", "pixels", "name"])
 def test_a_record_that_cannot_be_trusted_is_refused(tmp_path, reel, harm):
     record = Record(tmp_path / "out")
-    wetgate.restore(reel, record.out, frames=(FIRST, FIRST))
+    wetgate.restore(reel, record.out)
     (shard,) = record.shards()
     if harm == "newer":
         (record.path / "job.json").write_text(json.dumps({"format": 2, "version": "9.0"}))
     elif harm == "cut short":
         shard.path.write_bytes(shard.path.read_bytes()[:1500])
     else:
+        change = "repairs SET pixels = 1000 * pixels" if harm == "pixels" else "frames SET name = CAST('../a' AS BLOB)"
         with closing(sqlite3.connect(shard.path)) as database, database:
-            database.execute("UPDATE frames SET name = ?", (b"../elsewhere.dpx",))
+            assert database.execute(f"UPDATE {change}").rowcount
     assert ("newer wetgate" if harm == "newer" else "is damaged") in refusal("undo", record.out, tmp_path / "back")

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,6 @@ from wetgate.repair import Box, Kind, Repair, State
 from wetgate.settings import Span
 
 _SCHEMA = """
-PRAGMA page_size = 1024;
 CREATE TABLE shard (context BLOB NOT NULL);
 CREATE TABLE frames (
     number INTEGER PRIMARY KEY, name BLOB NOT NULL, source BLOB, written BLOB, problem TEXT,
@@ -60,10 +60,15 @@ class Row(NamedTuple):
         box, follows = repair.box, map(int, repair.follows) if repair.follows else (None, None)
         what = int(repair.frame), place, repair.kind.value, repair.state.value, float(repair.confidence)
         where = box.top, box.left, *box.shape, len(repair.rows)
-        features = np.array(list(repair.features.values()), "<f4").tobytes()
-        return cls(
-            (*what, *where, *follows, repair.old.dtype.name, features, pack(repair, box)), tuple(repair.features)
-        )
+        features = np.fromiter(repair.features.values(), "<f4", len(repair.features)).tobytes()
+        stored = _type_name(repair.old.dtype), features, pack(repair)
+        return cls((*what, *where, *follows, *stored), tuple(repair.features))
+
+
+@cache
+def _type_name(kind: np.dtype) -> str:
+    """NumPy spells it out anew each time."""
+    return kind.name
 
 
 def shard_bytes(context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -> bytes:
