@@ -119,12 +119,16 @@ def test_a_header_that_claims_too_much_is_refused(tmp_path, width, height, reaso
         opened(tmp_path, data)
 
 
-def test_nothing_outside_the_frame_can_be_reached(tmp_path):
-    frame = opened(tmp_path, dpx_bytes(np.zeros((5, 7, 3))))
+@pytest.mark.parametrize("bits", [10, 16])
+@pytest.mark.parametrize(("row", "column"), [(5, 0), (0, 7), (-1, 0), (0, -1)])
+def test_nothing_outside_the_frame_can_be_reached(tmp_path, bits, row, column):
+    frame, pixel = opened(tmp_path, dpx_bytes(np.zeros((5, 7, 3)), bits)), (np.array([row]), np.array([column]))
     with pytest.raises(IndexError):
-        frame.samples(Box(0, 0, 6, 7))
+        frame.samples(Box(row, column, row + 1, column + 1))
     with pytest.raises(IndexError):
-        frame.save(tmp_path / "out.dpx", [Edit(np.array([5]), np.array([0]), np.zeros((1, 3), np.uint16))])
+        frame.samples_at(*pixel)
+    with pytest.raises(IndexError):
+        frame.save(tmp_path / "out.dpx", [Edit(*pixel, np.zeros((1, 3), np.uint16))])
 
 
 @needs_footage

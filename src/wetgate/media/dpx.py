@@ -5,113 +5,126 @@ This is the one format that no library handles for us: they lose header fields a
 
 from __future__ import annotations
 
-import mmap
 import os
 import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
-from xxhash import xxh3_64_digest
 
 from wetgate.coding import Coding
-from wetgate.media import uncached
+from wetgate.media import dpx_samples, dpx_words, uncached
 from wetgate.media.dpx_header import HEADER_BYTES, Layout, layout_of
-from wetgate.media.dpx_samples import luma_of_words, patch_pixels, unpack_pixels, unpack_runs, unpack_words
+from wetgate.media.files import mapped
 from wetgate.media.reel import Edit, FileFrame, Shape
 from wetgate.repair import Array, Box
 
 
 def shape_of(path: Path) -> Shape:
     with path.open("rb") as file:
-        return _layout(file).shape
+        return layout_of(file.read(HEADER_BYTES), os.fstat(file.fileno()).st_size).shape
 
 
 def read(path: Path, number: int) -> DpxFrame:
-    with path.open("rb") as file:
-        layout = _layout(file)
-        data = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
-    return DpxFrame(number, path, data, layout)
-
-
-def _layout(file: BinaryIO) -> Layout:
-    return layout_of(file.read(HEADER_BYTES), os.fstat(file.fileno()).st_size)
+    data = mapped(path)
+    layout = layout_of(data[:HEADER_BYTES].tobytes(), len(data))
+    return (_WordFrame if _has_a_pixel_to_a_word(layout) else DpxFrame)(number, path, data, layout)
 
 
 class DpxFrame(FileFrame):
     def __init__(self, number: int, path: Path, data: Array, layout: Layout) -> None:
         self.number, self._path, self._data = number, path, data
         self.height, self.width, self.channels, self.coding = layout.shape
-        self.checksum = xxh3_64_digest(data.data)
-        places, packing = np.array(layout.places), layout.packing
-        self._picture = tuple(packing), places[:, : self.channels].copy(), int(places.max()) + 1
-        self._alpha, self._in_order = places[:, 3:], layout.places == (tuple(range(self.channels)),)
+        places = np.array(layout.places)
+        self._packing, self._group = tuple(layout.packing), int(places.max()) + 1
+        self._colours, self._alpha = places[:, : self.channels].copy(), places[:, 3:]
+        self._picture = self._packing, self._colours, self._group
+        self._in_order = layout.places == (tuple(range(self.channels)),)
         self._bits = np.dtype(f"u{self.coding.kind.itemsize}")  # a float is handled as its bits
-        self._words = None
-        rgb = type(self.coding) is Coding and places.shape == (1, 3)
-        if rgb and packing.per_word == 3 and packing.stride == 4 * self.width and not packing.start % 4:
-            words = np.ndarray((self.height, self.width), np.uint32, data, packing.start)
-            self._words = words, packing.big_endian != (sys.byteorder == "big"), packing.shift - 20
 
     def samples(self, box: Box) -> Array:
-        self._check(box)
-        if self._words is None:
-            return self._unpacked(box, self._picture[1])
-        out = np.empty((*box.shape, self.channels), self._bits)
-        unpack_words(*self._words, box.top, box.left, out)
-        return out
-
-    def _unpacked(self, box: Box, places: Array) -> Array:
-        (packing, _, group), pixels, (height, width) = self._picture, len(places), box.shape
-        first, stop = box.left // pixels, -(-box.right // pixels)
-        groups = np.empty((height, stop - first, group), self._bits)
-        if groups.size:
-            unpack_runs(self._data, packing, box.top, first * group, groups.reshape(height, -1))
-        if not self._in_order:
-            groups = groups.take(places, 2).reshape(height, (stop - first) * pixels, places.shape[1])
-        return groups[:, box.left % pixels :][:, :width].view(self.coding.kind)
+        if box.top < 0 or box.left < 0 or box.bottom > self.height or box.right > self.width:
+            raise IndexError(f"{box} is not inside a frame of {self.width}x{self.height}")
+        return self._in_box(box)
 
     def samples_at(self, rows: Array, columns: Array) -> Array:
-        out = np.empty((*rows.shape, self.channels), self._bits)
-        rows, columns = self._inside(rows, columns)
-        if self._words is None:
-            unpack_pixels(self._data, *self._picture, rows, columns, out.reshape(-1, self.channels))
-        else:
-            words = self._words[0].take(rows * self.width + columns)[None]
-            words.flags.writeable = False  # as the mapped ones are, so that the kernel is compiled once
-            unpack_words(words, *self._words[1:], 0, 0, out.reshape(1, -1, self.channels))
-        return out.view(self.coding.kind)
+        out = np.empty((rows.size, self.channels), self._bits)
+        self._unpack_pixels(*self._inside(rows, columns), out)
+        return out.view(self.coding.kind).reshape(*rows.shape, self.channels)
 
     def fourth_channel(self) -> Array | None:
         return self._unpacked(self.box, self._alpha)[..., 0] if self._alpha.size else None
-
-    def luma(self, step: int) -> Array:
-        if not self._words:
-            return super().luma(step)
-        luma = np.empty((self.height // step, self.width // step), np.float32)
-        luma_of_words(*self._words, step, luma)
-        return luma
 
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
         if not edits:
             shutil.copyfile(self._path, path)
             return self.checksum
         rows, columns, samples = (np.concatenate(each) for each in zip(*edits, strict=True))
+        if samples.shape != (len(rows), self.channels):
+            raise IndexError(f"samples of {samples.shape} do not fit {len(rows)} pixels")
         data = uncached.aligned_copy(self._data)  # a mapped copy would fault on every row of a scratch
-        patch_pixels(data, *self._picture, *self._inside(rows, columns), samples.view(self._bits))
-        uncached.write(path, data)
-        return xxh3_64_digest(data.data)
+        self._patch(data, *self._inside(rows, columns), samples.view(self._bits))
+        return uncached.write(path, data)
 
-    def _check(self, box: Box) -> None:
-        """The kernels check no bounds."""
-        if box.top < 0 or box.left < 0 or box.bottom > self.height or box.right > self.width:
-            raise IndexError(f"{box} is not inside a frame of {self.width}x{self.height}")
+    def _promised(self) -> list[Array]:
+        return [self._data]
 
     def _inside(self, rows: Array, columns: Array) -> tuple[Array, Array]:
-        if rows.shape != columns.shape:
-            raise IndexError("rows and columns differ in shape")
-        if rows.size:
-            self._check(Box.around(rows, columns))
-        return rows.astype(np.int32, copy=False).ravel(), columns.astype(np.int32, copy=False).ravel()
+        """Flat and of one type, so that each kernel is compiled once."""
+        flat = rows.astype(np.int32, copy=False).ravel(), columns.astype(np.int32, copy=False).ravel()
+        if rows.shape != columns.shape or not dpx_samples.all_inside(*flat, self.height, self.width):
+            raise IndexError(f"not all these pixels are inside a frame of {self.width}x{self.height}")
+        return flat
+
+    def _in_box(self, box: Box) -> Array:
+        return self._unpacked(box, self._colours)
+
+    def _unpack_pixels(self, rows: Array, columns: Array, out: Array) -> None:
+        dpx_samples.unpack_pixels(self._data, self._picture, rows, columns, out)
+
+    def _patch(self, data: Array, rows: Array, columns: Array, samples: Array) -> None:
+        dpx_samples.patch_pixels(data, self._picture, rows, columns, samples)
+
+    def _unpacked(self, box: Box, places: Array) -> Array:
+        pixels, (height, width) = len(places), box.shape
+        first, stop = box.left // pixels, -(-box.right // pixels)
+        groups = np.empty((height, stop - first, self._group), self._bits)
+        if groups.size:
+            dpx_samples.unpack_runs(self._data, self._packing, box.top, first * self._group, groups.reshape(height, -1))
+        if not self._in_order:
+            groups = groups.take(places, 2).reshape(height, (stop - first) * pixels, places.shape[1])
+        return groups[:, box.left % pixels :][:, :width].view(self.coding.kind)
+
+
+class _WordFrame(DpxFrame):
+    def __init__(self, number: int, path: Path, data: Array, layout: Layout) -> None:
+        super().__init__(number, path, data, layout)
+        self._start, self._spare = layout.packing.start, layout.packing.shift - 20
+        self._swap = layout.packing.big_endian != (sys.byteorder == "big")
+        self._words = self._words_in(data)
+
+    def luma(self, step: int) -> Array:
+        luma = np.empty((self.height // step, self.width // step), np.float32)
+        dpx_words.block_means(self._words, self._swap, self._spare, step, luma)
+        return luma
+
+    def _in_box(self, box: Box) -> Array:
+        out = np.empty((*box.shape, 3), self._bits)
+        dpx_words.unpack_box(self._words, self._swap, self._spare, box.top, box.left, out)
+        return out
+
+    def _unpack_pixels(self, rows: Array, columns: Array, out: Array) -> None:
+        dpx_words.unpack_pixels(self._words, self._swap, self._spare, rows, columns, out)
+
+    def _patch(self, data: Array, rows: Array, columns: Array, samples: Array) -> None:
+        dpx_words.patch_pixels(self._words_in(data), self._swap, self._spare, rows, columns, samples)
+
+    def _words_in(self, data: Array) -> Array:
+        return np.ndarray((self.height, self.width), np.uint32, data, self._start)
+
+
+def _has_a_pixel_to_a_word(layout: Layout) -> bool:
+    shape, packing = layout.shape, layout.packing
+    rgb = type(shape.coding) is Coding and layout.places == ((0, 1, 2),)
+    return rgb and packing.per_word == 3 and packing.stride == 4 * shape.width and not packing.start % 4

@@ -1,7 +1,7 @@
 """Reads and patches the samples of a DPX file in place, whatever its packing.
 
-`data` is the file's bytes, `packing` a `Packing` as a plain tuple, and `places` the (pixels, channels) positions of the
-wanted channels within each group of `group` samples. The header's parser has checked that all of it is in the file.
+`data` is the file's bytes, and `packing` a `Packing` as a plain tuple. The header's parser has checked that every
+sample of the frame lies in the file.
 """
 
 from __future__ import annotations
@@ -12,11 +12,8 @@ from numba import njit
 from wetgate.repair import Array
 
 Numbers = tuple[int, ...]
-
-
-@njit(forceinline=True)
-def _swapped(word: np.uint32) -> np.uint32:
-    return np.uint32(word << 24 | (word & 0xFF00) << 8 | word >> 8 & 0xFF00 | word >> 24)
+Picture = tuple[Numbers, Array, int]
+"""`packing`, the (pixels, channels) places of the picture's samples within a group, and the samples in a group."""
 
 
 @njit(forceinline=True)
@@ -38,19 +35,31 @@ def _byte(packing: Numbers, at: int, significance: int) -> np.uint64:
     return np.uint64(at + (significance ^ (packing[5] - 1) * packing[9]))
 
 
+@njit(forceinline=True)
+def _locate_pixel(picture: Picture, row: int, column: int, channel: int) -> tuple[int, int]:
+    packing, places, group = picture
+    paired = len(places) - 1
+    return _locate(packing, row, (column >> paired) * group + places[column & paired, channel])
+
+
+@njit(cache=True)
+def all_inside(rows: Array, columns: Array, height: int, width: int) -> bool:
+    """No other kernel checks its bounds."""
+    inside = True
+    for n in range(len(rows)):
+        inside &= (np.uint32(rows[n]) < np.uint32(height)) & (np.uint32(columns[n]) < np.uint32(width))
+    return inside
+
+
 @njit(cache=True, nogil=True)
-def unpack_pixels(
-    data: Array, packing: Numbers, places: Array, group: int, rows: Array, columns: Array, out: Array
-) -> None:
-    bits, paired = packing[4], len(places) - 1
+def unpack_pixels(data: Array, picture: Picture, rows: Array, columns: Array, out: Array) -> None:
+    packing, bits = picture[0], picture[0][4]
     for n in range(len(out)):
-        row, column = rows[n], columns[n]
         for channel in range(out.shape[1]):
-            at, shift = _locate(packing, row, (column >> paired) * group + places[column & paired, channel])
+            at, shift = _locate_pixel(picture, rows[n], columns[n], channel)
             low, high = shift >> 3, (shift + bits - 1) >> 3
-            sample = np.int64(data[_byte(packing, at, low)]) | np.int64(data[_byte(packing, at, high)]) << 8 * (
-                high - low
-            )
+            first, last = np.int64(data[_byte(packing, at, low)]), np.int64(data[_byte(packing, at, high)])
+            sample = first | last << 8 * (high - low)
             for between in range(low + 1, high):
                 sample |= np.int64(data[_byte(packing, at, between)]) << 8 * (between - low)
             out[n, channel] = sample >> (shift & 7) & ((1 << bits) - 1)
@@ -61,7 +70,7 @@ def unpack_runs(data: Array, packing: Numbers, top: int, first: int, out: Array)
     """Fills each row of `out` with successive samples of a row of the file, from its sample `first`."""
     bits, word, per_word, shift, shift_step, big_endian = packing[4:]
     mask, count = (1 << bits) - 1, out.shape[1]
-    words = np.empty(count + 4, np.uint32)
+    words, thirds = np.empty(count + 4, np.uint32), np.empty(count + 4, np.uint16)
     for y in range(len(out)):
         at, lead = _locate(packing, top + y, first)
         last, tail = _locate(packing, top + y, first + count - 1)
@@ -75,17 +84,15 @@ def unpack_runs(data: Array, packing: Numbers, top: int, first: int, out: Array)
                 line[x] = np.uint16(a << 8 | b if big_endian else b << 8 | a) >> np.uint16(shift & 4) & mask
         else:
             for x in range(len(source) // 4):
-                whole = np.uint32(
-                    source[4 * x] | source[4 * x + 1] << 8 | source[4 * x + 2] << 16 | source[4 * x + 3] << 24
-                )
-                words[x] = _swapped(whole) if big_endian else whole
+                a, b, c, d = source[4 * x], source[4 * x + 1], source[4 * x + 2], source[4 * x + 3]
+                words[x] = a << 24 | b << 16 | c << 8 | d if big_endian else d << 24 | c << 16 | b << 8 | a
             if per_word == 3:
-                skipped = (lead - shift) // shift_step
+                for x in range(len(source) // 4):
+                    for k in range(3):
+                        thirds[3 * x + k] = words[x] >> np.uint32((shift + k * shift_step) & 31) & 1023
+                wanted = thirds[(lead - shift) // shift_step :]
                 for x in range(count):
-                    place = (x + skipped) * 0xAAAAAAAB >> 33
-                    line[x] = (
-                        np.int64(words[np.uint64(place)]) >> (shift + shift_step * (x + skipped - 3 * place)) & mask
-                    )
+                    line[x] = wanted[x]
             else:
                 for x in range(count):
                     bit = lead + x * bits
@@ -94,51 +101,14 @@ def unpack_runs(data: Array, packing: Numbers, top: int, first: int, out: Array)
 
 
 @njit(cache=True, nogil=True)
-def patch_pixels(
-    data: Array, packing: Numbers, places: Array, group: int, rows: Array, columns: Array, samples: Array
-) -> None:
+def patch_pixels(data: Array, picture: Picture, rows: Array, columns: Array, samples: Array) -> None:
     """Changes no bit but those of the samples."""
-    bits, paired = packing[4], len(places) - 1
+    packing, bits = picture[0], picture[0][4]
     for n in range(len(samples)):
-        row, column = rows[n], columns[n]
         for channel in range(samples.shape[1]):
-            at, shift = _locate(packing, row, (column >> paired) * group + places[column & paired, channel])
+            at, shift = _locate_pixel(picture, rows[n], columns[n], channel)
             mask, sample = ((1 << bits) - 1) << shift, np.int64(samples[n, channel]) << shift
             for byte in range(shift >> 3, (shift + bits + 7) >> 3):
                 place = _byte(packing, at, byte)
                 changed = mask >> 8 * byte & 255
                 data[place] = data[place] & ~changed | sample >> 8 * byte & changed
-
-
-@njit(cache=True, nogil=True)
-def unpack_words(words: Array, swap: bool, spare: int, top: int, left: int, out: Array) -> None:
-    """`unpack_runs` for what most scanners write: (height, width) words that each hold a 10-bit RGB pixel."""
-    for y in range(out.shape[0]):
-        line, pixels = words[top + y, left:], out[y].reshape(-1)
-        for x in range(out.shape[1]):
-            word = (_swapped(line[x]) if swap else line[x]) >> spare
-            pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = word >> 20 & 1023, word >> 10 & 1023, word & 1023
-
-
-@njit(cache=True, nogil=True)
-def luma_of_words(words: Array, swap: bool, spare: int, step: int, luma: Array) -> None:
-    sums = np.empty(luma.shape[1] * step, np.int32)
-    scale = np.float32(1 / (1023 * step * step * 3))
-    for y in range(len(luma)):
-        sums[:] = 0
-        for k in range(step):
-            line = words[y * step + k]
-            for x in range(len(sums)):
-                word = _swapped(line[x]) if swap else line[x]
-                word = np.uint32(word >> 2) if spare else word
-                sums[x] += np.int32((word >> 20 & 1023) + (word >> 10 & 1023) + (word & 1023))
-        means = luma[y]
-        if step == 2:  # the compiler vectorises only a step that it knows
-            for x in range(len(means)):
-                means[x] = np.float32(np.int32(sums[2 * x] + sums[2 * x + 1])) * scale
-        else:
-            for x in range(len(means)):
-                total = 0
-                for k in range(step):
-                    total += sums[np.uint64(x * step + k)]
-                means[x] = np.float32(total) * scale

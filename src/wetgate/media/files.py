@@ -1,13 +1,26 @@
-"""Checksums of files, and writing one so that it appears whole or not at all."""
+"""Maps, sums and copies files, and writes one so that it appears whole or not at all."""
 
 from __future__ import annotations
 
 import hashlib
+import mmap
 import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 from xxhash import xxh3_64
+
+from wetgate.errors import BadInput
+from wetgate.repair import Array
+
+
+def mapped(path: Path) -> Array:
+    """A file's bytes, read-only. They are read from the disk as they are looked at."""
+    with path.open("rb") as file:
+        if not os.fstat(file.fileno()).st_size:
+            raise BadInput("it is empty")
+        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
 
 
 def file_checksum(path: Path) -> bytes:

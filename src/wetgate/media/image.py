@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import OpenImageIO as oiio
-from xxhash import xxh3_64
 
 from wetgate.coding import GENTLE_KNEE, LINEAR_KNEE, Coding, Toned
 from wetgate.errors import BadInput
@@ -48,10 +47,6 @@ class ImageFrame(ArrayFrame, FileFrame):
         super().__init__(
             number, self._native(np.s_[: shape.channels]).astype(shape.coding.kind, copy=False), coding=shape.coding
         )
-        digest = xxh3_64()
-        for page in pages:
-            digest.update(page.pixels.data)
-        self.checksum = digest.digest()
 
     @classmethod
     def as_png(cls, number: int, pixels: Array) -> ImageFrame:
@@ -70,6 +65,9 @@ class ImageFrame(ArrayFrame, FileFrame):
         if (page := next(pages, None)) is None:
             return self.fourth_channel()
         return page[..., 0] >> self._spare if self._spare else page[..., 0]
+
+    def _promised(self) -> list[Array]:
+        return [page.pixels for page in self._pages]
 
     def _native(self, channels: slice | int) -> Array:
         """OpenImageIO stretches 10 and 12 bits to 16."""

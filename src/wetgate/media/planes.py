@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import av
 import numpy as np
-from xxhash import xxh3_64
 
 from wetgate.coding import Coding, YCbCr
 from wetgate.errors import BadInput
@@ -52,10 +51,6 @@ class PlanarFrame(StoredFrame):
         self.number, self.coding = number, coding
         self.planes = [np.ascontiguousarray(plane) for plane in planes]
         (self.height, self.width), self.channels = planes[0].shape, min(3, len(planes))
-        digest = xxh3_64()
-        for plane in self.planes:
-            digest.update(plane.data)
-        self.checksum = digest.digest()
 
     @classmethod
     def decoded(cls, number: int, picture: av.VideoFrame) -> PlanarFrame:
@@ -116,6 +111,9 @@ class PlanarFrame(StoredFrame):
         for view, plane in zip(_views(picture, self.coding.kind), self.planes, strict=True):
             view[:] = plane
         return picture
+
+    def _promised(self) -> list[Array]:
+        return self.planes
 
     def _places(self, rows: Array, columns: Array) -> list[tuple[Array, Array]]:
         tall, wide = self.coding.cell

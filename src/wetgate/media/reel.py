@@ -10,6 +10,8 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from xxhash import xxh3_64
+
 from wetgate.coding import Coding
 from wetgate.errors import BadInput
 from wetgate.frame import Frame, Mapper
@@ -57,7 +59,20 @@ def check_size(height: int, width: int) -> None:
 class StoredFrame(Frame):
     """A frame from a file."""
 
-    checksum: bytes  # of all that `undo` promises to give back: a DPX file's bytes, another format's samples
+    _checksum = b""
+
+    @abstractmethod
+    def _promised(self) -> Iterable[Array]:
+        """All that `undo` must give back, as contiguous arrays: a DPX file's bytes, another format's samples."""
+
+    @property
+    def checksum(self) -> bytes:
+        if not self._checksum:  # Python 3.11's `cached_property` would let only one frame be summed at a time
+            digest = xxh3_64()
+            for part in self._promised():
+                digest.update(part.data)
+            self._checksum = digest.digest()
+        return self._checksum
 
     @property
     def shape(self) -> Shape:

@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_64_digest
 
 from wetgate.repair import Array
 
@@ -24,9 +25,9 @@ def aligned_copy(data: Array) -> Array:
     return copy
 
 
-def write(path: Path, data: Array) -> None:
-    """`data` comes from `aligned_copy`."""
-    done = 0
+def write(path: Path, data: Array) -> bytes:
+    """`data` comes from `aligned_copy`. Returns the file's checksum."""
+    done, checksum = 0, xxh3_64_digest(data.data)  # while the processor's cache still holds them
     if _DIRECT and len(data) >= LARGE:
         try:
             with open(path, "wb", 0, opener=lambda name, flags: os.open(name, flags | _DIRECT, 0o666)) as file:
@@ -36,3 +37,4 @@ def write(path: Path, data: Array) -> None:
                 raise
     with path.open("ab" if done else "wb") as file:
         file.write(data[done:].data)
+    return checksum

@@ -76,16 +76,20 @@ def _files(
         if entry.source is None or not isinstance(frame, StoredFrame) or str(frame.shape) != job.picture:
             exact = output.prepare(Unreadable(entry.number, EDITED, path), entry.name, []).checksum == entry.written
         else:
-            output.prepare(frame, entry.name, undoing(shard.repairs(entry.number)))
-            rebuilt = read_file(staging / entry.name, entry.number)
-            exact = isinstance(rebuilt, StoredFrame) and rebuilt.checksum == entry.source
-            del rebuilt  # Windows cannot rename a file that is mapped
+            rebuilt = output.prepare(frame, entry.name, undoing(shard.repairs(entry.number)))
+            exact = rebuilt.checksum == entry.source or _checksum_as_read(staging / entry.name) == entry.source
         output.publish([entry.name])
         if file_checksum(path) != entry.written:
             return entry, EDITED
         return entry, None if exact else "it does not match the source's checksum"
 
     yield from crew.map(rebuild, frames)
+
+
+def _checksum_as_read(path: Path) -> bytes | None:
+    """For a format whose checksum is of its samples, and not of its file."""
+    frame = read_file(path, 0)
+    return frame.checksum if isinstance(frame, StoredFrame) else None
 
 
 def _video(
