@@ -1,3 +1,4 @@
+import struct
 import time
 import zlib
 from contextlib import ExitStack
@@ -62,6 +63,8 @@ FILES = {
     "associated.tif": (quantised(WITH_ALPHA, 16), {"oiio:UnassociatedAlpha": 0}),
     "two-pages.tif": (quantised(PICTURE, 16), {"pages": 2}),
     "float.tif": (PICTURE * 2, {}),
+    "half.tif": (PICTURE * 2, {"kind": "half", "tiff:half": 1}),
+    "plain-float.tif": (WITH_ALPHA * 2, {"compression": "none", "pages": 2}),
     "half.exr": (PICTURE * 40, {"kind": "half", "compression": "piz", "owner": "An archive"}),
     "float.exr": (WITH_ALPHA * 40, {}),
     "depth.exr": (WITH_ALPHA, {"names": {"R": "half", "G": "half", "B": "half", "Z": "float"}}),
@@ -147,6 +150,58 @@ def test_a_png_keeps_exactly_its_own_chunks(tmp_path):
     data = (tmp_path / "out.png").read_bytes()
     assert data[: data.index(b"IDAT") - 4] == plain[:33] + private
     assert data.endswith(private + plain[-12:])
+
+
+def scanners_tiff(pixels, order, word, deflated, strips_last):
+    """In one strip, with a private tag that holds an offset to a note. Returns the file, and that tag's entry."""
+    offset, count = ("I", "H") if word == 4 else ("Q", "Q")
+    samples = pixels.astype(f"{order}u2").tobytes()
+    strip = zlib.compress(samples) if deflated else samples
+    strip += bytes(len(strip) % 2)
+    strip_at, directory_at = (512, 32) if strips_last else (32, 32 + len(strip))
+    (height, width, channels), mark = pixels.shape, {"<": b"II", ">": b"MM"}[order]
+    tags = {256: width, 257: height, 258: 16, 259: 8 if deflated else 1, 262: 2, 273: strip_at, 277: channels}
+    tags |= {278: height, 279: len(strip), 51000: 16}
+    entries = [struct.pack(f"{order}HH{offset}I", tag, 4, 1, value) + bytes(word - 4) for tag, value in tags.items()]
+    directory = struct.pack(order + count, len(entries)) + b"".join(entries) + bytes(word)
+    version = struct.pack(f"{order}H", 42) if word == 4 else struct.pack(f"{order}HHH", 43, 8, 0)
+    head = (mark + version + struct.pack(order + offset, directory_at)).ljust(16, b"\0") + b"Keycode KJ 23 12"
+    return (head + directory).ljust(512, b"\0") + strip if strips_last else head + strip + directory, entries[-1]
+
+
+@pytest.mark.parametrize(("order", "word"), [("<", 4), (">", 4), (">", 8)])
+@pytest.mark.parametrize("deflated", [False, True])
+@pytest.mark.parametrize("strips_last", [False, True])
+def test_a_tiff_keeps_its_private_tags_and_what_they_point_to(tmp_path, order, word, deflated, strips_last):
+    pixels = quantised(clean_clip(1, 600, 50)[0], 16)
+    source, private = scanners_tiff(pixels, order, word, deflated, strips_last)
+    (tmp_path / "a.tif").write_bytes(source)
+    frame = image.read(tmp_path / "a.tif", 0)
+    edit, repaired = some_edit(frame), pixels.copy()
+    repaired[edit.rows, edit.columns] = edit.samples
+    frame.save(tmp_path / "out.tif", [edit])
+    image.read(tmp_path / "out.tif", 0).save(tmp_path / "back.tif", [edit._replace(samples=pixels[edit[:2]])])
+    for name, expected in (("out.tif", repaired), ("back.tif", pixels)):
+        data = (tmp_path / name).read_bytes()
+        directory = int.from_bytes(data[word : 2 * word], "big" if order == ">" else "little")
+        assert np.array_equal(read(tmp_path / name)[0][0], expected)
+        assert private in data[directory:][:400]
+        assert (data[:4], data[16:32]) == (source[:4], source[16:32])
+        assert len(data) < 1.15 * len(source)
+    assert deflated or data == source
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_a_tiff_whose_white_is_zero_stays_so(tmp_path, bits):
+    source = write(tmp_path / "a.tif", quantised(PICTURE[..., :1], bits))
+    black_is_zero, white_is_zero = (struct.pack("<HHII", 262, 3, 1, value) for value in (1, 0))
+    source.write_bytes(source.read_bytes().replace(black_is_zero, white_is_zero))
+    frame = image.read(source, 0)
+    edit = some_edit(frame)
+    frame.save(tmp_path / "out.tif", [edit._replace(samples=frame.samples_at(*edit[:2]))])
+    ((before, _),), ((after, attributes),) = read(source), read(tmp_path / "out.tif")
+    assert attributes["tiff:PhotometricInterpretation"] == "0"
+    assert np.array_equal(before, after)
 
 
 def test_a_picture_past_the_size_limit_is_refused(tmp_path):

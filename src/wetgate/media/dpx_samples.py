@@ -45,10 +45,10 @@ def _locate_pixel(picture: Picture, row: int, column: int, channel: int) -> tupl
 @njit(cache=True)
 def all_inside(rows: Array, columns: Array, height: int, width: int) -> bool:
     """No other kernel checks its bounds."""
-    inside = True
+    outside = 0
     for n in range(len(rows)):
-        inside &= (np.uint32(rows[n]) < np.uint32(height)) & (np.uint32(columns[n]) < np.uint32(width))
-    return inside
+        outside |= rows[n] | columns[n] | height - 1 - rows[n] | width - 1 - columns[n]  # negative if any is
+    return outside >= 0
 
 
 @njit(cache=True, nogil=True)

@@ -1,12 +1,10 @@
-"""PNG, TIFF, OpenEXR and JPEG 2000 frames, through OpenImageIO, with every page, channel and attribute kept."""
+"""PNG, TIFF, OpenEXR and JPEG 2000 frames. The first one or three channels of a file's first page are the picture."""
 
 from __future__ import annotations
 
-import errno
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import OpenImageIO as oiio
@@ -14,39 +12,26 @@ import OpenImageIO as oiio
 from wetgate.coding import GENTLE_KNEE, LINEAR_KNEE, Coding, Toned
 from wetgate.errors import BadInput
 from wetgate.frame import ArrayFrame
-from wetgate.media.files import copy, file_checksum
+from wetgate.media import uncached
+from wetgate.media.files import copy, file_checksum, mapped
+from wetgate.media.pages import Page, decoded, opened, write
 from wetgate.media.png import with_chunks_of
 from wetgate.media.reel import Edit, FileFrame, Shape, check_size
+from wetgate.media.tiff import FirstPage
 from wetgate.repair import Array
 
 MOST_BYTES = 2**32  # of one file's samples
 MOST_PAGES = 64
-LOSSY = ("jpeg", "ojpeg", "webp", "dwaa", "dwab", "b44", "b44a", "pxr24")
-_PNG_FILTER_UP = 32
-_PROBE_BYTES = 2**16
 _BARE_STREAM = b"\xff\x4f"
 _KINDS: dict[str, Any] = {"uint8": np.uint8, "uint16": np.uint16, "half": np.float16, "float": np.float32}
 
-oiio.attribute("threads", 1)  # frames are read side by side already
-oiio.attribute("exr_threads", -1)
-oiio.attribute("imageinput:strict", 1)
-
-
-class Page(NamedTuple):
-    spec: Any  # an ImageSpec
-    pixels: Array  # (h, w, every channel), as OpenImageIO gives them
-
 
 class ImageFrame(ArrayFrame, FileFrame):
-    """The first one or three channels of a file's first page are the picture."""
-
     def __init__(self, number: int, pages: Sequence[Page], form: str, path: Path | None = None) -> None:
         self._pages, self._form, self._path = pages, form, path
-        shape = _shape(pages[0].spec, form)
-        self._spare = _spare_bits(pages[0].spec)
-        super().__init__(
-            number, self._native(np.s_[: shape.channels]).astype(shape.coding.kind, copy=False), coding=shape.coding
-        )
+        self._spare, shape = _spare_bits(pages[0].spec), _shape(pages[0].spec, form)
+        picture = self._native(np.s_[: shape.channels]).astype(shape.coding.kind, copy=False)
+        super().__init__(number, picture, coding=shape.coding)
 
     @classmethod
     def as_png(cls, number: int, pixels: Array) -> ImageFrame:
@@ -66,6 +51,9 @@ class ImageFrame(ArrayFrame, FileFrame):
             return self.fourth_channel()
         return page[..., 0] >> self._spare if self._spare else page[..., 0]
 
+    def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
+        return copy(self._path, path) if self._path and not edits else self._save_edited(path, edits)
+
     def _promised(self) -> list[Array]:
         return [page.pixels for page in self._pages]
 
@@ -74,19 +62,23 @@ class ImageFrame(ArrayFrame, FileFrame):
         pixels = self._pages[0].pixels[..., channels]
         return pixels >> self._spare if self._spare else pixels
 
-    def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        if self._path and not edits:
-            return copy(self._path, path)
-        first = self._pages[0]
-        pixels, spare = first.pixels.copy(), self._spare
-        for rows, columns, samples in edits:
-            stretched = samples << spare | samples >> (16 - 2 * spare) if spare else samples
-            pixels[rows, columns, : self.channels] = stretched
+    def _save_edited(self, path: Path, edits: Sequence[Edit]) -> bytes:
         named = path.with_name(f"{path.name}{self._suffix()}")
-        _write(named, [Page(first.spec, pixels), *self._pages[1:]], self._form)
+        write(named, [self._edited(edits), *self._pages[1:]], self._form)
         if self._form == "png" and self._path:
             named.write_bytes(with_chunks_of(self._path.read_bytes(), named.read_bytes()))
         return file_checksum(named.replace(path))
+
+    def _edited(self, edits: Sequence[Edit]) -> Page:
+        pixels = self._pages[0].pixels.copy()
+        self._patch(pixels, edits)
+        return Page(self._pages[0].spec, pixels)
+
+    def _patch(self, pixels: Array, edits: Sequence[Edit]) -> None:
+        spare = self._spare
+        for rows, columns, samples in edits:
+            stretched = samples << spare | samples >> (16 - 2 * spare) if spare else samples
+            pixels[rows, columns, : self.channels] = stretched
 
     def _suffix(self) -> str:
         """The JPEG 2000 writer chooses between a boxed file and a bare stream by these exact extensions."""
@@ -96,54 +88,59 @@ class ImageFrame(ArrayFrame, FileFrame):
             return ".j2k" if file.read(2) == _BARE_STREAM else ".jp2"
 
 
+class _TiffFrame(ImageFrame):
+    def _save_edited(self, path: Path, edits: Sequence[Edit]) -> bytes:
+        assert self._path is not None
+        source, like = FirstPage(mapped(self._path)), self._pages[0].pixels
+        if (plain := source.plain(like.shape, like.dtype)) is None:
+            write(path, [_as_stored(self._edited(edits), source)], "tiff")
+            path.write_bytes(source.with_pixels_of(FirstPage(np.fromfile(path, np.uint8))))
+            return file_checksum(path)
+        data = uncached.aligned_copy(source.data)
+        self._patch(plain.pixels(data), edits)
+        return uncached.write(path, data)
+
+
+def _as_stored(page: Page, source: FirstPage) -> Page:
+    """OpenImageIO always writes in this machine's byte order, and with black as zero."""
+    spec, pixels = oiio.ImageSpec(page.spec), page.pixels
+    if source.white_is_zero and pixels.dtype == np.uint8:  # the only depth that it inverts on reading
+        pixels = ~pixels
+    if source.swapped:
+        spec.attribute("tiff:Predictor", 1)  # none, as differences between swapped words would be wrong
+        pixels = pixels.byteswap()
+    return Page(spec, pixels)
+
+
 def shape_of(path: Path) -> Shape:
-    with _opened(path) as file:
+    with opened(path) as file:
         return _shape(file.spec(), file.format_name())
 
 
 def read(path: Path, number: int) -> ImageFrame:
     pages: list[Page] = []
-    with _opened(path) as file:
-        _shape(file.spec(), file.format_name())
+    with opened(path) as file:
+        form = file.format_name()
+        _shape(file.spec(), form)
         while file.seek_subimage(len(pages), 0):
             spec = oiio.ImageSpec(file.spec())
             _check(spec, sum(page.pixels.nbytes for page in pages))
             if len(pages) == MOST_PAGES:
                 raise BadInput(f"it has more than {MOST_PAGES} pages; save each frame as a file")
-            pixels = file.read_image(len(pages), 0, 0, spec.nchannels, spec.format)
-            if pixels is None:
-                raise BadInput(_complaint(file.geterror()))
-            pages.append(Page(spec, pixels))
-        return ImageFrame(number, pages, file.format_name(), path)
+            plain = _mapped_pixels(path, spec) if form == "tiff" and not pages else None
+            pages.append(Page(spec, decoded(file, len(pages), spec) if plain is None else plain))
+    return (_TiffFrame if form == "tiff" else ImageFrame)(number, pages, form, path)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    if not path.stat().st_size:
-        raise BadInput("it is empty")
-    untouched = oiio.ImageSpec()
-    untouched.attribute("oiio:UnassociatedAlpha", 1)
-    file = oiio.ImageInput.open(_name(path), untouched)
-    if file is None:
-        raise BadInput(_complaint(oiio.geterror()))
-    try:
-        if file.format_name() not in ("png", "tiff", "openexr", "jpeg2000"):
-            raise BadInput(f"it is really a {file.format_name().upper()} file")
-        yield file
-    finally:
-        file.geterror()  # or the library prints it
-        file.close()
+def _mapped_pixels(tiff: Path, spec: Any) -> Array | None:
+    """If they need no decoding. They are copied only to put them in this machine's byte order and alignment."""
+    page = FirstPage(mapped(tiff))
+    plain = page.plain((spec.height, spec.width, spec.nchannels), _kind(spec))
+    return None if plain is None else np.require(plain.pixels(page.data), _kind(spec), ["ALIGNED"])
 
 
-def _name(path: Path) -> str:
-    try:
-        return str(path).encode().decode()
-    except UnicodeEncodeError as error:
-        raise BadInput(f"the path {path} is not UTF-8, which this format's library needs; rename it") from error
-
-
-def _complaint(message: str) -> str:
-    return f"it is damaged, or not an image ({message.strip().splitlines()[0] if message.strip() else 'no picture'})"
+def _kind(spec: Any) -> np.dtype:
+    return np.dtype(_KINDS[str(spec.channelformat(0))])
 
 
 def _check(spec: Any, bytes_so_far: int = 0) -> None:
@@ -167,44 +164,9 @@ def _shape(spec: Any, form: str) -> Shape:
     if spec.get_string_attribute("tiff:ColorSpace") not in ("", "RGB", "palette", "YCbCr"):
         raise BadInput(f"it is {spec.get_string_attribute('tiff:ColorSpace')}, not grey or RGB")
     grey = spec.nchannels < 3 or (form == "openexr" and spec.channelnames[0] == "Y")
-    kind = np.dtype(_KINDS[str(spec.channelformat(0))])
+    kind = _kind(spec)
     if kind.kind == "f":
         coding: Coding = Toned(kind, 1.0, knee=LINEAR_KNEE if form == "openexr" else GENTLE_KNEE)
     else:
         coding = Coding(kind, np.iinfo(kind).max >> _spare_bits(spec))
     return Shape(spec.height, spec.width, 1 if grey else 3, coding)
-
-
-def _write(path: Path, pages: Sequence[Page], form: str) -> None:
-    file: Any = oiio.ImageOutput.create(form)
-    name = _name(path)
-    specs = tuple(_for_writing(page.spec, form) for page in pages)
-    written = file.open(name, specs) if len(specs) > 1 else file.open(name, specs[0])
-    for place, (spec, page) in enumerate(zip(specs, pages, strict=True)):
-        written = written and (not place or file.open(name, spec, "AppendSubimage")) and file.write_image(page.pixels)
-    if not (file.close() and written):
-        raise OSError(errno.EIO, f"cannot write ({' '.join(file.geterror().split())})", str(path))
-    # The library does not notice if its last buffer is lost on closing. A disk that refused that refuses this too.
-    size = path.stat().st_size
-    with path.open("ab") as probe:
-        probe.write(bytes(_PROBE_BYTES))
-        probe.truncate(size)
-
-
-def _for_writing(source: Any, form: str) -> Any:
-    spec = oiio.ImageSpec(source)
-    if spec.get_string_attribute("compression").partition(":")[0] in LOSSY:
-        spec.attribute("compression", "zip")
-    if form in ("tiff", "openexr") and spec.getattribute("DateTime") is None:
-        spec.attribute("DateTime", "")  # or the library adds the time of writing
-    if spec.get_int_attribute("oiio:BitsPerSample", 8) < 8:  # repairs are made, and recorded, at 8 bits
-        spec.erase_attribute("oiio:BitsPerSample")
-    if form == "jpeg2000":  # its writer would divide by alpha, and does not know the depth as its reader types it
-        spec.attribute("oiio:UnassociatedAlpha", 1)
-        spec.attribute("oiio:BitsPerSample", spec.get_int_attribute("oiio:BitsPerSample"))
-    if form == "png":
-        spec.attribute("compression", "rle")  # grain has no repeats worth a search
-        spec.attribute("png:filter", _PNG_FILTER_UP)
-    if form == "tiff" and spec.get_string_attribute("compression") == "zip":
-        spec.attribute("compression", "zip:1")
-    return spec
