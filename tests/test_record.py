@@ -4,14 +4,16 @@ import sqlite3
 from contextlib import closing
 from dataclasses import asdict, replace
 
+import cv2
 import numpy as np
 import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
-from reels import FIRST, contents, dirty_clip, refusal, wetgate_says, write_dpx_reel
+from reels import FIRST, contents, dirty_clip, quantised, refusal, wetgate_says, write_dpx_reel
 
 import wetgate
+from wetgate.media import pages
 from wetgate.options import settings_from
 from wetgate.record.folder import Record
 from wetgate.record.job import models_hash
@@ -131,6 +133,17 @@ def test_frames_lost_from_the_output_are_written_again_from_the_record(tmp_path,
     emptied.write_bytes(b"")
     assert wetgate.restore(reel, tmp_path / "out").resumed == 6
     assert contents(tmp_path / "out") == before
+
+
+def test_frames_that_a_later_version_encodes_in_other_bytes_are_not_taken_for_edited(tmp_path, monkeypatch):
+    (tmp_path / "scan").mkdir()
+    for number, frame in enumerate(quantised(dirty_clip(5), 8)):
+        cv2.imwrite(str(tmp_path / "scan" / f"{number}.png"), frame)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(pages, "_PNG_FILTER_UP", 0)
+        assert wetgate.restore(tmp_path / "scan", tmp_path / "out", detect_only=True).dirt
+    assert wetgate.apply(tmp_path / "out") == 5
+    assert wetgate.undo(tmp_path / "out", tmp_path / "back").inexact == {}
 
 
 @pytest.mark.parametrize("harm", ["newer", "cut short", "pixels", "name"])

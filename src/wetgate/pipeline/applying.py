@@ -99,9 +99,10 @@ class _Work:
 
         prepared = self.crew.map(prepare, self.footage.read(numbers))
         for shard, block in groupby(prepared, lambda each: self._shard(each[0])):
-            changed = {}
+            changed, written = {}, {entry.number: entry.written for entry in shard.entries()}
             for number, repairs, frame in block:
-                if number in self.changes:
+                # Another version of wetgate, or of a library, may encode the same samples in other bytes.
+                if number in self.changes or frame.checksum != written[number]:
                     changed[number] = repairs, frame.checksum
                 yield frame
             if changed:
@@ -115,7 +116,7 @@ class _Work:
             rows += [Row.of(*each) for each in enumerate(repairs)]
         path = self._for_record(revisions.REVISED) / shard.path.name
         path.write_bytes(shard_bytes(shard.context(), entries, rows))
-        digests = revisions.digests_of(shard.path) | {number: self.changes[number] for number in changed}
+        digests = revisions.digests_of(shard.path) | {n: self.changes[n] for n in changed.keys() & self.changes}
         revisions.note_digests(path, digests)
 
     def _commit(self, files: list[Path]) -> None:
