@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -16,6 +17,7 @@ import numpy as np
 from wetgate.errors import BadInput
 from wetgate.methods import METHODS
 from wetgate.models import PROVIDERS
+from wetgate.record.job import models_hash
 from wetgate.repair import Array, Box
 from wetgate.settings import ALPHA, ARRAY, KeepOut, Override, Settings, Span, Tuning
 
@@ -34,18 +36,16 @@ def settings_from(file: str | PathLike[str] | None = None, **options: Any) -> Se
     """Those of a TOML file, if any, under the options that are not None. Regions and cuts from both add up."""
     given = _checked({key: value for key, value in options.items() if value is not None}, Path())
     filed = {} if file is None else _filed(Path(file))
-    merged = (
-        filed | given | {key: filed[key] + given[key] for key in ("keep_out", "cuts") if key in filed.keys() & given}
-    )
+    merged = filed | given | {key: filed.get(key, ()) + given.get(key, ()) for key in ("keep_out", "cuts")}
     settings = Settings(
         Tuning(**{key: merged[key] for key in TUNING_KEYS if key in merged}),
-        cuts=frozenset(merged.get("cuts", ())),
+        cuts=frozenset(merged["cuts"]),
         overrides=merged.get("range", ()),
-        keep_out=merged.get("keep_out", ()),
+        keep_out=merged["keep_out"],
         **{slot: merged[slot] for slot in (*METHODS, *SIDECAR_KEYS, "model") if slot in merged},
     )
     if settings.model:
-        _refuse_other_finder(settings, settings.model)
+        _check_suits(settings, settings.model)
     return settings
 
 
@@ -159,15 +159,22 @@ def _model(path: Path) -> str:
         raise BadInput(f"model {path}: {getattr(error, 'strerror', error)}") from error
 
 
-def _refuse_other_finder(settings: Settings, model: str) -> None:
+def _check_suits(settings: Settings, text: str) -> None:
+    """Refuses a model that was taught on another detector, and warns of one taught on other networks."""
     from wetgate.taught import model_from
 
-    for kind, classifier in model_from(model).items():
+    model = model_from(text)
+    for kind, classifier in model.items():
         if classifier.detector != settings.finder(kind):
             raise BadInput(
                 f"the model was taught on the {kind} detector {classifier.detector!r}, not {settings.finder(kind)!r}; "
                 "use that one, or teach another model"
             )
+    if any(each.weights.any() and each.networks != (models_hash(),) for each in model.values()):
+        logging.getLogger("wetgate").warning(
+            "wetgate: the model was taught on what another version of wetgate found, so it may correct this one "
+            "wrongly; review the result, and teach a new model from it"
+        )
 
 
 def _cut(value: Any) -> int:

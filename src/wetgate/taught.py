@@ -44,6 +44,7 @@ class Classifier:
     deviation: Array
     centres: Array  # (bumps, names), in deviations
     weights: Array  # (2 + names + bumps,)
+    networks: tuple[str, ...] = ()  # hashes of the shipped networks whose findings it learnt from; 0.1.0 wrote none
 
     def standard(self, features: Array) -> Array:
         """Of (n, names) `squashed` features. One that is missing is taken to be usual."""
@@ -80,11 +81,7 @@ _ARRAYS = ("mean", "deviation", "centres", "weights")
 
 
 def model_text(model: Model) -> str:
-    classifiers = {
-        kind.value: {"detector": each.detector, "names": each.names}
-        | {key: getattr(each, key).tolist() for key in _ARRAYS}
-        for kind, each in model.items()
-    }
+    classifiers = {kind.value: _plain(each) for kind, each in model.items()}
     return json.dumps({"what": WHAT, "format": FORMAT, "classifiers": classifiers}, separators=(",", ":")) + "\n"
 
 
@@ -103,6 +100,11 @@ def model_from(text: str) -> Model:
     return model
 
 
+def _plain(classifier: Classifier) -> dict[str, Any]:
+    words = {"detector": classifier.detector, "networks": classifier.networks, "names": classifier.names}
+    return words | {key: getattr(classifier, key).tolist() for key in _ARRAYS}
+
+
 def _classifier(plain: dict[str, Any]) -> Classifier:
     names = tuple(map(str, plain["names"]))
     mean, deviation, centres, weights = arrays = [np.array(plain[key], np.float32) for key in _ARRAYS]
@@ -110,4 +112,5 @@ def _classifier(plain: dict[str, Any]) -> Classifier:
     fitting = mean.shape == deviation.shape == (len(names),) and weights.shape == (2 + len(names) + len(centres),)
     if not (fitting and all(np.isfinite(each).all() for each in arrays) and (deviation > 0).all()):
         raise ValueError
-    return Classifier(str(plain["detector"]), names, mean, deviation, centres, weights)
+    networks = tuple(map(str, plain.get("networks", ())))
+    return Classifier(str(plain["detector"]), names, mean, deviation, centres, weights, networks)

@@ -13,9 +13,9 @@ from reviewed import DIRT, restored, snowy
 
 import wetgate
 from wetgate.dirt import licsar
-from wetgate.lab.teaching import Examples, learn
 from wetgate.record.decisions import Act
 from wetgate.repair import Kind, State
+from wetgate.review.teaching import Examples, learn
 from wetgate.taught import chance, model_from, squashed
 
 SROD = ("--dirt-detector", "srod", "--only", "dirt")

@@ -23,17 +23,19 @@ from wetgate.pipeline.revising import Revised, revised
 from wetgate.record.decisions import Act, Decision
 from wetgate.record.folder import Record
 from wetgate.record.index import Index
-from wetgate.record.revisions import REVISED
+from wetgate.record.revisions import PENDING, REVISED, digests_of
 from wetgate.record.rulings import UNDECIDED, Ruling, Rulings
+from wetgate.record.shard import Shard
 from wetgate.repair import Array, Box
 from wetgate.review.doubts import Doubts
 from wetgate.settings import Span
 from wetgate.taught import model_from, model_text
 
 if TYPE_CHECKING:
-    from wetgate.lab.teaching import Effect
+    from wetgate.review.teaching import Effect
 
 MODEL = "taught.json"  # in the record
+REVISIONS_HELD = 200  # frames
 
 
 class Desk:
@@ -84,12 +86,29 @@ class Desk:
         return self.rulings().on(number) if self.record.decisions.path.exists() else Ruling()
 
     def repairs(self, number: int) -> Revised:
-        key = number, self.ruling(number).digest
-        if not key[1]:
+        """As the frame is, or will be when the decisions are applied."""
+        ruling = self.ruling(number)
+        if not any(ruling):
             return Revised(self.footage.found(number), [])
-        result = self._revised.get(key) or revised(self.footage, self.rulings(), number)
-        self._revised = dict([*self._revised.items(), (key, result)][-200:])
+        key = number, ruling.digest
+        known = self._revised.get(key) or self._applied(number, ruling)
+        result = known or revised(self.footage, self.rulings(), number)
+        self._revised = dict([*self._revised.items(), (key, result)][-REVISIONS_HELD:])
         return result
+
+    def _applied(self, number: int, ruling: Ruling) -> Revised | None:
+        """What OUT holds, if it follows this ruling. Another version of wetgate would not make just the same anew."""
+        found = self.footage.shard(number)
+        shard = Shard(self.record.path / REVISED / found.path.name, found.span)
+        if digests_of(shard.path).get(number) != ruling.digest or (self.record.path / PENDING).exists():
+            return None
+        repairs, marks = shard.repairs(number), [mark.id for mark in ruling.marks]
+        by_hand = len(repairs) - len(self.footage.found(number))
+        if by_hand == len(marks):
+            return Revised(repairs, marks)
+        # Some marks came to nothing, and the record does not say which.
+        made = revised(self.footage, self.rulings(), number).marks
+        return Revised(repairs, made) if by_hand == len(made) else None
 
     def decide(self, act: Act, rows: Array, seen: bool = True, **details: Any) -> Decision:
         """On the tracks of these rows. Only what was `seen` teaches."""
@@ -139,9 +158,9 @@ class Desk:
 
     def teach(self) -> list[Effect]:
         """Keeps the model in the record, and ranks by it from now on."""
-        from wetgate.lab.teaching import teach  # SciPy's optimiser would hold up the page's opening
+        from wetgate.review.teaching import teach  # SciPy's optimiser would hold up the page's opening
 
-        model, effects = teach([(self.footage.job.settings, self.rulings())])
+        model, effects = teach([(self.footage.job, self.rulings())])
         with self._lock:
             write_whole(self.record.path / MODEL, model_text(model).encode(), self.record.path)
         with ThreadPoolExecutor(1) as ranker:
@@ -156,7 +175,7 @@ class Desk:
         index = self.index
         if not self.taught:
             return Doubts.of(index, index.confidence)
-        from wetgate.lab.teaching import rescored
+        from wetgate.review.teaching import rescored
 
         text = (self.record.path / MODEL).read_bytes()
         try:

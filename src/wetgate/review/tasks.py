@@ -9,9 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wetgate.errors import BadInput
-from wetgate.lab import teaching
 from wetgate.pipeline.workers import hired
-from wetgate.review import exports
+from wetgate.review import exports, teaching
 from wetgate.review.desk import Desk
 from wetgate.review.display import Grade
 from wetgate.taught import model_text
@@ -33,12 +32,10 @@ def apply(
 
 def teach(restored: Where | Sequence[Where], model: Where, *, overwrite: bool = False) -> list[teaching.Effect]:
     """Trains on the decisions of one or more reviewed outputs, and writes a model for `restore`."""
-    outs = dict.fromkeys(
-        Path(each).resolve() for each in ([restored] if isinstance(restored, str | PathLike) else restored)
-    )
-    desks = [Desk(out) for out in outs]
+    outs = [restored] if isinstance(restored, str | PathLike) else restored
+    desks = [Desk(out) for out in dict.fromkeys(Path(each).resolve() for each in outs)]
     with hired(1), _placed(Path(model), desks, overwrite) as path:
-        taught, effects = teaching.teach([(desk.footage.job.settings, desk.rulings()) for desk in desks])
+        taught, effects = teaching.teach([(desk.footage.job, desk.rulings()) for desk in desks])
         path.write_text(model_text(taught), "utf-8")
     return effects
 
@@ -63,9 +60,7 @@ def report(
     if not any((html, csv, json, mattes, truth)):
         html = f"{desk.record.out}.report.html"
     if any((html, csv, json, mattes)) and (count := desk.unapplied()):
-        raise BadInput(
-            f"decisions on {count} of its frames are not in {restored} yet; run `wetgate review --apply` on it"
-        )
+        raise BadInput(f"decisions on {count} of its frames are not in {restored} yet; run `wetgate review --apply`")
     with hired(workers) as crew, ExitStack() as placing:
         writers: list[tuple[Where | None, Callable[[Path], None]]] = [
             (truth, lambda path: exports.write_truth(desk, path, crew)),

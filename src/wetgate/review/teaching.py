@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 
 from wetgate.errors import BadInput
 from wetgate.record.index import Index
+from wetgate.record.job import Job
 from wetgate.record.rulings import Rulings
 from wetgate.repair import Array, Kind
-from wetgate.settings import Settings
 from wetgate.taught import UNTAUGHT, Classifier, Model, chance, log_odds
 
 FEWEST, FEWEST_EACH_WAY = 20, 5  # decisions on a kind of damage
@@ -61,18 +61,19 @@ class Effect:
         )
 
 
-def teach(reels: Sequence[tuple[Settings, Rulings]]) -> tuple[Model, list[Effect]]:
+def teach(reels: Sequence[tuple[Job, Rulings]]) -> tuple[Model, list[Effect]]:
+    """A classifier for each kind of damage that has decisions enough, and the effect for each that has any."""
     model, effects = {}, []
     for kind in Kind:
-        sets = [(settings.finder(kind), _examples(rulings, kind)) for settings, rulings in reels]
-        sets = [(detector, examples) for detector, examples in sets if len(examples.damage)]
-        detectors = sorted({detector for detector, _ in sets})
+        sets = [(job, examples) for job, rulings in reels if len((examples := _examples(rulings, kind)).damage)]
+        detectors = sorted({job.settings.finder(kind) for job, _ in sets})
         if len(detectors) > 1:
             raise BadInput(f"these reels were searched by different {kind} detectors: {' and '.join(detectors)}")
         if sets:
             classifier, effect = learn(kind, detectors[0], _pooled([examples for _, examples in sets]))
             effects.append(effect)
-            model.update({kind: classifier} if classifier else {})
+            if classifier:
+                model[kind] = replace(classifier, networks=tuple(sorted({job.models for job, _ in sets})))
     if not model:
         raise BadInput("; ".join(map(str, effects)) or "nothing has been accepted, rejected or promoted yet")
     return model, effects
@@ -108,15 +109,18 @@ def _examples(rulings: Rulings, kind: Kind) -> Examples:
 
 
 def _pooled(sets: list[Examples]) -> Examples:
+    """With the features that all of them have."""
     names = tuple(name for name in sets[0].names if all(name in each.names for each in sets))
-    features = np.vstack([each.features[:, [each.names.index(name) for name in names]] for each in sets])
-    columns = [features, *(np.concatenate([each[field] for each in sets]) for field in (2, 3, 4))]
-    chosen = np.sort(np.random.default_rng(0).permutation(len(features))[:MOST])
+    features = [each.features[:, [each.names.index(name) for name in names]] for each in sets]
+    others = zip(*((each.confidence, each.damage, each.shots) for each in sets), strict=True)
+    columns = [np.concatenate(parts) for parts in (features, *others)]
+    chosen = np.sort(np.random.default_rng(0).permutation(len(columns[0]))[:MOST])
     return Examples(names, *(column[chosen] for column in columns))
 
 
 @threadpool_limits.wrap(1)  # the matrices are small, and threads only wait for each other
 def learn(kind: Kind, detector: str, examples: Examples) -> tuple[Classifier | None, Effect]:
+    """None if the examples are too few; a classifier that changes nothing if it does not clearly beat the detector."""
     names, features, confidence, damage, shots = examples
     odds, count, yes = log_odds(confidence), len(damage), int(damage.sum())
     effect = Effect(kind.value, count, yes, int(((odds >= 0) != damage).sum()), None)
@@ -140,11 +144,10 @@ def learn(kind: Kind, detector: str, examples: Examples) -> tuple[Classifier | N
     best = int(gains.sum(1).argmax())
     wrong = int(((held_out[best] >= 0) != damage).sum())
     if wrong >= effect.wrong_before or gains[best].mean() < CLEAR_GAIN * gains[best].std() / np.sqrt(count):
-        return replace(blank, weights=np.zeros(len(spreads), np.float32)), replace(
-            effect, wrong_after=effect.wrong_before
-        )
-    weights = _fitted(terms, odds, damage, FREEDOMS[best] * spreads).astype(np.float32)
-    return replace(blank, weights=weights), replace(effect, wrong_after=wrong)
+        weights, wrong = np.zeros(len(spreads)), effect.wrong_before
+    else:
+        weights = _fitted(terms, odds, damage, FREEDOMS[best] * spreads)
+    return replace(blank, weights=weights.astype(np.float32)), replace(effect, wrong_after=wrong)
 
 
 def _folds(shots: Array) -> Array:
