@@ -101,3 +101,11 @@ def test_no_export_replaces_the_source_the_output_or_a_users_file(reviewed, tmp_
     for folder in (scan, out):
         refusal("report", out, "-o", folder / "reel.0086400.dpx", "--overwrite")
     assert (contents(scan), contents(out), contents(tmp_path)) == (*before, {"notes": b"mine"})
+
+
+def test_no_export_replaces_a_frame_of_a_source_that_was_given_as_a_pattern(reel, tmp_path):
+    before = contents(reel)
+    wetgate.restore(reel / "reel.%07d.dpx", tmp_path / "clean", **DIRT)
+    command = "report", tmp_path / "clean", "--csv", reel / "reel.0086400.dpx", "--overwrite"
+    assert "part of the source" in refusal(*command)
+    assert contents(reel) == before

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from wetgate.api import Progress, Where
 from wetgate.errors import BadInput
 from wetgate.pipeline.workers import hired
 from wetgate.review import exports, teaching
@@ -15,15 +16,13 @@ from wetgate.review.desk import Desk
 from wetgate.review.display import Grade
 from wetgate.taught import model_text
 
-Where = str | PathLike[str]
-
 
 def apply(
     restored: Where,
     *,
     source: Where | None = None,
     workers: int | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> int:
     """Writes the frames that saved decisions have changed, and any that OUT lacks. Returns their number."""
     with hired(workers) as crew:
@@ -82,14 +81,19 @@ def _desk(restored: Where, source: Where | None) -> Desk:
     return Desk(Path(restored), None if source is None else Path(source))
 
 
+def _is_part_of(path: Path, source: Path) -> bool:
+    """The source is a file, a folder, or a pattern, which names its frames' folder and their extension."""
+    like_its_frames = path.parent == source.parent and path.suffix.lower() == source.suffix.lower() != ""
+    return source in (path, path.parent) or like_its_frames
+
+
 @contextmanager
 def _placed(path: Path, desks: Sequence[Desk], overwrite: bool, folder: bool = False) -> Iterator[Path]:
     """Gives a place to write to, which takes the name `path` when it is whole."""
     for desk in desks:
         if any(path.resolve().is_relative_to(each) for each in (desk.record.out, desk.record.path)):
             raise BadInput(f"{path} lies in the output or its record; choose another place")
-        source = desk.footage.source.resolve()
-        if path.exists() and source in (path.resolve(), path.resolve().parent):
+        if path.exists() and _is_part_of(path.resolve(), desk.footage.source.resolve()):
             raise BadInput(f"{path} is part of the source, which is never written to; choose another name")
     if folder and path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise BadInput(f"{path} already holds something; name a new or empty folder")
