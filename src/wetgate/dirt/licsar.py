@@ -59,9 +59,8 @@ def _features(speck: Speck, sketch: Sketch) -> Array:
     gradient = max(np.abs(cv2.Sobel(luma, -1, x, 1 - x, ksize=1)[matte]).max() for x in (0, 1)) / 2
     perimeter = len(inner) - cv2.erode(matte.view(np.uint8), None, borderValue=0).sum()  # type: ignore[call-overload]
     spreads, step = (inner.std(), outer.std()), inner.mean() - outer.mean()
-    return np.array(
-        [gradient, *spreads, np.ptp(inner), np.ptp(outer), step, spreads[0] - spreads[1], np.log(perimeter)]
-    )
+    contrasts = np.ptp(inner), np.ptp(outer)
+    return np.array([gradient, *spreads, *contrasts, step, spreads[0] - spreads[1], np.log(perimeter)])
 
 
 @dataclass(frozen=True)

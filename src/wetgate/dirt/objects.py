@@ -37,9 +37,8 @@ def objects(excess: Array, threshold: float) -> list[Speck]:
     """
     specks = specks_in(np.abs(excess) > threshold, excess, LEAST_AREA, MOST_SPECKS)
     peaks = (float(np.abs(excess[speck.box.slices][speck.matte]).max()) for speck in specks)
-    return [
-        replace(speck, confidence=1 / (1 + (threshold / peak) ** 3)) for speck, peak in zip(specks, peaks, strict=True)
-    ]
+    chances = (1 / (1 + (threshold / peak) ** 3) for peak in peaks)
+    return [replace(speck, confidence=chance) for speck, chance in zip(specks, chances, strict=True)]
 
 
 def in_frame(speck: Speck, scene: Scene) -> Speck:

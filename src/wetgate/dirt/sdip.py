@@ -25,9 +25,8 @@ def response(scene: Scene) -> Array:
     """Signed, over the sketch. With under two neighbours there is no telling which picture has the dirt."""
     if len(scene.neighbours) < 2:
         return np.zeros_like(scene.sketch.luma)
-    return rank_difference(scene.sketch.luma, [each.aligned_luma() for each in scene.neighbours[:2]], 0) * in_view(
-        scene
-    )
+    others = [each.aligned_luma() for each in scene.neighbours[:2]]
+    return rank_difference(scene.sketch.luma, others, 0) * in_view(scene)
 
 
 def detect(scene: Scene) -> list[Speck]:

@@ -54,9 +54,8 @@ def response(scene: Scene, least: float, *, window: int = WINDOW, everywhere: bo
     others = steadied(scene)
     regions = np.ones(luma.shape, bool) if everywhere else np.abs(rank_difference(luma, others, 0)) > least
     motions = motion_in_regions(luma, others, regions, scene.sketch.grain, window)
-    return rank_difference(luma, [warp(*each) for each in zip(others, motions, strict=True)], 1) * (
-        regions & in_view(scene)
-    )
+    aligned = [warp(other, motion) for other, motion in zip(others, motions, strict=True)]
+    return rank_difference(luma, aligned, 1) * (regions & in_view(scene))
 
 
 def candidates(scene: Scene, share: float = THRESHOLD) -> list[Speck]:

@@ -84,13 +84,10 @@ def _gather(
                     side = 0.0
                     for c in range(3):
                         side += (samples[s, c] - means[n, widest, c]) * axes[widest, c]
-                    for c in range(3):
-                        samples[s, c], samples[split, c] = samples[split, c], samples[s, c]
                     if side <= 0:
-                        split += 1
-                    else:
                         for c in range(3):
                             samples[s, c], samples[split, c] = samples[split, c], samples[s, c]
+                        split += 1
                 starts[k], stops[k], stops[widest] = split, stops[widest], split
             for j in (widest, k):
                 spreads[j] = _describe(samples[starts[j] : stops[j]], means[n, j], covariances[n, j], axes[j])

@@ -118,11 +118,9 @@ def _solve(
             a, last = _opacity(g[n], f, mean), np.inf
             for _ in range(MOST_ITERATIONS):
                 b = 1 - a
-                x, y, z = (
-                    g[n, 0] - a * f[0] - b * mean[0],
-                    g[n, 1] - a * f[1] - b * mean[1],
-                    g[n, 2] - a * f[2] - b * mean[2],
-                )
+                x = g[n, 0] - a * f[0] - b * mean[0]
+                y = g[n, 1] - a * f[1] - b * mean[1]
+                z = g[n, 2] - a * f[2] - b * mean[2]
                 xx, yy, zz = noise**2 + b * b * r[0, 0], noise**2 + b * b * r[1, 1], noise**2 + b * b * r[2, 2]
                 xy, xz, yz = b * b * r[0, 1], b * b * r[0, 2], b * b * r[1, 2]
                 cx, cy, cz = yy * zz - yz * yz, xz * yz - xy * zz, xy * yz - xz * yy

@@ -64,10 +64,8 @@ class Estimates:
         site = self.site
         rows, columns = np.nonzero(site.hole)
         down, across = np.indices((3, 3)).reshape(2, -1) - 1
-        around = (
-            np.clip(rows[:, None] + down, 0, site.box.shape[0] - 1),
-            np.clip(columns[:, None] + across, 0, site.box.shape[1] - 1),
-        )
+        height, width = site.box.shape
+        around = np.clip(rows[:, None] + down, 0, height - 1), np.clip(columns[:, None] + across, 0, width - 1)
         moved = (matched(site.picture, in_levels(each, site.level), site.hole, SAMPLES) for each in self.others)
         return np.stack([each[around] for each in moved], 1)
 
@@ -99,4 +97,5 @@ class Estimates:
 
 
 def reach(site: Site) -> Box:
+    """What block matching needs of another picture."""
     return site.box.grown(SEARCH)

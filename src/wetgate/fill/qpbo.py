@@ -26,9 +26,8 @@ def qpbo(unary: Array, edges: Array, pairwise: Array) -> Array:
     (a, b), (c, d) = pairwise.transpose(1, 2, 0)
     # Each table becomes a cost for differing, which is negative where it is not submodular, and a cost on each end.
     differing = (b + c - a - d) / 2
-    lean = (
-        unary[:, 1] - unary[:, 0] + np.bincount(p, c - a - differing, count) + np.bincount(q, b - a - differing, count)
-    )
+    own = unary[:, 1] - unary[:, 0]
+    lean = own + np.bincount(p, c - a - differing, count) + np.bincount(q, b - a - differing, count)
     # A lean beyond all that a variable's edges can offer decides it, and would only coarsen the rounding.
     offered = np.bincount(p, np.abs(differing), count) + np.bincount(q, np.abs(differing), count)
     limit = 2 * offered + (offered.max(initial=0) or 1) / 1000

@@ -25,6 +25,7 @@ UNEVEN = 0.15  # of the usual level: a cell darker by more is a large blotch, no
 SILVER = 0.45  # share of the light that a ghost may take from white to black; dyes take under a third of that
 GHOST_DOUBT = 0.35  # of the ghost's fine detail, which is never subtracted exactly
 LEAST_NOISE = 0.002  # of the light: what a noiseless matte is taken to have
+RARE = 0.15  # of the scan: the most that bright marks may cover
 BLUR = 0.8  # pixels of the sketch: the smoothing under which marks are sought
 
 
@@ -79,11 +80,7 @@ def _marks_are_bright(scan: Array) -> bool:
     apart = scan - np.float32(level)
     clear = 4 * deviation(apart[::4, ::4])
     above, below = (float(np.square(tail[tail > clear]).sum()) for tail in (apart, -apart))
-    return level < 0.5 and above > (1 if level < 0.1 else 4) * below and _are_small(apart > clear)
-
-
-def _are_small(marked: Array) -> bool:
-    return bool(marked.mean() < 0.15)
+    return level < 0.5 and above > (1 if level < 0.1 else 4) * below and bool((apart > clear).mean() < RARE)
 
 
 def _clear_film(scan: Array, picture: Array) -> tuple[Array, Array]:
@@ -100,9 +97,8 @@ def _clear_film(scan: Array, picture: Array) -> tuple[Array, Array]:
     both[..., 0] -= lamp(small)
     cells = cv2.medianBlur(cv2.resize(both[..., 0], grid, interpolation=cv2.INTER_AREA), 5)
     level = float(np.median(scan[::4, ::4]))
-    residual = both[..., 0] - cv2.resize(
-        np.where(cells < np.median(cells) - UNEVEN * level, np.median(cells), cells), small
-    )
+    blotted = cells < np.median(cells) - UNEVEN * level
+    residual = both[..., 0] - cv2.resize(np.where(blotted, np.median(cells), cells), small)
     for _ in range(ROUNDS):
         limit = OUTLIER * max(deviation(residual[::2, ::2]), LEAST_NOISE * level)
         odd = np.abs(residual - np.median(residual[::2, ::2])) > limit

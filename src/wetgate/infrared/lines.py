@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wetgate.frame import Frame
-from wetgate.infrared.cover import Cover, deviation
+from wetgate.infrared.cover import BLUR, Cover, deviation
 from wetgate.repair import Array
 from wetgate.scratches.candidates import candidates
 from wetgate.scratches.line import Line
@@ -23,6 +23,7 @@ LEAST_SHARE = 0.6  # of the strips between a line's ends that must be scratched
 STRAY = 0.8  # pixels of the sketch: how far a strip's crest may lie from the curve. A hair's lie further.
 BOWED = 0.012  # of its length: a line that bows further from straight is a hair
 SCAN_BLUR = 2.2  # pixels: the width at half height that infrared's softer focus adds, in quadrature
+HALF_HEIGHT_WIDTH = 2.355  # of a Gaussian, in its deviations
 STEADY = 0.03  # of the height: the rows on each side over which a line's strength is pooled
 MOST_STRENGTH = 2.0  # of a line's usual strength: more is dirt
 SHOWS = 1.5  # standard errors by which a line must stand out of the picture to be worth a repair
@@ -91,7 +92,7 @@ def _traced(soft: Array, track: Array, noise: float, step: int) -> Line | None:
     band = _band(soft, 0, centres, 1)[:, 1]
     top, bottom = _ends(band > profile[half] / 2.5, picks[found[0], 0], picks[found[-1], -1] + 1, 2 * picks.shape[1])
     width = np.clip(2 * profile / profile[half] - 0.5, 0, 1).sum()
-    own = np.sqrt(max(width**2 - SCAN_BLUR**2 - (2.355 * 0.8 * step) ** 2, (0.4 * width) ** 2))
+    own = np.sqrt(max(width**2 - SCAN_BLUR**2 - (HALF_HEIGHT_WIDTH * BLUR * step) ** 2, (0.4 * width) ** 2))
     features = {"infrared": float(profile[half]), "length": (bottom - top) / height, "width": float(own)}
     return Line(top, centres[top:bottom].astype(np.float32), float(own), False, features=features)
 
@@ -112,10 +113,9 @@ def _taken_out(cover: Cover, line: Line, step: int) -> Line:
     site = np.broadcast_to(np.arange(line.top, line.bottom)[:, None], columns.shape)[inside], columns[inside]
     across = (columns - line.centres[:, None])[inside]
     strength = _strength(_band(cover.soft, line.top, line.centres, half), line, len(cover.soft))
+    strong = strength > 0.5
     for picture in (cover.share, cover.soft):
-        profile = np.median(
-            _band(picture, line.top, line.centres, half)[strength > 0.5] / strength[strength > 0.5, None], 0
-        )
+        profile = np.median(_band(picture, line.top, line.centres, half)[strong] / strength[strong, None], 0)
         own = np.interp(across, np.arange(-half, half + 1), np.maximum(profile, 0)) * strength[site[0] - line.top]
         picture[site] -= own
     cover.doubt[site] = np.hypot(cover.doubt[site], LEFT_OVER * own)

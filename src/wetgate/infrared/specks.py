@@ -69,9 +69,8 @@ def as_pictured(scene: Scene, marks: Sequence[Speck], graded: bool) -> list[Spec
         odds = (plainness / SHOWS) ** 4 + (gain * mark.features["infrared"] / PLAIN) ** 4
         opacity = np.minimum(np.float32(gain) * mark.opacity, 1) if graded else None
         features = {**mark.features, "plainness": plainness}
-        specks.append(
-            replace(mark, bright=change > 0, confidence=1 - 1 / (1 + odds), features=features, opacity=opacity)
-        )
+        confidence = 1 - 1 / (1 + odds)
+        specks.append(replace(mark, bright=change > 0, confidence=confidence, features=features, opacity=opacity))
     return specks
 
 

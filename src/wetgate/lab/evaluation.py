@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
+from wetgate.api import Progress
 from wetgate.errors import BadInput
 from wetgate.frame import Frame, brightness
 from wetgate.lab.metrics import CHANGED, Score, opacity_between
@@ -27,7 +28,7 @@ def evaluate(
     clean: Path | None = None,
     mask: Path | None = None,
     infrared: str | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> Score:
     """Over the frames that `result` and `clean` have.
 

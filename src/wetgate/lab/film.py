@@ -50,10 +50,8 @@ def exposed(rng: Generator, shot: Array, look: Look) -> Array:
     count, height, width = shot.shape[:3]
     channels = 1 if look.grey else 3
     curve = (look.tones[0] + np.ptp(look.tones) * np.linspace(0, 1, 256) ** look.gamma).astype(np.float32)
-    grain, film = (
-        _grain(rng, (height + 64, width + 64, channels), look),
-        np.empty((count, height, width, channels), np.float32),
-    )
+    grain = _grain(rng, (height + 64, width + 64, channels), look)
+    film = np.empty((count, height, width, channels), np.float32)
     for t, frame in enumerate(shot):
         frame = cv2.LUT(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) if look.grey else frame, curve)
         if look.softness:

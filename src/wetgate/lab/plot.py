@@ -37,11 +37,10 @@ def roc_svg(points: Sequence[tuple[float, float]]) -> str:
         parts.append(f'<text x="{LEFT - 18}" y="{up(found) + 4:.1f}">{found}</text>')
     parts.append(f'<text x="{LEFT + WIDTH / 2}" y="{TOP + HEIGHT + 42}">Clean pixels changed, %</text>')
     parts.append(f'<text transform="translate(16 {up(50)}) rotate(-90)">Damaged pixels changed, %</text>')
-    course = " ".join(f"{across(false):.1f},{up(found):.1f}" for false, found in points)
+    places = [(across(false), up(found)) for false, found in points]
+    course = " ".join(f"{x:.1f},{y:.1f}" for x, y in places)
     parts.append(f'<polyline points="{course}" fill="none" stroke="#1f5fa8" stroke-width="2"/>')
-    parts += [
-        f'<circle cx="{across(false):.1f}" cy="{up(found):.1f}" r="3" fill="#1f5fa8"/>' for false, found in points
-    ]
+    parts += [f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3" fill="#1f5fa8"/>' for x, y in places]
     size = f'width="{LEFT + WIDTH + 30}" height="{TOP + HEIGHT + 55}"'
     style = 'font-family="sans-serif" font-size="13" text-anchor="middle"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}>', *parts, "</svg>\n"])

@@ -11,13 +11,14 @@ are left out of it. F is black, as in the paper, or white, whichever the speck i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from wetgate.api import Progress
 from wetgate.dirt import btbr_f
 from wetgate.dirt.speck import Speck
 from wetgate.errors import BadInput
@@ -125,9 +126,7 @@ def _layer(scene: Scene, cover: Cover, relation: Relation) -> tuple[Array, Array
     return opacity * marked, tone
 
 
-def write_reference(
-    source: Path, infrared: str, folder: Path, progress: Callable[[int, int], None]
-) -> tuple[int, Relation]:
+def write_reference(source: Path, infrared: str, folder: Path, progress: Progress) -> tuple[int, Relation]:
     """As 16-bit PNG sequences in `reference` and `opacity`, by the reel's numbers. Returns their count and the fit."""
     check_vacant(folder)
     scanned = Scanned(open_reel(source, progressive=True), infrared)

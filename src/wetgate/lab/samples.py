@@ -26,11 +26,10 @@ SHOT = 24  # frames held at a time; generated film cuts, and scratches end, this
 def generated(
     count: int, shape: tuple[int, int], dirt: float, scratches: int, grey: bool, stock: Stock, seed: int
 ) -> Iterator[Take]:
+    look = Look(grey=grey)
     for first in range(0, count, SHOT):
         rng, length = np.random.default_rng([seed, first]), min(SHOT, count - first)
-        yield simulate(
-            rng, count=length, shape=shape, dirt=dirt, scratches=scratches, stock=stock, look=Look(grey=grey)
-        )
+        yield simulate(rng, count=length, shape=shape, dirt=dirt, scratches=scratches, stock=stock, look=look)
 
 
 def laid_over(source: Path, count: int | None, dirt: float, scratches: int, stock: Stock, seed: int) -> Iterator[Take]:
@@ -45,7 +44,7 @@ def laid_over(source: Path, count: int | None, dirt: float, scratches: int, stoc
 def under_mattes(takes: Iterable[Take], source: Path) -> Iterator[Take]:
     """Elgharib's corruption, G = (1 - a)I, by a reel of real opacity mattes, which is scaled and looped to fit."""
     reel = open_reel(source, progressive=True)
-    mattes = chain.from_iterable(whole(reel, each.read(each.numbers)) for each in repeat(reel))
+    mattes = chain.from_iterable(whole(each, each.read(each.numbers)) for each in repeat(reel))
     for take in takes:
         size = take.opacity.shape[:0:-1]
         alpha = np.stack([cv2.resize(paint_of(next(mattes)), size, interpolation=cv2.INTER_AREA) for _ in take.clean])

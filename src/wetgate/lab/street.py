@@ -25,9 +25,8 @@ def street(rng: Generator, count: int) -> Array:
 
 
 def _scenery(rng: Generator, width: int) -> Array:
-    sky = (
-        np.linspace((120, 160, 205), (225, 215, 195), HEIGHT)[:, None] + 9 * clouds(rng, (HEIGHT, width), 7)[..., None]
-    )
+    haze = np.linspace((120, 160, 205), (225, 215, 195), HEIGHT)[:, None]
+    sky = haze + 9 * clouds(rng, (HEIGHT, width), 7)[..., None]
     canvas, left = sky.clip(0, 255).astype(np.uint8), -20
     while left < width:
         right, roof, wall = left + int(rng.integers(90, 150)), int(rng.integers(70, 170)), rng.uniform(120, 200)

@@ -59,9 +59,8 @@ def _match(
                                 difference += here[y, x, c] - there[y + dy, x + dx, c]
                             weight, total, squares = weight + 1, total + difference, squares + difference * difference
                 # In plain grain every shift is as good, so a longer one has to be a little better.
-                error = (squares - total * total / weight + 1e-6) * (
-                    1 + ((dy - SEARCH) ** 2 + (dx - SEARCH) ** 2) / 100
-                )
+                handicap = 1 + ((dy - SEARCH) ** 2 + (dx - SEARCH) ** 2) / 100
+                error = (squares - total * total / weight + 1e-6) * handicap
                 if error < least:
                     least, down, across = error, dy, dx
         for c in range(3):

@@ -38,22 +38,14 @@ def motion_in_regions(
         pyramid.append([cv2.pyrDown(each) for each in pyramid[-1]])
         masks.append(cv2.dilate(masks[-1], np.ones((3, 3), np.uint8))[::2, ::2])
     motions: list[Array] = [np.zeros((*masks[-1].shape, 2), np.float32) for _ in others]
+    damping = (DAMPING * grain * window) ** 2
     for level in range(len(pyramid) - 1, 0, -1):
         wanted = cv2.dilate(masks[level], np.ones((2 * DILATION + 1,) * 2, np.uint8))
         needed = cv2.dilate(wanted, np.ones((window + 2,) * 2, np.uint8))
         work = np.zeros((2, *wanted.shape, 5), np.float32)
         for there, motion in zip(pyramid[level][1:], motions, strict=True):
             for _ in range(ITERATIONS):
-                _refine(
-                    pyramid[level][0],
-                    there,
-                    wanted,
-                    needed,
-                    window // 2,
-                    (DAMPING * grain * window) ** 2,
-                    motion,
-                    *work,
-                )
+                _refine(pyramid[level][0], there, wanted, needed, window // 2, damping, motion, *work)
         motions = [cv2.resize(2 * motion, masks[level - 1].shape[::-1]) for motion in motions]
     return motions
 
@@ -70,15 +62,14 @@ def _refine(
     terms: Array,
     sums: Array,
 ) -> None:
+    """One step of `motion` where `wanted`, from gradients where `needed`. `terms` and `sums` are (h, w, 5) spare."""
     height, width = here.shape
     warped = np.zeros((height, width), np.float32)
     for y in range(height):
         for x in range(width):
             if needed[y, x]:
-                across, down = (
-                    min(max(x + motion[y, x, 0], 0), width - 1.001),
-                    min(max(y + motion[y, x, 1], 0), height - 1.001),
-                )
+                across = min(max(x + motion[y, x, 0], 0), width - 1.001)
+                down = min(max(y + motion[y, x, 1], 0), height - 1.001)
                 left, top = int(across), int(down)
                 upper = there[top, left] + (across - left) * (there[top, left + 1] - there[top, left])
                 lower = there[top + 1, left] + (across - left) * (there[top + 1, left + 1] - there[top + 1, left])
@@ -109,10 +100,8 @@ def _refine(
                 along = (ex * bx + ey * by) / (strong + damping)
                 aside = (ex * by - ey * bx) / (weak + damping) if strong < WELL_POSED * weak else 0.0
                 limit = min(1.0, LONGEST_STEP / (np.sqrt(along * along + aside * aside) + 1e-9))
-                motion[y, x, 0], motion[y, x, 1] = (
-                    u + limit * (along * ex - aside * ey),
-                    v + limit * (along * ey + aside * ex),
-                )
+                motion[y, x, 0] = u + limit * (along * ex - aside * ey)
+                motion[y, x, 1] = v + limit * (along * ey + aside * ex)
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY, inline="always")

@@ -56,7 +56,8 @@ def _excess(scene: Scene, box: Box) -> Array:
     """How much brighter than its neighbours the picture is; for a still, than its surroundings."""
     here = brightness(scene.frame.values(box))
     others = [brightness(each.aligned_values(box)) for each in scene.neighbours[:4]]
-    excess = here - np.median([here, *others] if len(others) % 2 == 0 and others else others or [0 * here], 0)
+    voters = others if len(others) % 2 else [here, *others]  # an odd count, so that one's dirt is outvoted
+    excess = here - np.median(voters, 0) if others else here
     return excess - np.median(excess)
 
 
@@ -91,13 +92,15 @@ def _clicked(scene: Scene, x: int, y: int) -> Speck | None:
 
 def _drawn(scene: Scene, points: Array, wandering: bool) -> Line | None:
     """The strongest line near the one drawn."""
-    frame, step, ((x0, y0), (x1, y1)) = scene.frame, scene.sketch.step, sorted(points[[0, -1]], key=lambda p: p[1])
+    frame, step = scene.frame, scene.sketch.step
+    (x0, y0), (x1, y1) = sorted(points[[0, -1]], key=lambda point: point[1])
     top, bottom = max(0, round(y0)), min(frame.height, round(y1) + 1)
     if bottom - top < STRIPS:
         return None
     centres = np.interp(np.arange(top, bottom), (y0, y1), (x0, x1))
     slack = LINE_SLACK * step + round(WANDER * frame.width) * wandering
-    ridges, half = _ridges(frame, top, centres, slack + WIDEST * step, step), slack + WIDEST * step
+    half = slack + WIDEST * step
+    ridges = _ridges(frame, top, centres, half, step)
     down, shifts = (np.arange(STRIPS) + 0.5) / STRIPS, np.arange(-slack, slack + 1)
     upper, lower, bow = (each.reshape(-1, 1) for each in np.meshgrid(shifts, shifts, np.arange(-2, 3) * step))
 

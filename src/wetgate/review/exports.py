@@ -13,28 +13,18 @@ import numpy as np
 from wetgate.errors import BadInput
 from wetgate.media.reel import FileFrame, StoredFrame, applying
 from wetgate.pipeline.crew import Crew
-from wetgate.record.rulings import UNDECIDED, VERDICTS
+from wetgate.record.rulings import ACCEPTED, PROMOTED, REJECTED, UNDECIDED
+from wetgate.record.shard import Shard
 from wetgate.repair import Array, Repair, State
 from wetgate.review.desk import Desk
 from wetgate.review.display import encoded
 from wetgate.review.views import printable
 from wetgate.settings import Span
 
-COLUMNS = (
-    "frame",
-    "file",
-    "place",
-    "kind",
-    "state",
-    "decision",
-    "confidence",
-    "x",
-    "y",
-    "width",
-    "height",
-    "pixels",
-    "track",
-)
+MEASURES = ("confidence", "x", "y", "width", "height", "pixels")
+COLUMNS = ("frame", "file", "place", "kind", "state", "decision", *MEASURES, "track")
+STATES = {State.APPLIED: "repaired", State.NEAR_MISS: "left alone"}
+DECISIONS = {UNDECIDED: "", ACCEPTED: "accepted", REJECTED: "rejected", PROMOTED: "promoted"}
 
 _FORMULA_STARTS = tuple("=+-@\t\r\n")
 
@@ -42,7 +32,6 @@ _FORMULA_STARTS = tuple("=+-@\t\r\n")
 def _rows(desk: Desk) -> Iterator[tuple[Any, ...]]:
     """In the order of `COLUMNS`."""
     index, rulings = desk.index, desk.rulings()
-    words = ["" if code == UNDECIDED else f"{act.removesuffix('e')}ed" for code, act in enumerate(VERDICTS)]
     query = """SELECT place, kind, state, round(confidence, 4), x, y, width, height, pixels
                FROM repairs WHERE frame = ? ORDER BY place"""
     for shard in desk.record.shards():
@@ -51,19 +40,9 @@ def _rows(desk: Desk) -> Iterator[tuple[Any, ...]]:
                 rows, name = index.rows(Span(entry.number, entry.number)), printable(entry.name)
                 verdicts, tracks = rulings.verdicts(rows).tolist(), index.head[rows].tolist()
                 for place, kind, state, *measures in database.execute(query, (entry.number,)):
-                    decision, track = (
-                        (words[verdicts[place]], tracks[place]) if place < len(tracks) else ("by hand", None)
-                    )
-                    yield (
-                        entry.number,
-                        name,
-                        place,
-                        kind,
-                        "repaired" if state == State.APPLIED else "left alone",
-                        decision,
-                        *measures,
-                        track,
-                    )
+                    by_hand = place >= len(tracks)
+                    decision, track = ("by hand", None) if by_hand else (DECISIONS[verdicts[place]], tracks[place])
+                    yield entry.number, name, place, kind, STATES[state], decision, *measures, track
 
 
 def write_csv(desk: Desk, path: Path) -> None:
@@ -87,7 +66,7 @@ def write_mattes(desk: Desk, folder: Path, crew: Crew) -> None:
     folder.mkdir()
     frames = ((shard, entry.number) for shard in desk.record.shards() for entry in shard.entries())
 
-    def write(frame: Any) -> None:
+    def write(frame: tuple[Shard, int]) -> None:
         shard, number = frame
         (folder / f"matte.{number:07}.png").write_bytes(encoded(_matte(desk, shard.repairs(number)), ".png"))
 

@@ -14,7 +14,7 @@ from jinja2 import Environment, StrictUndefined
 
 from wetgate.frame import RepairedFrame
 from wetgate.record.decisions import Act
-from wetgate.record.rulings import ACCEPTED, PROMOTED, REJECTED
+from wetgate.record.rulings import ACCEPTED, PROMOTED, REJECTED, UNDECIDED
 from wetgate.record.shard import Shard
 from wetgate.repair import Array, Kind
 from wetgate.review import display
@@ -52,7 +52,7 @@ def write_report(desk: Desk, path: Path, grade: display.Grade) -> None:
             "Accepted": verdicts[ACCEPTED],
             "Rejected": verdicts[REJECTED],
             "Promoted": verdicts[PROMOTED],
-            "Not reviewed": verdicts[0],
+            "Not reviewed": verdicts[UNDECIDED],
             "Repairs by hand": len(drawn) - drawn.count(Act.KEEP_OUT),
             "Regions kept out": drawn.count(Act.KEEP_OUT),
             "Frames signed off": len(rulings.signed_off),
@@ -100,16 +100,16 @@ def _pictured(desk: Desk, large: _Large, grade: display.Grade) -> dict[str, Any]
 
 
 def _settings(plain: dict[str, Any]) -> dict[str, str]:
+    """Those of `job.json` that were set, in words."""
+
     def region(each: dict[str, Any]) -> str:
         top, left, bottom, right = each["box"]
         where = "a mask" if each["mask"] else f"{left},{top},{right - left},{bottom - top}"
         return where + (" on frames {}-{}".format(*each["frames"]) if each["frames"] else "")
 
     def changed(each: dict[str, Any]) -> str:
-        changes = ", ".join(
-            f"{key} {'both' if value is None else value}" for key, value in each.items() if key != "frames"
-        )
-        return "frames {}-{}: ".format(*each["frames"]) + changes
+        changes = (f"{key} {'both' if value is None else value}" for key, value in each.items() if key != "frames")
+        return "frames {}-{}: ".format(*each["frames"]) + ", ".join(changes)
 
     worded = {key: plain[key] or "both" for key in ("only", "polarity")} | {
         **{key: plain[key] and Path(plain[key]).name for key in ("infrared", "mask")},
@@ -119,7 +119,5 @@ def _settings(plain: dict[str, Any]) -> dict[str, str]:
         "model": "taught by review" if plain.get("model") else None,
         "cell": None,
     }
-    simple = {key: value for key, value in (plain | worded).items() if isinstance(value, str | int | float)}
-    return {
-        LABELS.get(key, key.replace("_", " ").capitalize()): str(value) for key, value in simple.items() if value != ""
-    }
+    shown = ((key, str(value)) for key, value in (plain | worded).items() if isinstance(value, str | int | float))
+    return {LABELS.get(key, key.replace("_", " ").capitalize()): text for key, text in shown if text}

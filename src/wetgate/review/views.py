@@ -136,15 +136,7 @@ def blink(desk: Desk, number: int, place: int, grade: Grade) -> Array:
     """The picture before, this one, the one after, and this one as `restore` repaired it."""
     desk.rows_of([(number, place)])
     footage, around = desk.footage, desk.index.pictures(number, 1)
-    before, here, after = (
-        footage.frame(each)
-        for each in (
-            around[0].last if around[0].last < number else number,
-            number,
-            around[-1].first if around[-1].first > number else number,
-        )
-    )
-    found = footage.found(number)
-    return display.strip(
-        [before, here, after, RepairedFrame(here, found)], display.crop_around(found[place], here.box), grade
-    )
+    numbers = min(around[0].last, number), number, max(around[-1].first, number)
+    (before, here, after), found = map(footage.frame, numbers), footage.found(number)
+    crop = display.crop_around(found[place], here.box)
+    return display.strip([before, here, after, RepairedFrame(here, found)], crop, grade)
