@@ -1,11 +1,12 @@
 """Times every path through wetgate on generated film, and prints Markdown tables.
 
-    python benchmarks/paths.py FOLDER [GROUP ...] [--peers PYTHON SCRIPT] [--repeats N]
+    python benchmarks/paths.py FOLDER [GROUP ...] [--peers PYTHON SCRIPT] [--frames N] [--repeats N]
 
 FOLDER keeps the generated reels for the next time, and takes the outputs while they are timed.
-Unless a row says otherwise, it is 32 frames of 2048x1556 10-bit colour DPX with 15 specks and 2 scratches on each,
-restored with default settings in this process, once warm. The floor is reading and writing the same frames, with no
-search. The peer is DeScratch with SpotLess at cheap settings: filters alone, on 8-bit frames in memory.
+Unless a row says otherwise, it is `--frames` frames of 2048x1556 10-bit colour DPX with 15 specks and 2 scratches on
+each, restored with default settings in this process, once warm. Compressed formats get half as many, and ratios
+between whole runs twice as many. The floor is reading and writing the same frames, with no search.
+The peer is DeScratch with SpotLess at cheap settings: filters alone, on 8-bit frames in memory.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import logging
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -33,7 +34,8 @@ from wetgate.media.video_output import VideoOutput
 from wetgate.pipeline.blocks import BLOCK
 from wetgate.pipeline.workers import hired
 
-FRAMES, LONG, LONGEST = 32, 96, 192
+FRAMES = 64  # so that filling and draining the stages is a small part of a run
+COMPRESSED = ("exr", "png", *VIDEOS)
 TINY_FRAMES, FEATURE = 512, 130_000
 WETGATE = [sys.executable, "-m", "wetgate"]
 QUICK_PEER = ["descratch+spotless"], ["null", "--set", "widths=5", "radius=1", "blksize=32", "pel=1"]
@@ -48,6 +50,8 @@ class Timed(NamedTuple):
     floor: float
     peer: float | None = None
     repairs: float | None = None  # on a frame
+
+    HEADS = "Path", "Repairs a frame", "ms a frame", "Floor, ms", "Time against floor", "Peer, ms", "Speed against peer"
 
     def cells(self) -> list[str]:
         peer = [_ms(self.peer), f"{self.peer / self.seconds:.1f}x"] if self.peer else ["", ""]
@@ -70,6 +74,7 @@ Rows = Iterator[Timed | Figure]
 class Stopwatch:
     home: Path
     peers: list[str] | None
+    frames: int
     repeats: int
     _rows: dict[tuple[Film, str], Timed] = field(default_factory=dict)
 
@@ -104,15 +109,23 @@ class Stopwatch:
 
     def path(self, name: str, film: Film = TYPICAL, suffix: str = "dpx") -> Timed:
         if (film, suffix) not in self._rows:
-            reel = self.warm(film.reel(self.home, suffix, FRAMES))
+            count = self.frames // 2 if suffix in COMPRESSED else self.frames
+            reel = self.warm(film.reel(self.home, suffix, count))
             (seconds, summary), (floor, _) = self.restoring(reel), self.best(partial(_rewrite, reel))
-            repairs = (summary.dirt + summary.scratches) / FRAMES
+            repairs = (summary.dirt + summary.scratches) / count
             peer = self._peer(film) if suffix == "dpx" else None
-            self._rows[film, suffix] = Timed(name, seconds / FRAMES, floor / FRAMES, peer, repairs)
+            self._rows[film, suffix] = Timed(name, seconds / count, floor / count, peer, repairs)
         return self._rows[film, suffix]._replace(path=name)
 
     def typical(self) -> Timed:
         return self.path("2K")
+
+    def against_typical(self, measure: str, row: Timed) -> Figure:
+        """Timed again just after the row, as a machine's speed drifts."""
+        return _against(measure, row.seconds, self.restoring(self.reel())[0] / self.frames)
+
+    def reel(self, count: int | None = None) -> Path:
+        return self.warm(TYPICAL.reel(self.home, "dpx", count or self.frames))
 
     def _peer(self, film: Film) -> float | None:
         if not self.peers:
@@ -123,22 +136,22 @@ class Stopwatch:
 
 
 def sizes(watch: Stopwatch) -> Rows:
-    rows = {size: watch.path(size, Film(size)) for size in ("SD", "HD", "2K", "4K")}
-    yield from rows.values()
-    yield _against("4K time a frame, against 2K", rows["4K"].seconds, rows["2K"].seconds)
+    yield from (rows := [watch.path(size, Film(size)) for size in ("SD", "HD", "2K", "4K")])
+    yield watch.against_typical("4K time a frame, against 2K", rows[-1])
 
 
 def formats(watch: Stopwatch) -> Rows:
-    names = {"tif": "TIFF, 16-bit", "exr": "OpenEXR, half, ZIP", "mkv": "FFV1, HD 4:2:2", "mov": "ProRes HQ, HD"}
-    for suffix, name in names.items():
-        yield watch.path(name, Film("HD") if suffix in VIDEOS else TYPICAL, suffix)
+    for suffix, name in {"tif": "TIFF, 16-bit", "png": "PNG, 8-bit", "exr": "OpenEXR, half, ZIP"}.items():
+        yield watch.path(name, TYPICAL, suffix)
+    for suffix, name in {"mkv": "FFV1, HD 4:2:2", "mov": "ProRes HQ, HD"}.items():
+        yield watch.path(name, Film("HD"), suffix)
     yield watch.path("Grey", Film(grey=True))
 
 
 def damage(watch: Stopwatch) -> Rows:
     yield watch.path("Clean", Film(damage="clean"))
     yield (filthy := watch.path("Filthy: 500 specks, 20 scratches", Film(damage="filthy")))
-    yield _against("Filthy 2K time a frame, against typical", filthy.seconds, watch.typical().seconds)
+    yield watch.against_typical("Filthy 2K time a frame, against typical", filthy)
 
 
 def motion(watch: Stopwatch) -> Rows:
@@ -147,10 +160,10 @@ def motion(watch: Stopwatch) -> Rows:
 
 
 def interfaces(watch: Stopwatch) -> Rows:
-    typical, reel = watch.typical(), TYPICAL.reel(watch.home, "dpx", FRAMES)
-    yield typical._replace(path="Command line, with start-up", seconds=watch.command(reel) / FRAMES)
+    typical, reel, count = watch.typical(), watch.reel(), watch.frames
+    yield typical._replace(path="Command line, with start-up", seconds=watch.command(reel) / count)
 
-    clip = np.tile(TYPICAL.frames(watch.home), (2, 1, 1, 1))
+    clip = np.tile(TYPICAL.frames(watch.home), (max(1, count // 2 // LOOP), 1, 1, 1))
     wetgate.restore(clip[:3])
     seconds, floor = (watch.best(lambda _, work=work: work(clip))[0] / len(clip) for work in (wetgate.restore, np.copy))
     yield Timed(f"Array of {len(clip)} frames, 16-bit", seconds, floor, typical.peer)
@@ -158,25 +171,23 @@ def interfaces(watch: Stopwatch) -> Rows:
     with watch.scratch() as kept:
         wetgate.restore(reel, kept / "out")
         seconds, _ = watch.best(lambda folder: wetgate.undo(kept / "out", folder / "back"))
-        yield Timed("`undo`", seconds / FRAMES, typical.floor)
+        yield Timed("`undo`", seconds / count, typical.floor)
         report = wetgate.report  # imported before the clock starts
         seconds, _ = watch.best(lambda folder: report(kept / "out", folder / "report.html"))
-        yield Timed("`report`", seconds / FRAMES, watch.best(lambda _: _read(reel))[0] / FRAMES)
+        yield Timed("`report`", seconds / count, watch.best(lambda _: _read(reel))[0] / count)
 
 
 def workers(watch: Stopwatch) -> Rows:
-    reel = watch.warm(TYPICAL.reel(watch.home, "dpx", LONG))
-    one, two = (watch.restoring(reel, workers=count)[0] / LONG for count in (1, 2))
-    yield _against(f"Speed of two workers, against one ({LONG} frames)", one, two)
+    reel = watch.reel(count := 2 * watch.frames)
+    one, two = (watch.restoring(reel, workers=size)[0] / count for size in (1, 2))
+    yield _against(f"Speed of two workers, against one ({count} frames)", one, two)
 
 
 def farm(watch: Stopwatch) -> Rows:
     from distributed import LocalCluster
 
-    reel, tiny = (
-        watch.warm(TYPICAL.reel(watch.home, "dpx", LONGEST)),
-        Film("tiny", "clean").reel(watch.home, "dpx", TINY_FRAMES),
-    )
+    reel = watch.reel(count := 2 * watch.frames)
+    tiny = Film("tiny", "clean").reel(watch.home, "dpx", TINY_FRAMES)
     local = watch.command(reel, "--workers", "2")
     with LocalCluster(
         n_workers=2,
@@ -190,25 +201,24 @@ def farm(watch: Stopwatch) -> Rows:
         watch.restoring(reel, frames=(BLOCK - 2, BLOCK + 1), scheduler=address)  # warms both workers
         farmed = watch.command(reel, "--scheduler", address)
         serial, _ = watch.restoring(tiny, time.thread_time, scheduler=address)
-    measure = f"Speed of Dask with two workers, against the local pool (whole commands, {LONGEST} frames)"
-    yield _against(measure, local / LONGEST, farmed / LONGEST)
+    measure = f"Speed of Dask with two workers, against the local pool (whole commands, {count} frames)"
+    yield _against(measure, local / count, farmed / count)
     measure = "Processor time of a farm's `restore` command, for a frame"
     yield Figure(measure, f"{1000 * serial / TINY_FRAMES:.2f} ms", f"{TINY_FRAMES} frames of 64x48")
 
 
 def overheads(watch: Stopwatch) -> Rows:
-    reel = watch.warm(TYPICAL.reel(watch.home, "dpx", LONGEST))
+    reel = watch.reel(8 * BLOCK)
 
     def spent(blocks: int) -> float:
-        span = 4 * BLOCK, (4 + blocks) * BLOCK - 1
+        span = 2 * BLOCK, (2 + blocks) * BLOCK - 1
         return watch.restoring(reel, time.process_time, frames=span, workers=1)[0]
 
-    one, four = sum(spent(1) for _ in range(4)) / 4, spent(4)
+    one, four = (spent(1) + spent(1)) / 2, spent(4)
     block = (four - one) / 3
     yield Figure("Processor time of a block of 16 frames", f"{block:.2f} s", "ranges of one block and of four")
-    yield Figure(
-        "Processor time of a range's overlap", f"{one - block:.2f} s", f"{(one / block - 1) * BLOCK:.1f} frames"
-    )
+    overlap = one - block
+    yield Figure("Processor time of a range's overlap", f"{overlap:.2f} s", f"{overlap / block * BLOCK:.1f} frames")
 
     names = [watch.home / "feature" / f"reel.{number:07}.dpx" for number in range(FEATURE)]
     names[0].parent.mkdir(exist_ok=True)
@@ -219,7 +229,7 @@ def overheads(watch: Stopwatch) -> Rows:
 
 
 def start(watch: Stopwatch) -> Rows:
-    reel = watch.warm(TYPICAL.reel(watch.home, "dpx", FRAMES))
+    reel = watch.reel(2 * BLOCK)
 
     def first_frame(folder: Path) -> float:
         began = time.perf_counter()
@@ -231,12 +241,10 @@ def start(watch: Stopwatch) -> Rows:
             raise subprocess.CalledProcessError(run.returncode, run.args)
         return seconds
 
-    yield Figure(
-        "`wetgate --help`", f"{min(watch.best(lambda _: _run('--help'))[0] for _ in range(5)):.2f} s", "best of 5"
-    )
-    yield Figure(
-        "The first restored frame is in OUT", f"{min(watch.best(first_frame)[1] for _ in range(3)):.2f} s", "best of 3"
-    )
+    seconds = min(watch.best(lambda _: _run("--help"))[0] for _ in range(5))
+    yield Figure("`wetgate --help`", f"{seconds:.2f} s", "best of 5")
+    seconds = min(watch.best(first_frame)[1] for _ in range(3))
+    yield Figure("The first restored frame is in OUT", f"{seconds:.2f} s", "best of 3")
 
 
 def _rewrite(source: Path, folder: Path) -> None:
@@ -246,11 +254,10 @@ def _rewrite(source: Path, folder: Path) -> None:
     with hired() as crew:
         reel = open_reel(source, threads=crew.size, for_video=form.is_video, progressive=True)
         shape = reel.survey(reel.numbers)
-        output = (
-            VideoOutput(out, reel, reel.numbers, shape, None, crew.size)
-            if form.is_video
-            else FileOutput(out, form, out)
-        )
+        if form.is_video:
+            output = VideoOutput(out, reel, reel.numbers, shape, None, crew.size)
+        else:
+            output = FileOutput(out, form, out)
 
         def prepare(frame: StoredFrame) -> Prepared:
             edits = [] if form.is_video else [Edit(corner, corner, frame.samples_at(corner, corner))]
@@ -265,8 +272,7 @@ def _rewrite(source: Path, folder: Path) -> None:
 def _read(source: Path) -> None:
     reel = open_reel(source)
     with hired() as crew:
-        for _ in reel.read(reel.numbers, crew.map):
-            pass
+        list(crew.map(lambda frame: frame.checksum, reel.read(reel.numbers, crew.map)))
 
 
 def _run(*words: str | Path) -> None:
@@ -281,39 +287,31 @@ def _ms(seconds: float) -> str:
     return f"{1000 * seconds:.1f}"
 
 
-def _print_table(heads: list[str], rows: Iterable[Iterable[str]]) -> None:
+def _print_table(heads: Sequence[str], rows: Iterable[Iterable[str]]) -> None:
     if lines := [f"| {' | '.join(row)} |" for row in rows]:
         print(f"| {' | '.join(heads)} |", "|---" * len(heads) + "|", *lines, "", sep="\n")
 
 
 def main() -> None:
-    groups = {
-        each.__name__: each for each in (sizes, formats, damage, motion, interfaces, workers, farm, overheads, start)
-    }
+    every = sizes, formats, damage, motion, interfaces, workers, farm, overheads, start
+    groups = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"{', '.join(groups)}; by default, all")
     parser.add_argument("--peers", nargs=2, metavar=("PYTHON", "SCRIPT"), help="the peers' script, and its Python")
+    parser.add_argument("--frames", type=int, default=FRAMES, metavar="N", help=f"in a reel; by default, {FRAMES}")
     parser.add_argument("--repeats", type=int, default=1, metavar="N", help="take the best of N runs")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.groups) - groups.keys():
         parser.error(f"there is no group {min(unknown)}; choose from {', '.join(groups)}")
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    watch, rows = Stopwatch(arguments.folder.absolute(), arguments.peers, max(1, arguments.repeats)), []
+    frames, repeats = max(BLOCK, arguments.frames), max(1, arguments.repeats)
+    watch, rows = Stopwatch(arguments.folder.absolute(), arguments.peers, frames, repeats), []
     for name in arguments.groups or groups:
         began = time.perf_counter()
         rows += groups[name](watch)
         print(f"{name}: {time.perf_counter() - began:.0f} s", file=sys.stderr)
-    heads = [
-        "Path",
-        "Repairs a frame",
-        "ms a frame",
-        "Floor, ms",
-        "Time against floor",
-        "Peer, ms",
-        "Speed against peer",
-    ]
-    _print_table(heads, (row.cells() for row in rows if isinstance(row, Timed)))
+    _print_table(Timed.HEADS, (row.cells() for row in rows if isinstance(row, Timed)))
     _print_table(["Measure", "Result", "From"], (row for row in rows if isinstance(row, Figure)))
 
 
