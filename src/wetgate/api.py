@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, overload
@@ -10,8 +10,9 @@ from typing import Any, overload
 import numpy as np
 
 from wetgate.errors import BadInput
-from wetgate.options import device_from, settings_from, span_from
-from wetgate.pipeline.arrays import Restored, is_one_frame, restore_arrays
+from wetgate.options import SIDECAR_KEYS, device_from, settings_from, span_from
+from wetgate.pipeline.arrays import Restored, restore_array, restore_stream
+from wetgate.pipeline.crew import Progress
 from wetgate.pipeline.run import Order, restore_reel
 from wetgate.pipeline.summary import Summary
 from wetgate.pipeline.undo import Undone, undo_record
@@ -22,7 +23,6 @@ from wetgate.repair import Array
 __all__ = ["Restored", "Summary", "Undone", "restore", "restore_frames", "undo"]
 
 Where = str | PathLike[str]
-Progress = Callable[[int, int], None]
 
 
 def _quietly(done: int, total: int) -> None:
@@ -65,15 +65,9 @@ def restore(
     if not isinstance(source, str | PathLike):
         if destination is not None or any((frames, overwrite, manifest, fps, progressive, detect_only, scheduler)):
             raise BadInput("an array is returned, not written: destination and the options for files do not apply")
-        array = np.asarray(source)
-        clip = array[None] if is_one_frame(array) or array.ndim < 2 else array
-        restored = np.empty_like(clip)
-        for number, each in enumerate(
-            restore_frames(clip, settings=settings, workers=workers, device=device, **options)
-        ):
-            restored[number] = each.frame
-            progress(number + 1, len(clip))
-        return restored.reshape(array.shape)
+        chosen, companions = settings_from(settings, **options), map(options.get, SIDECAR_KEYS)
+        with hired(workers, device_from(device)) as crew:
+            return restore_array(np.asarray(source), chosen, crew, progress, *companions)
     if destination is None:
         raise BadInput("restoring files needs a destination")
     span, rate = None if frames is None else span_from(frames), None if fps is None else str(fps)
@@ -103,7 +97,7 @@ def restore_frames(
     """
     chosen = settings_from(settings, **options)
     with hired(workers, device_from(device)) as crew:
-        yield from restore_arrays(frames, chosen, crew, options.get("infrared"), options.get("mask"))
+        yield from restore_stream(frames, chosen, crew, *map(options.get, SIDECAR_KEYS))
 
 
 def undo(restored: Where, destination: Where, *, workers: int | None = None, progress: Progress = _quietly) -> Undone:

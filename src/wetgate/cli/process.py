@@ -11,7 +11,6 @@ from contextlib import contextmanager
 
 from wetgate.allocator import keep_freed_memory
 
-TURN = 0.0003  # seconds that a thread back from a short kernel may wait for the interpreter; 0.005 by default
 YOUNG_OBJECTS = 100_000  # between collections
 
 
@@ -19,7 +18,6 @@ YOUNG_OBJECTS = 100_000  # between collections
 def owned() -> Iterator[None]:
     """Tunes the process, and ends it without taking the libraries apart object by object."""
     gc.set_threshold(YOUNG_OBJECTS)
-    sys.setswitchinterval(TURN)
     keep_freed_memory()
     status: object = None
 

@@ -60,11 +60,11 @@ class DpxFrame(FileFrame):
         if not edits:
             shutil.copyfile(self._path, path)
             return self.checksum
-        rows, columns, samples = (np.concatenate(each) for each in zip(*edits, strict=True))
-        if samples.shape != (len(rows), self.channels):
-            raise IndexError(f"samples of {samples.shape} do not fit {len(rows)} pixels")
         data = uncached.aligned_copy(self._data)  # a mapped copy would fault on every row of a scratch
-        self._patch(data, *self._inside(rows, columns), samples.view(self._bits))
+        for rows, columns, samples in edits:
+            if samples.shape != (len(rows), self.channels):
+                raise IndexError(f"samples of {samples.shape} do not fit {len(rows)} pixels")
+            self._patch(data, *self._inside(rows, columns), np.ascontiguousarray(samples).view(self._bits))
         return uncached.write(path, data)
 
     def _promised(self) -> list[Array]:

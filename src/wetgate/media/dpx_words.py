@@ -1,7 +1,8 @@
 """A quicker way into the DPX that most scanners write: a 10-bit RGB pixel to each 32-bit word.
 
 `words` is (height, width) uint32, `swap` says that their bytes are not in this machine's order, and `spare` is the
-number of unused bits below the blue sample.
+number of unused bits below the blue sample. The kernels for one repair's pixels keep the interpreter's lock, as waiting
+to get it back would take longer than their work.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ def unpack_box(words: Array, swap: bool, spare: int, top: int, left: int, out: A
         _unpack(words[top + y, left:], swap, spare, out[y].reshape(-1))
 
 
-@njit(cache=True)  # it keeps the interpreter's lock, as waiting to get that back would take longer than the work
+@njit(cache=True)
 def unpack_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Array, out: Array) -> None:
     line = np.empty(len(out), np.uint32)
     for n in range(len(out)):
@@ -38,7 +39,7 @@ def unpack_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Ar
     _unpack(line, swap, spare, out.reshape(-1))
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def patch_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Array, samples: Array) -> None:
     """The unused bits stay as they are."""
     mask = np.uint32((2**30 - 1) << spare)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count, groupby
@@ -12,7 +12,7 @@ from wetgate.errors import BadInput
 from wetgate.media.files import file_checksum
 from wetgate.media.outputs import FileOutput, Form, Output, Prepared
 from wetgate.media.reel import StoredFrame, Unreadable, applying
-from wetgate.pipeline.crew import Crew
+from wetgate.pipeline.crew import Crew, Progress
 from wetgate.pipeline.footage import Footage
 from wetgate.pipeline.revising import revised
 from wetgate.record import revisions
@@ -22,8 +22,6 @@ from wetgate.record.rulings import Rulings
 from wetgate.record.shard import Row, Shard, shard_bytes
 from wetgate.repair import Repair
 from wetgate.settings import Span
-
-Progress = Callable[[int, int], None]
 
 
 def unapplied(footage: Footage, rulings: Rulings) -> dict[int, str]:

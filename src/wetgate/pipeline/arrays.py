@@ -15,7 +15,7 @@ from wetgate.frame import ArrayFrame, Companions, Remark
 from wetgate.media.reel import applying, check_size
 from wetgate.media.sidecars import same_aspect
 from wetgate.options import fitted
-from wetgate.pipeline.crew import Crew
+from wetgate.pipeline.crew import Crew, Progress
 from wetgate.pipeline.stages import Result, find_repairs
 from wetgate.repair import Array, Repair
 from wetgate.settings import ALPHA, ARRAY, Settings
@@ -48,14 +48,30 @@ def is_one_frame(array: Array) -> bool:
     return array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= MOST_CHANNELS)
 
 
-def restore_arrays(
+def restore_stream(
     frames: Iterable[Array], settings: Settings, crew: Crew, infrared: Any = None, mask: Any = None
 ) -> Iterator[Restored]:
     """`infrared` and `mask` are an array for each frame, where the settings say so. One mask may serve them all."""
+    copies = (np.array(frame, order="C") for frame in frames)  # readers reuse their buffers
+    return crew.map(_restored, _results(copies, settings, crew, infrared, mask))
+
+
+def restore_array(
+    array: Array, settings: Settings, crew: Crew, progress: Progress, infrared: Any = None, mask: Any = None
+) -> Array:
+    """A whole clip, or one still."""
+    clip = array[None] if is_one_frame(array) or array.ndim < 2 else array
+    restored, results = np.empty_like(clip), _results(clip, settings, crew, infrared, mask)
+    for done, _ in enumerate(crew.map(lambda result: _restored(result, restored[result.frame.number]), results), 1):
+        progress(done, len(clip))
+    return restored.reshape(array.shape)
+
+
+def _results(frames: Iterable[Array], settings: Settings, crew: Crew, infrared: Any, mask: Any) -> Iterator[Result]:
     given = _checked(frames, settings)
     if settings.infrared or settings.mask:
         given = _accompanied(given, settings, infrared, mask)
-    return crew.map(_restored, _with_warnings(find_repairs(given, settings, crew)))
+    return _with_warnings(find_repairs(given, settings, crew))
 
 
 def _with_warnings(results: Iterable[Result]) -> Iterator[Result]:
@@ -106,26 +122,25 @@ def _companion(frame: _GivenFrame, role: str, given: Any) -> _GivenFrame:
 def _checked(frames: Iterable[Array], settings: Settings) -> Iterator[_GivenFrame]:
     first = None
     for number, frame in enumerate(frames):
-        array = np.asarray(frame)
-        array = array.astype(array.dtype.newbyteorder("="), order="C")  # a copy: readers reuse their buffers
+        array = np.require(frame, frame.dtype.newbyteorder("="), ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE"])
         if not is_one_frame(array) or not array.size:
             raise BadInput(f"a frame must be (height, width) or (height, width, 1 to 4), not {array.shape}")
         if array.dtype.name not in ("uint8", "uint16", "float16", "float32", "float64"):
             raise BadInput(f"frames must be uint8, uint16 or float, not {array.dtype}")
+        form = array.shape, array.dtype.name
         if first is None:
-            first = array.shape, array.dtype.name
+            first = form
             check_size(*array.shape[:2])
             fitted(settings, *array.shape[:2])
-        if (array.shape, array.dtype.name) != first:
-            raise BadInput(
-                f"the frames differ: frame 0 is {first}, but frame {number} is {array.shape, array.dtype.name}"
-            )
+        if form != first:
+            raise BadInput(f"the frames differ: frame 0 is {first}, but frame {number} is {form}")
         yield _GivenFrame(number, array)
 
 
-def _restored(result: Result) -> Restored:
+def _restored(result: Result, into: Array | None = None) -> Restored:
     assert isinstance(result.frame, _GivenFrame)
-    frame = result.frame.given.copy()
+    frame = np.empty_like(result.frame.given) if into is None else into
+    frame[:] = result.frame.given
     for rows, columns, samples in applying(result.repairs):
         np.atleast_3d(frame)[rows, columns, : samples.shape[1]] = samples
     return Restored(frame, result.repairs)

@@ -11,6 +11,9 @@ from typing import TypeVar
 In = TypeVar("In")
 Out = TypeVar("Out")
 
+Progress = Callable[[int, int], None]
+"""Is told the frames done, and their total."""
+
 
 @dataclass(frozen=True)
 class Crew:

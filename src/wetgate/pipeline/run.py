@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import count, groupby
@@ -20,7 +20,7 @@ from wetgate.media.sidecars import Sidecars
 from wetgate.media.sources import open_reel
 from wetgate.options import fitted
 from wetgate.pipeline.blocks import Bench
-from wetgate.pipeline.crew import Crew
+from wetgate.pipeline.crew import Crew, Progress
 from wetgate.pipeline.resuming import make_ready
 from wetgate.pipeline.stages import overlap
 from wetgate.pipeline.summary import Summary
@@ -50,9 +50,7 @@ class Order:
     discard_decisions: bool = False
 
 
-def restore_reel(
-    order: Order, settings: Settings, crew: Crew, progress: Callable[[int, int], None], farm: Farm | None = None
-) -> Summary:
+def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Progress, farm: Farm | None = None) -> Summary:
     began = time.perf_counter()
     record = Record(order.destination)
     form = Form.of(record.out)
@@ -174,7 +172,7 @@ def _farm_out(
     numbers: Sequence[int],
     due: set[int],
     recorded: dict[int, Shard],
-    progress: Callable[[int, int], None],
+    progress: Progress,
 ) -> None:
     """As `_write`, but the farm does the frames that are not recorded. A video is then encoded here."""
     new = due - recorded.keys()
@@ -190,7 +188,7 @@ def _farm_out(
         _write(bench, numbers, due, _recorded(bench.record, bench.reel, Span(numbers[0], numbers[-1])))
 
 
-def _apply_decisions(record: Record, reel: Reel, span: Span, crew: Crew, progress: Callable[[int, int], None]) -> None:
+def _apply_decisions(record: Record, reel: Reel, span: Span, crew: Crew, progress: Progress) -> None:
     from wetgate.pipeline.applying import apply
     from wetgate.pipeline.footage import Footage
     from wetgate.record.index import Index

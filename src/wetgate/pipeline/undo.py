@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +13,7 @@ from wetgate.media.files import file_checksum
 from wetgate.media.outputs import FileOutput, Form
 from wetgate.media.reel import StoredFrame, Unreadable, undoing
 from wetgate.media.sequence import read_file
-from wetgate.pipeline.crew import Crew
+from wetgate.pipeline.crew import Crew, Progress
 from wetgate.record.folder import Record
 from wetgate.record.job import Job
 from wetgate.record.shard import Entry, Shard
@@ -31,7 +31,7 @@ class Undone:
     inexact: dict[str, str]  # the frames that do not match the source's checksums, each with the reason
 
 
-def undo_record(record: Record, destination: Path, crew: Crew, progress: Callable[[int, int], None]) -> Undone:
+def undo_record(record: Record, destination: Path, crew: Crew, progress: Progress) -> Undone:
     record.settle()
     job = record.job()
     if job is None:
@@ -83,7 +83,7 @@ def _files(
             return entry, EDITED
         return entry, None if exact else "it does not match the source's checksum"
 
-    yield from crew.map(rebuild, frames)
+    yield from replace(crew, size=2 * crew.size).map(rebuild, frames)  # half of each one's time is the disk's
 
 
 def _checksum_as_read(path: Path) -> bytes | None:

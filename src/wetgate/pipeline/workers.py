@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -15,10 +16,11 @@ from wetgate.errors import BadInput
 from wetgate.pipeline.crew import Crew
 
 MOST_WORKERS = 1024
+TURN = 0.0003  # seconds that a thread back from a short kernel may wait for the interpreter; 0.005 by default
 
 
-class _OneThreadEach:
-    """The limits are the whole process's, and crews may overlap in it: the first sets them, and the last lifts them."""
+class _Limits:
+    """They are the whole process's, and crews may overlap in it: the first sets them, and the last lifts them."""
 
     def __init__(self) -> None:
         self._lock, self._crews, self._limits = Lock(), 0, ExitStack()
@@ -29,6 +31,8 @@ class _OneThreadEach:
                 self._limits.callback(cv2.setNumThreads, cv2.getNumThreads())
                 cv2.setNumThreads(1)
                 self._limits.enter_context(threadpool_limits(1))
+                self._limits.callback(sys.setswitchinterval, sys.getswitchinterval())
+                sys.setswitchinterval(TURN)
             self._crews += 1
 
     def __exit__(self, *raised: object) -> None:
@@ -38,7 +42,7 @@ class _OneThreadEach:
                 self._limits.close()
 
 
-_ONE_THREAD_EACH = _OneThreadEach()
+_LIMITS = _Limits()
 
 
 @contextmanager
@@ -50,7 +54,7 @@ def hired(workers: int | None = None, device: str = "cpu") -> Iterator[Crew]:
     models.check(device)
     spare = size > 1  # one more thread keeps the cores busy while another waits for the disk
     pool = ThreadPoolExecutor(size + spare, "wetgate", models.DEVICE.set, (device,))
-    with _ONE_THREAD_EACH:
+    with _LIMITS:
         try:
             yield Crew(pool, size)
         finally:

@@ -139,6 +139,11 @@ def _entry(number: int, name: bytes, *stored: Any) -> Entry:
     return Entry(number, os.fsdecode(name), source, written, problem, bool(starts), bool(repeats), sidecars, said)
 
 
+@cache
+def _names(listed: str) -> tuple[str, ...]:
+    return tuple(json.loads(listed))
+
+
 def _repair(frame: int, kind: str, state: str, confidence: float, *stored: Any) -> Repair:
     y, x, height, width, pixels, follows_frame, follows_place, sample_type, features, samples, names = stored
     return Repair(
@@ -147,6 +152,6 @@ def _repair(frame: int, kind: str, state: str, confidence: float, *stored: Any) 
         *unpack(samples, Box(y, x, y + height, x + width), pixels, np.dtype(sample_type)),
         confidence,
         State(state),
-        dict(zip(json.loads(names), np.frombuffer(features, "<f4").tolist(), strict=True)),
+        dict(zip(_names(names), np.frombuffer(features, "<f4").tolist(), strict=True)),
         None if follows_frame is None else (follows_frame, follows_place),
     )
