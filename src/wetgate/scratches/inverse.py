@@ -15,84 +15,68 @@ from wetgate.fill.grain import grain_like
 from wetgate.fill.membrane import membrane
 from wetgate.kernels import STEADY
 from wetgate.repair import Array, Patch
+from wetgate.scratches.layer import fit
 from wetgate.scratches.line import Line
-from wetgate.scratches.profile import WIDTH_TO_SIGMA, fit
+from wetgate.scratches.profile import WIDTH_TO_SIGMA
 from wetgate.scratches.ribbon import Ribbon
 from wetgate.timeline.scene import Scene
 
-GROUPS = 96  # of rows, in the frame's height
-END_DOUBT = 0.04  # of the height: how far from where a detector says that a line may really end
+END_DOUBT = 0.12  # of the height: how far beyond where a detector says that a line may really end
+NARROWEST = 0.8  # pixels
+REACH = 4.2  # deviations of the profile, on each side
 THIN, THICK = 0.6, 0.85  # opacities between which inversion gives way to filling
-UNSEEN = 0.002  # of the contrast: a smaller change is not made
+UNSEEN = 0.004  # of the contrast: a smaller change is not made
 
 
 def remove(scene: Scene, line: Line) -> Patch:
-    frame, sketch = scene.frame, scene.sketch
-    doubt = max(2, round(END_DOUBT * frame.height)) if line.strength is None else 0
-    line = _lengthened(replace(line, width=max(line.width, 0.8)), doubt, frame.height)
-    half = int(4.5 * WIDTH_TO_SIGMA * line.width) + 1 + sketch.step
-    ribbon = Ribbon.of(frame, line, half, 1)
-    values, crests = ribbon.values, (half + 1 + ribbon.phase).astype(np.float32)
-    size = max(1, min(round(frame.height / GROUPS), len(values)))
-    groups = len(values) // size
-    grouped = crests[: groups * size].reshape(groups, size)
-    sections = np.full(size, 1 / size, np.float32) @ values[: groups * size].reshape(groups, size, -1)
-    sections = sections.reshape(groups, -1, frame.channels)
-    tones = sketch.black, sketch.black + sketch.contrast
-    known = None if line.strength is None else line.strength[: groups * size].reshape(groups, size).mean(1)
-    layer = fit(sections, grouped.mean(1), grouped.var(1), line.width, tones, sketch.step, known)
-
-    rows, middles = np.arange(len(values)), (np.arange(groups) + 0.5) * size - 0.5
-    crests += np.interp(rows, middles, layer.shift)
-    profile = layer.profile(np.arange(values.shape[1], dtype=np.float32) - crests[:, None])
-    colour = layer.colour[: frame.channels].astype(np.float32)
-    strength = np.interp(rows, middles, layer.strength).astype(np.float32)
-    if line.strength is not None:
-        strength *= line.strength
-    _sharpen_end(values, profile, colour, strength, 2 * doubt * (line.top > 0))
-    _sharpen_end(values[::-1], profile[::-1], colour, strength[::-1], 2 * doubt * (line.bottom < frame.height))
-    opacity = np.minimum(strength[:, None] * profile, 1)
-
-    restored, changed = _inverted(values, opacity, colour, UNSEEN * sketch.contrast)
-    columns = np.rint(line.centres).astype(np.int32) - half - 1
-    places = np.flatnonzero(changed).astype(np.int32)
-    ys, xs = np.divmod(places, np.int32(changed.shape[1]))
-    if opacity.max() > THIN:
-        trust = np.clip((THICK - opacity) / (THICK - THIN), 0, 1)
-        restored = membrane(restored, trust)
+    frame, sketch, measured = scene.frame, scene.sketch, line.strength is not None
+    longer = _lengthened(line, 0 if measured else round(END_DOUBT * frame.height), frame.height)
+    said = np.zeros(len(longer.centres), np.float32)
+    said[line.top - longer.top : line.bottom - longer.top] = 1 if line.strength is None else line.strength + 1e-6
+    sigma = WIDTH_TO_SIGMA * max(line.width, NARROWEST)
+    ribbon = Ribbon.of(frame, longer, int(REACH * sigma) + 1 + sketch.step, 1)
+    values, lefts, tones = ribbon.values, ribbon.lefts, (sketch.black, sketch.black + sketch.contrast)
+    crests = np.subtract(longer.centres, lefts, dtype=np.float32)
+    opacity, colour = fit(values, crests, said, measured, sigma, *tones, sketch.step, frame.height)
+    patch = Patch(*_inverted(values, opacity, colour, longer.top, lefts, frame.width, UNSEEN * sketch.contrast))
+    if patch.opacity.max(initial=0) > THIN:
+        ys = patch.rows - longer.top
+        xs, trust = patch.columns - lefts[ys], np.clip((THICK - opacity) / (THICK - THIN), 0, 1)
         grain = grain_like(values, opacity < 0.1, ys, xs, frame.number)
-        restored[ys, xs] += np.sqrt(1 - trust[ys, xs, None] ** 2) * grain
-    patch = Patch(
-        ys + line.top, xs + columns[ys], restored.reshape(-1, frame.channels).take(places, 0), opacity.take(places)
-    )
-    return patch.only((patch.columns >= 0) & (patch.columns < frame.width))
+        values[ys, xs] = patch.values
+        patch = replace(patch, values=membrane(values, trust)[ys, xs] + np.sqrt(1 - trust[ys, xs, None] ** 2) * grain)
+    return patch
 
 
 def _lengthened(line: Line, rows: int, height: int) -> Line:
-    above, below = min(rows, line.top), min(rows, height - line.bottom)
-    centres = np.pad(line.centres, (above, below), "reflect", reflect_type="odd")
-    return replace(line, top=line.top - above, centres=centres)
+    above, below, centres = min(rows, line.top), min(rows, height - line.bottom), line.centres
+    if not above + below:
+        return line
+    slope = (centres[-1] - centres[0]) / len(centres)
+    ends = centres[0] + slope * np.arange(-above, 0), centres[-1] + slope * np.arange(1, below + 1)
+    return replace(line, top=line.top - above, centres=np.concatenate([ends[0], centres, ends[1]], dtype=np.float32))
 
 
-def _sharpen_end(values: Array, profile: Array, colour: Array, strength: Array, span: int) -> None:
-    """A scratch starts at once, which the smooth fit cannot show. Finds the row, among the first `span`, in place."""
-    if 0 < span < len(values) // 2:
-        full = float(strength[span : span + span // 2].mean())
-        change = (full * profile[:span, :, None]) * (colour - values[:span, [0, -1]].mean(1, keepdims=True))
-        seen, expected = (each[:, 2:] - each[:, :-2] for each in (values[:span], change))
-        gains = (np.abs(seen) - np.abs(seen - expected)).sum((1, 2))
-        first = int(np.argmin(np.concatenate([[0], np.cumsum(gains)])))
-        strength[:first], strength[first:span] = 0, full
-
-
-@njit(cache=True, nogil=True, fastmath=STEADY)
-def _inverted(values: Array, opacity: Array, colour: Array, unseen: float) -> tuple[Array, Array]:
-    restored, changed = np.empty_like(values), np.zeros(opacity.shape, np.bool_)
-    for y in range(values.shape[0]):
-        for x in range(values.shape[1]):
-            gain = opacity[y, x] / (1 - min(opacity[y, x], np.float32(THICK)))
-            for c in range(values.shape[2]):
-                change = gain * (values[y, x, c] - colour[c])
-                restored[y, x, c] = values[y, x, c] + change
-                changed[y, x] |= abs(change) > unseen or opacity[y, x] > THIN
-    return restored, changed
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def _inverted(
+    values: Array, opacity: Array, colour: Array, top: int, lefts: Array, width: int, unseen: float
+) -> tuple[Array, Array, Array, Array]:
+    """The parts of a patch, for the pixels that change visibly."""
+    height, count, channels = values.shape
+    rows, columns, found = np.empty(opacity.size, np.int32), np.empty(opacity.size, np.int32), 0
+    restored, hidden = np.empty((opacity.size, channels), np.float32), np.empty(opacity.size, np.float32)
+    for y in range(height):
+        for x in range(max(-lefts[y], 0), min(width - lefts[y], count)):
+            alpha = opacity[y, x]
+            if abs(alpha) > unseen:
+                gain, most = alpha / (np.float32(1) - min(alpha, np.float32(THICK))), np.float32(0)
+                for c in range(channels):
+                    value = values[y, x, c]
+                    change = gain * (value - colour[c])
+                    if alpha < 0 and (value == 0 or value == 1):  # a clipped lobe only bounds the picture
+                        beside = values[y, 0 if 2 * x < count else count - 1, c] - value
+                        change = min(change, beside) if value == 0 else max(change, beside)
+                    restored[found, c], most = value + change, max(most, abs(change))
+                rows[found], columns[found], hidden[found] = top + y, lefts[y] + x, alpha
+                found += most > unseen or alpha > THIN
+    return rows[:found].copy(), columns[:found].copy(), restored[:found], hidden[:found]

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 
 import numpy as np
+from numba import njit
 
 from wetgate.frame import Frame
+from wetgate.kernels import STEADY
 from wetgate.repair import Array, Box, Patch
 from wetgate.scratches.line import Line
 
@@ -29,9 +32,21 @@ class Ribbon:
 
     @classmethod
     def of(cls, frame: Frame, line: Line, half: int, margin: int) -> Ribbon:
-        rows, columns = _pixels(line, half + margin)
-        values = frame.values_at(rows.ravel(), np.clip(columns, 0, frame.width - 1).ravel())
-        return cls(line, values.reshape(*rows.shape, frame.channels), half, margin, frame.width)
+        values = np.empty((len(line.centres), 2 * (half + margin) + 1, frame.channels), np.float32)
+        ribbon = cls(line, values, half, margin, frame.width)
+        lefts, count = ribbon.lefts, values.shape[1]
+        tall = -(-len(lefts) // (1 + abs(int(lefts[-1] - lefts[0])) // count))  # a slanted line is read in pieces
+        for top in range(0, len(lefts), tall):
+            part = lefts[top : top + tall]
+            left, right = min(max(int(part.min()), 0), frame.width - 1), min(int(part.max()) + count, frame.width)
+            box = Box(line.top + top, left, line.top + top + len(part), max(right, left + 1))
+            _straighten(frame.values(box), part - left, values[top : top + tall])
+        return ribbon
+
+    @cached_property
+    def lefts(self) -> Array:
+        """(rows,) int32: the frame's column at which each row of `values` starts."""
+        return np.rint(self.line.centres).astype(np.int32) - (self.half + self.margin)
 
     @property
     def damaged(self) -> Array:
@@ -61,3 +76,12 @@ def matte_of(line: Line, half: int, frame: Box) -> tuple[Box, Array]:
 def _pixels(line: Line, half: int) -> tuple[Array, Array]:
     columns = np.rint(line.centres).astype(np.int32)[:, None] + np.arange(-half, half + 1, dtype=np.int32)
     return np.broadcast_to(np.arange(line.top, line.bottom, dtype=np.int32)[:, None], columns.shape), columns
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY)
+def _straighten(source: Array, lefts: Array, out: Array) -> None:
+    for y in range(len(out)):
+        for x in range(out.shape[1]):
+            column = np.uint32(min(max(lefts[y] + x, 0), source.shape[1] - 1))
+            for c in range(out.shape[2]):
+                out[y, x, c] = source[y, column, c]
