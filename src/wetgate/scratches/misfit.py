@@ -18,6 +18,7 @@ GEOMETRIC = 3 + SHAPES  # strength, crest, log width and the shapes
 LOCAL = GEOMETRIC + 3  # and the colour: all that one group of rows depends on
 CALM = 0.0013  # of the contrast: no slope is trusted further
 NEAR, BESIDE, LASTING, ACROSS = 0.2, 0.24, 0.8, 0.8  # shares in a slope's variance: see `_variances`
+SHEER = 0.6  # opacity up to which the picture is recovered in full
 
 f32 = np.float32
 
@@ -46,7 +47,8 @@ def equations(
             gap[g] = layer - (seen[0, g] + seen[columns - 1, g]) * f32(0.5)
         for x in range(columns):  # exact for a sheer layer; under an opaque one it tends to the tone at the sides
             for g in range(groups):
-                picture[x, g] = seen[x, g] - opacity[x, g] * (layer - seen[x, g] + opacity[x, g] * gap[g])
+                detail = seen[x, g] - layer + (f32(1) - opacity[x, g]) * gap[g]
+                picture[x, g] = layer - gap[g] + detail * _gain(opacity[x, g])
         for x in range(columns - 1):  # half the trend goes: it is as often one edge as a ramp
             for g in range(groups):
                 trend = (picture[columns - 1, g] - picture[0, g]) * f32(0.5 / (columns - 1))
@@ -102,7 +104,7 @@ def _terms(
     gains = np.empty(groups, f32)
     for x in range(columns - 1):
         for g in range(groups):
-            gains[g] = f32(1) + f32(0.5) * (opacity[x, g] + opacity[x + 1, g])
+            gains[g] = _gain(f32(0.5) * (opacity[x, g] + opacity[x + 1, g]))
         for k in range(GEOMETRIC):
             here, there = terms[k, x], terms[k, x + 1]
             for g in range(groups):
@@ -146,3 +148,8 @@ def _smoothed(plane: Array, reach: int) -> Array:
                 smooth[x, -1 - g] = (plane[x, -1 - g] + plane[x, max(groups - 1 - g - gap, 0)]) / 2
         plane, gap = smooth, 2 * gap
     return plane
+
+
+@njit(inline="always")
+def _gain(opacity: np.float32) -> np.float32:
+    return f32(1) / (f32(1) - min(opacity, f32(SHEER)))

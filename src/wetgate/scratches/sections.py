@@ -13,7 +13,7 @@ from wetgate.kernels import STEADY
 from wetgate.repair import Array
 
 TO_RGB = np.array([[1, -0.5, 1], [1, 1, 0], [1, -0.5, -1]])
-DARKEST, BRIGHTEST = 0.03, 0.97  # values: film reaches these, however flat its picture
+DARKEST, BRIGHTEST = 0.01, 0.99  # values: film reaches these, however flat its picture
 LEAST_ROOM = 0.05  # of the contrast, between the picture and the layer's colour
 CALM = 0.02  # of the contrast: the least that the picture beside a line is taken to vary
 MIDDLING = 1.5  # times as much of the line's height must a grey layer explain as a black or white one
