@@ -78,5 +78,5 @@ def _inverted(
                         change = min(change, beside) if value == 0 else max(change, beside)
                     restored[found, c], most = value + change, max(most, abs(change))
                 rows[found], columns[found], hidden[found] = top + y, lefts[y] + x, alpha
-                found += most > unseen or alpha > THIN
+                found += int(most > unseen or alpha > THIN)
     return rows[:found].copy(), columns[:found].copy(), restored[:found], hidden[:found]

@@ -102,7 +102,8 @@ def fit(
         for k in range(len(guess)):
             guess[k] += move[k] / stride
 
-    opacity, table = np.zeros(values.shape[:2], np.float32), tabulated(shared[SHAPE:])
+    opacity: Array = np.zeros(values.shape[:2], np.float32)
+    table = tabulated(shared[SHAPE:])
     narrowness = np.float32(1 / (wide * np.exp(shared[WIDTH])))
     for y in range(len(values)):
         along, share = (

@@ -113,7 +113,7 @@ def _terms(
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
-def _variances(slopes: Array, calm: float) -> Array:
+def _variances(slopes: Array, calm: np.float32) -> Array:
     """From the squares of those NEAR above and below and BESIDE them, the square of what is LASTING down the rows,
     and the typical size of both ACROSS the section."""
     count, groups = slopes.shape
