@@ -13,7 +13,8 @@ from wetgate.errors import BadInput
 from wetgate.options import SIDECAR_KEYS, device_from, settings_from, span_from
 from wetgate.pipeline.arrays import Restored, restore_array, restore_stream
 from wetgate.pipeline.crew import Progress
-from wetgate.pipeline.run import Order, restore_reel
+from wetgate.pipeline.plan import Order
+from wetgate.pipeline.run import restore_reel
 from wetgate.pipeline.summary import Summary
 from wetgate.pipeline.undo import Undone, undo_record
 from wetgate.pipeline.workers import hired

@@ -24,8 +24,8 @@ def owned() -> Iterator[None]:
     @atexit.register  # the first, and so it runs after the libraries' own handlers, when every thread has ended
     def end() -> None:
         if isinstance(status, int):
-            sys.stdout.flush()
-            sys.stderr.flush()
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
             os._exit(status)
 
     try:

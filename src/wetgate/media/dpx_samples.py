@@ -42,6 +42,27 @@ def _locate_pixel(picture: Picture, row: int, column: int, channel: int) -> tupl
     return _locate(packing, row, (column >> paired) * group + places[column & paired, channel])
 
 
+@njit(forceinline=True)
+def _read(data: Array, packing: Numbers, at: int, shift: int) -> np.int64:
+    bits = packing[4]
+    low, high = shift >> 3, (shift + bits - 1) >> 3
+    first, last = np.int64(data[_byte(packing, at, low)]), np.int64(data[_byte(packing, at, high)])
+    sample = first | last << 8 * (high - low)
+    for between in range(low + 1, high):
+        sample |= np.int64(data[_byte(packing, at, between)]) << 8 * (between - low)
+    return sample >> (shift & 7) & ((1 << bits) - 1)
+
+
+@njit(forceinline=True)
+def _write(data: Array, packing: Numbers, at: int, shift: int, sample: np.int64) -> None:
+    """Changes no bit but the sample's."""
+    bits = packing[4]
+    mask, shifted = ((1 << bits) - 1) << shift, sample << shift
+    for byte in range(shift >> 3, (shift + bits + 7) >> 3):
+        place, changed = _byte(packing, at, byte), mask >> 8 * byte & 255
+        data[place] = data[place] & ~changed | shifted >> 8 * byte & changed
+
+
 @njit(cache=True)
 def all_inside(rows: Array, columns: Array, height: int, width: int) -> bool:
     """No other kernel checks its bounds."""
@@ -53,16 +74,10 @@ def all_inside(rows: Array, columns: Array, height: int, width: int) -> bool:
 
 @njit(cache=True, nogil=True)
 def unpack_pixels(data: Array, picture: Picture, rows: Array, columns: Array, out: Array) -> None:
-    packing, bits = picture[0], picture[0][4]
     for n in range(len(out)):
         for channel in range(out.shape[1]):
             at, shift = _locate_pixel(picture, rows[n], columns[n], channel)
-            low, high = shift >> 3, (shift + bits - 1) >> 3
-            first, last = np.int64(data[_byte(packing, at, low)]), np.int64(data[_byte(packing, at, high)])
-            sample = first | last << 8 * (high - low)
-            for between in range(low + 1, high):
-                sample |= np.int64(data[_byte(packing, at, between)]) << 8 * (between - low)
-            out[n, channel] = sample >> (shift & 7) & ((1 << bits) - 1)
+            out[n, channel] = _read(data, picture[0], at, shift)
 
 
 @njit(cache=True, nogil=True)
@@ -102,13 +117,7 @@ def unpack_runs(data: Array, packing: Numbers, top: int, first: int, out: Array)
 
 @njit(cache=True, nogil=True)
 def patch_pixels(data: Array, picture: Picture, rows: Array, columns: Array, samples: Array) -> None:
-    """Changes no bit but those of the samples."""
-    packing, bits = picture[0], picture[0][4]
     for n in range(len(samples)):
         for channel in range(samples.shape[1]):
             at, shift = _locate_pixel(picture, rows[n], columns[n], channel)
-            mask, sample = ((1 << bits) - 1) << shift, np.int64(samples[n, channel]) << shift
-            for byte in range(shift >> 3, (shift + bits + 7) >> 3):
-                place = _byte(packing, at, byte)
-                changed = mask >> 8 * byte & 255
-                data[place] = data[place] & ~changed | sample >> 8 * byte & changed
+            _write(data, picture[0], at, shift, np.int64(samples[n, channel]))

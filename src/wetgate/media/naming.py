@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -57,24 +58,26 @@ def number_of(still: Path) -> int:
 
 
 def _stills(folder: Path) -> list[str]:
-    return sorted(
-        each.name for each in folder.iterdir() if is_still(each) and each.name[0] != "." and not each.is_dir()
-    )
+    """A feature has 130,000, so this and `_sequences` make no `Path` and ask the disk nothing of each."""
+    with os.scandir(folder) as entries:
+        names = [each.name for each in entries if not each.is_dir()]
+    return sorted(name for name in names if name.lower().endswith(STILL_SUFFIXES) and name[0] != ".")
 
 
 def _plain(name: str) -> str:
     """macOS spells accents its own way, and scanners shout their extensions."""
-    path = Path(unicodedata.normalize("NFC", name))
-    return path.stem + path.suffix.lower()
+    name = unicodedata.normalize("NFC", name)
+    stem, _, extension = name.rpartition(".")
+    return f"{stem}.{extension.lower()}" if stem else name
 
 
 def _sequences(names: Iterable[str]) -> Iterator[tuple[str, list[tuple[int, str]]]]:
     """Each one's pattern and members. Of several numbers in a name, the frame's is the one that varies most."""
     families = defaultdict(list)
     for name in names:
-        plain = Path(_plain(name))
-        parts = _DIGITS.split(plain.stem)
-        families[(*parts[::2], plain.suffix)].append((parts, name))
+        stem, dot, extension = _plain(name).rpartition(".")
+        parts = _DIGITS.split(stem)
+        families[(*parts[::2], dot + extension)].append((parts, name))
     for (*_, suffix), family in families.items():
         places = range(len(family[0][0]) - 2, 0, -2)
         if not places:

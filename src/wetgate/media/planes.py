@@ -25,11 +25,9 @@ def format_name(shape: Shape, alpha: bool) -> str:
     depth, extra = "" if bits == 8 else f"{bits}le", "a" * alpha
     if shape.channels == 1:
         return f"gray{depth}"
-    return (
-        f"yuv{extra}{_SUBSAMPLINGS[shape.coding.cell]}p{depth}"
-        if type(shape.coding) is YCbCr
-        else f"gbr{extra}p{depth}"
-    )
+    if type(shape.coding) is YCbCr:
+        return f"yuv{extra}{_SUBSAMPLINGS[shape.coding.cell]}p{depth}"
+    return f"gbr{extra}p{depth}"
 
 
 def shape_and_alpha(form: av.VideoFormat, height: int, width: int) -> tuple[Shape, bool]:

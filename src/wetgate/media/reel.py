@@ -122,6 +122,11 @@ class Reel(ABC):
         return self.numbers[bisect_left(self.numbers, span.first) : bisect_right(self.numbers, span.last)]
 
 
+def span_of(numbers: Sequence[int]) -> Span:
+    """Of rising numbers."""
+    return Span(numbers[0], numbers[-1])
+
+
 def runs(numbers: Iterable[int]) -> list[Span]:
     """Of rising numbers."""
     grouped = (list(run) for _, run in groupby(enumerate(numbers), lambda each: each[1] - each[0]))

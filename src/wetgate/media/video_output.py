@@ -22,9 +22,7 @@ from wetgate.media.sound import Tracks, is_carried, tags
 from wetgate.media.timecode import advanced
 from wetgate.media.video import CAREFUL, USUAL_RATE, VideoReel
 
-NTSC_RATES = {
-    f"{rate / 1.001:.{digits}f}": Fraction(1000 * rate, 1001) for rate in (24, 30, 48, 60) for digits in (2, 3)
-}
+NTSC_RATES = {f"{rate / 1.001:.{n}f}": Fraction(1000 * rate, 1001) for rate in (24, 30, 48, 60) for n in (2, 3)}
 X264_THREADS = 4  # its bytes depend on the count, so that cannot follow the workers
 SMALLEST_SIDE = 16
 FINEST_CLOCK = 10**6  # ticks a second
@@ -41,6 +39,13 @@ def rate_from(text: str | None) -> Fraction:
         if 1 <= rate <= 240:
             return rate
     raise BadInput(f"fps must be from 1 to 240, such as 18, 24 or 24000/1001, not {text!r}")
+
+
+def _usual_colour(shape: Shape) -> dict[str, int]:
+    """The tags of frames that bring none."""
+    if type(shape.coding) is YCbCr:
+        return {"color_range": ColorRange.MPEG.value, "colorspace": _UNSPECIFIED}
+    return {"color_range": ColorRange.JPEG.value, "colorspace": _RGB if shape.channels == 3 else _UNSPECIFIED}
 
 
 @contextmanager
@@ -63,12 +68,7 @@ class VideoOutput(Output):
             raise BadInput(f"frames of {shape} do not fit in a video; name a folder as OUT")
         self._rate = self._video.rate if self._video else rate_from(fps)
         self._tick = 1 / self._rate
-        self._colour = {
-            "color_range": ColorRange.JPEG.value,
-            "colorspace": _RGB if shape.channels == 3 else _UNSPECIFIED,
-        }
-        if type(shape.coding) is YCbCr:
-            self._colour = {"color_range": ColorRange.MPEG.value, "colorspace": _UNSPECIFIED}
+        self._colour = _usual_colour(shape)
         self._aspect: Fraction | None = None  # of a pixel
         if self._video:
             self._take_after(self._video)
@@ -88,20 +88,16 @@ class VideoOutput(Output):
         with video.opened() as (container, stream):
             self._colour = {tag: getattr(stream.codec_context, tag) for tag in _COLOUR_TAGS}
             self._aspect = stream.sample_aspect_ratio
-            lost = (
-                each for each in container.streams if each.index != stream.index and not is_carried(each, self._suffix)
-            )
+            others = (each for each in container.streams if each.index != stream.index)
+            lost = (each for each in others if not is_carried(each, self._suffix))
             self.left_out = [f"{each.type} stream {each.index}" for each in lost]
 
     def _encoding(self) -> tuple[str, str, dict[str, str]]:
         shape, native = self._shape, format_name(self._shape, self._alpha)
         if self._suffix == ".mkv":
             slices = "16" if min(shape.height, shape.width) >= 256 else "4"
-            return (
-                "ffv1",
-                _PACKED_FOR_FFV1.get(native, native),
-                {"level": "3", "g": "1", "slicecrc": "1", "slices": slices, "coder": "range_def"},
-            )
+            options = {"level": "3", "g": "1", "slicecrc": "1", "slices": slices, "coder": "range_def"}
+            return "ffv1", _PACKED_FOR_FFV1.get(native, native), options
         if self._suffix == ".mp4":
             odd = shape.height % 2 or shape.width % 2
             return "libx264", "yuv444p" if odd else "yuv420p", {"crf": "14", "preset": "fast", "tune": "grain"}
@@ -179,9 +175,8 @@ class VideoOutput(Output):
 
     def _begin(self) -> None:
         # Without `bitexact` a file holds a random id, and no two runs give the same bytes.
-        output = self._open.enter_context(
-            av.open(str(self._path.absolute()), "w", container_options={"fflags": "+bitexact"})
-        )
+        output = av.open(str(self._path.absolute()), "w", container_options={"fflags": "+bitexact"})
+        self._open.enter_context(output)
         self._stream = stream = output.add_stream(self._codec, self._rate, self._options, time_base=self._tick)
         context: Any = stream.codec_context
         context.width, context.height, context.pix_fmt = self._shape.width, self._shape.height, self._format

@@ -9,14 +9,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from wetgate.media.outputs import Output, Prepared
-from wetgate.media.reel import Reel, StoredFrame, Unreadable, applying
+from wetgate.media.reel import Reel, StoredFrame, Unreadable, applying, span_of
 from wetgate.media.sidecars import Sidecars
 from wetgate.pipeline.crew import Crew
 from wetgate.pipeline.resuming import context_of
 from wetgate.pipeline.stages import Result, find_repairs, overlap
 from wetgate.record.folder import Record
 from wetgate.record.shard import Entry, Row, Shard
-from wetgate.settings import Settings, Span
+from wetgate.settings import Settings
 
 BLOCK = 16  # frames to a shard, counted from the reel's frame 0
 
@@ -51,7 +51,7 @@ class Bench:
 
         def finished() -> Iterator[tuple[bytes, list[_Done]]]:
             for block in in_blocks(numbers):
-                context = context_of(self.reel, self.sidecars, Span(block[0], block[-1]), self.settings)
+                context = context_of(self.reel, self.sidecars, span_of(block), self.settings)
                 yield context, [next(done) for _ in block]
 
         with ThreadPoolExecutor(1) as clerk:  # waiting for the disk holds up no worker
@@ -75,7 +75,7 @@ class Bench:
     def _results(self, numbers: Sequence[int]) -> Iterator[Result | Unreadable]:
         """One for each number. As much of the overlap on either side is read as turns out to matter."""
         unreadable: dict[int, Unreadable] = {}
-        span = Span(numbers[0], numbers[-1])
+        span = span_of(numbers)
 
         def readable() -> Iterator[StoredFrame]:
             around = self.reel.within(span.grown(overlap(self.settings)))

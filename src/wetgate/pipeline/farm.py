@@ -30,9 +30,7 @@ from wetgate.settings import Span
 if TYPE_CHECKING:
     from distributed import Client
 
-MOST_BLOCKS = (
-    16  # to a task. Longer ones spend less on their overlap; shorter ones lose less to a death or a straggler.
-)
+MOST_BLOCKS = 16  # to a task. Longer ones spend less on overlap; shorter ones lose less to a death or a straggler.
 
 
 @dataclass(frozen=True)
@@ -90,9 +88,8 @@ class Farm:
         try:
             yield
         except ImportError as error:
-            raise BadInput(
-                f"a worker of {self.address} cannot run wetgate {wetgate.__version__} ({error}); install it on them all"
-            ) from error
+            trouble = f"a worker of {self.address} cannot run wetgate {wetgate.__version__} ({error})"
+            raise BadInput(f"{trouble}; install it on them all") from error
         except KilledWorker as error:
             raise OSError("every worker that was given one of the tasks died; they may lack memory") from error
         except (CancelledError, ClosedClientError, CommClosedError) as error:

@@ -13,8 +13,8 @@ from wetgate.errors import BadInput
 from wetgate.frame import Mapper
 from wetgate.media.reel import Reel, StoredFrame
 from wetgate.media.sidecars import Sidecars
+from wetgate.pipeline.plan import Plan
 from wetgate.pipeline.stages import overlap
-from wetgate.record.folder import Record
 from wetgate.record.job import Job
 from wetgate.record.ownership import withdraw
 from wetgate.record.shard import Shard
@@ -35,50 +35,47 @@ def _stamp(path: Path) -> tuple[str, int, int] | None:
     return status and (path.name, status.st_size, status.st_mtime_ns)
 
 
-def make_ready(
-    record: Record,
-    job: Job,
-    reel: Reel,
-    sidecars: Sidecars,
-    wanted: Span,
-    overwrite: bool,
-    each: Mapper,
-    discard_decisions: bool = False,
-    others: Sequence[Span] = (),
-) -> Span:
-    """Withdraws whatever must be made again. Returns `wanted`, widened to any shard that went and reached beyond it.
+def make_ready(plan: Plan, others: Sequence[Span], each: Mapper) -> Span:
+    """Withdraws whatever must be made again. Returns the plan's span, widened to hold each shard that went.
 
     `others` are the frames on which other runs are at work.
     """
+    record, job, wanted = plan.record, plan.job, plan.span
     earlier, shards = record.job(), record.shards()
+    partly = not job.form.is_video and len(plan.numbers) < len(plan.reel.numbers)
     if earlier is None and shards:
         raise BadInput(f"{record.path} has lost its job.json; choose another OUT")
-    differences = earlier.differences(job) if earlier and (shards or others) else []
-    if earlier and others and not shards and earlier.source != job.source:  # no checksums yet to show it the same
-        differences.append(f"source ({earlier.source})")
-    if differences and others:
-        raise BadInput(f"another wetgate is writing {record.out} with a different {', '.join(differences)}")
-    if differences and not overwrite:
-        raise BadInput(f"{record.out} was made with a different {', '.join(differences)}; {WAY_OUT}")
-    partly = not job.form.is_video and len(reel.within(wanted)) < len(reel.numbers)
-    if differences and partly and any(shard.span.joined(wanted) != wanted for shard in shards):
-        raise BadInput(
-            f"{record.out} holds frames outside {wanted}, made with a different {', '.join(differences)}; "
-            "drop --frames to redo them all, or choose another OUT"
-        )
+    if earlier and (shards or others):
+        _refuse_other_job(plan, earlier, shards, bool(others), partly)
     stale = []
     for shard in _bearing_on(wanted.grown(overlap(job.settings)), shards) if partly else shards:
-        if overwrite and (shard.span.meets(wanted) or not partly):
+        if plan.order.overwrite and (shard.span.meets(wanted) or not partly):
             stale.append(shard)
-        elif shard.context() != context_of(reel, sidecars, shard.span, job.settings):
-            _refuse_changed(record, shard, reel, sidecars, each)
+        elif shard.context() != context_of(plan.reel, plan.sidecars, shard.span, job.settings):
+            _refuse_changed(plan, shard, each)
             if shard.span.meets(wanted):  # its own frames are the same, but a neighbour may be new, mended or changed
                 stale.append(shard)
     if earlier and stale:
-        withdraw(record, earlier.form, stale, discard_decisions)
+        withdraw(record, earlier.form, stale, plan.order.discard_decisions)
     if stale == shards and not (earlier and others):
         record.begin(job)
     return wanted if job.form.is_video else reduce(Span.joined, (shard.span for shard in stale), wanted)
+
+
+def _refuse_other_job(plan: Plan, earlier: Job, shards: Sequence[Shard], under_way: bool, partly: bool) -> None:
+    differences, out, wanted = earlier.differences(plan.job), plan.record.out, plan.span
+    if not shards and earlier.source != plan.job.source:  # no checksums yet to show it the same
+        differences.append(f"source ({earlier.source})")
+    if not differences:
+        return
+    different = f"a different {', '.join(differences)}"
+    if under_way:
+        raise BadInput(f"another wetgate is writing {out} with {different}")
+    if not plan.order.overwrite:
+        raise BadInput(f"{out} was made with {different}; {WAY_OUT}")
+    if partly and any(shard.span.joined(wanted) != wanted for shard in shards):
+        way_out = "drop --frames to redo them all, or choose another OUT"
+        raise BadInput(f"{out} holds frames outside {wanted}, made with {different}; {way_out}")
 
 
 def _bearing_on(span: Span, shards: Sequence[Shard]) -> list[Shard]:
@@ -88,7 +85,8 @@ def _bearing_on(span: Span, shards: Sequence[Shard]) -> list[Shard]:
     return [*before[-1:], *(shard for shard in shards if shard.span.meets(span)), *after[:1]]
 
 
-def _refuse_changed(record: Record, shard: Shard, reel: Reel, sidecars: Sidecars, each: Mapper) -> None:
+def _refuse_changed(plan: Plan, shard: Shard, each: Mapper) -> None:
+    record, reel, sidecars = plan.record, plan.reel, plan.sidecars
     entries = {entry.number: entry for entry in shard.entries() if entry.source}
     changed = set(entries)
     for frame in sidecars.read(reel, [number for number in reel.within(shard.span) if number in entries], each):

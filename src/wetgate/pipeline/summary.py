@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from wetgate.frame import Remark
 from wetgate.media.outputs import Form
-from wetgate.media.reel import Reel, gaps, runs
-from wetgate.record.folder import Record
+from wetgate.media.reel import gaps, runs
+from wetgate.pipeline.plan import Plan
 from wetgate.repair import Kind, State
 from wetgate.settings import Span
 
@@ -38,17 +38,9 @@ class Summary:
         return Remark.INFRARED_UNREADABLE in self.remarks or Remark.MASK_UNREADABLE in self.remarks
 
     @classmethod
-    def of(
-        cls,
-        record: Record,
-        reel: Reel,
-        numbers: Sequence[int],
-        form: Form,
-        resumed: int,
-        manifest: bool,
-        seconds: float,
-    ) -> Summary:
-        span, unreadable, shots, repeats = Span(numbers[0], numbers[-1]), {}, 0, 0
+    def of(cls, plan: Plan, resumed: int, tracks_left_out: Sequence[str], seconds: float) -> Summary:
+        record, reel, numbers, span = plan.record, plan.reel, plan.numbers, plan.span
+        unreadable, shots, repeats = {}, 0, 0
         counts: Counter[tuple[Kind, State]] = Counter()
         remarked = defaultdict(list)
         for shard in record.shards():
@@ -74,9 +66,9 @@ class Summary:
             near_misses=sum(counts[kind, State.NEAR_MISS] for kind in Kind),
             unreadable=unreadable,
             gaps=gaps(numbers),
-            left_out=list(reel.ignored),
+            left_out=[*reel.ignored, *tracks_left_out],
             remarks={remark: runs(frames) for remark, frames in remarked.items()},
-            lossless=form is not Form.DELIVERY,
-            manifest=str(record.manifest) if manifest else None,
+            lossless=plan.job.form is not Form.DELIVERY,
+            manifest=str(record.manifest) if plan.order.manifest else None,
             seconds=round(seconds, 3),
         )

@@ -17,7 +17,7 @@ from wetgate.pipeline.crew import Crew, Progress
 from wetgate.record.folder import Record
 from wetgate.record.job import Job
 from wetgate.record.shard import Entry, Shard
-from wetgate.settings import Span
+from wetgate.settings import EVERY_FRAME, Span
 
 EDITED = "it was edited after wetgate wrote it"
 
@@ -31,8 +31,35 @@ class Undone:
     inexact: dict[str, str]  # the frames that do not match the source's checksums, each with the reason
 
 
+@dataclass(frozen=True)
+class _Work:
+    record: Record
+    job: Job
+    frames: list[tuple[Shard, Entry]]
+    destination: Path
+    crew: Crew
+
+
 def undo_record(record: Record, destination: Path, crew: Crew, progress: Progress) -> Undone:
     record.settle()
+    job = _undoable(record, destination)
+    note = record.video() if job.form.is_video else None
+    span = Span(*note["frames"]) if note else EVERY_FRAME
+    frames = [(shard, entry) for shard in record.shards() for entry in shard.entries() if span.holds(entry.number)]
+    work, inexact = _Work(record, job, frames, destination, crew), {}
+    home = destination if job.form is Form.FOLDER else destination.parent
+    home.mkdir(parents=True, exist_ok=True)
+    rebuild = _video if note else _files
+    with TemporaryDirectory(prefix=".wetgate-", dir=home) as staging, closing(rebuild(work, Path(staging))) as outcomes:
+        for done, (entry, problem) in enumerate(outcomes, 1):
+            if problem:
+                inexact[f"frame {entry.number}" if note else entry.name] = problem
+            progress(done, len(frames))
+    return Undone(str(destination), len(frames), inexact)
+
+
+def _undoable(record: Record, destination: Path) -> Job:
+    """The record's job, if it can be undone into this destination."""
     job = record.job()
     if job is None:
         raise BadInput(f"{record.out} has no record: {record.path} must lie beside it")
@@ -42,34 +69,18 @@ def undo_record(record: Record, destination: Path, crew: Crew, progress: Progres
         raise BadInput(f"{record.out} does not exist")
     if job.form is not Form.FOLDER and destination.suffix.lower() != record.out.suffix.lower():
         raise BadInput(f"{destination} must be a {record.out.suffix} file, as {record.out.name} is")
-    if destination.exists() and not (
-        job.form is Form.FOLDER and destination.is_dir() and not any(destination.iterdir())
-    ):
+    empty_folder = job.form is Form.FOLDER and destination.is_dir() and not any(destination.iterdir())
+    if destination.exists() and not empty_folder:
         raise BadInput(f"{destination} exists already; choose a new name or an empty folder")
-    note = record.video() if job.form.is_video else None
-    frames = [(shard, entry) for shard in record.shards() for entry in shard.entries()]
-    frames = [each for each in frames if note is None or Span(*note["frames"]).holds(each[1].number)]
-    home = destination if job.form is Form.FOLDER else destination.parent
-    home.mkdir(parents=True, exist_ok=True)
-    inexact = {}
-    with TemporaryDirectory(prefix=".wetgate-", dir=home) as staging:
-        rebuild = _video if note else _files
-        with closing(rebuild(record, job, frames, destination, Path(staging), crew)) as outcomes:
-            for done, (entry, problem) in enumerate(outcomes, 1):
-                if problem:
-                    inexact[f"frame {entry.number}" if note else entry.name] = problem
-                progress(done, len(frames))
-    return Undone(str(destination), len(frames), inexact)
+    return job
 
 
-def _files(
-    record: Record, job: Job, frames: list[tuple[Shard, Entry]], destination: Path, staging: Path, crew: Crew
-) -> Generator[Outcome]:
-    output = FileOutput(destination, job.form, staging)
+def _files(work: _Work, staging: Path) -> Generator[Outcome]:
+    job, output = work.job, FileOutput(work.destination, work.job.form, staging)
 
     def rebuild(item: tuple[Shard, Entry]) -> Outcome:
         shard, entry = item
-        path = job.form.place(record.out, entry.name)
+        path = job.form.place(work.record.out, entry.name)
         if entry.written is None or not path.exists():
             return entry, entry.problem or "it is missing from the output"
         frame = read_file(path, entry.number)
@@ -83,7 +94,7 @@ def _files(
             return entry, EDITED
         return entry, None if exact else "it does not match the source's checksum"
 
-    yield from replace(crew, size=2 * crew.size).map(rebuild, frames)  # half of each one's time is the disk's
+    yield from replace(work.crew, size=2 * work.crew.size).map(rebuild, work.frames)  # each waits long for the disk
 
 
 def _checksum_as_read(path: Path) -> bytes | None:
@@ -92,24 +103,21 @@ def _checksum_as_read(path: Path) -> bytes | None:
     return frame.checksum if isinstance(frame, StoredFrame) else None
 
 
-def _video(
-    record: Record, job: Job, frames: list[tuple[Shard, Entry]], destination: Path, staging: Path, crew: Crew
-) -> Generator[Outcome]:
+def _video(work: _Work, staging: Path) -> Generator[Outcome]:
     from wetgate.media.planes import PlanarFrame
     from wetgate.media.video import VideoReel
     from wetgate.media.video_output import VideoOutput
 
-    reel = VideoReel(record.out, threads=crew.size, progressive=True)
+    out, picture, frames, threads = work.record.out, work.job.picture, work.frames, work.crew.size
+    reel = VideoReel(out, threads=threads, progressive=True)
     shape = reel.survey(reel.numbers)
-    if len(reel.numbers) != len(frames) or str(shape) != job.picture:
-        raise BadInput(
-            f"{record.out} was edited after wetgate wrote it: it is not {len(frames)} frames of {job.picture}"
-        )
-    with closing(VideoOutput(staging / destination.name, reel, reel.numbers, shape, None, crew.size)) as output:
+    if len(reel.numbers) != len(frames) or str(shape) != picture:
+        raise BadInput(f"{out} was edited after wetgate wrote it: it is not {len(frames)} frames of {picture}")
+    with closing(VideoOutput(staging / work.destination.name, reel, reel.numbers, shape, None, threads)) as output:
         for (shard, entry), frame in zip(frames, reel.read(reel.numbers), strict=True):
             if isinstance(frame, PlanarFrame):
                 frame = frame.edited(undoing(shard.repairs(entry.number)))
             output.append(output.prepare(frame, entry.name, []))
             exact = isinstance(frame, PlanarFrame) and frame.checksum == entry.source
             yield entry, entry.problem or (None if exact else EDITED)
-        output.finish().replace(destination)
+        output.finish().replace(work.destination)

@@ -13,6 +13,8 @@ from numba import njit
 
 from wetgate.repair import Array, Box, Repair
 
+Corners = tuple[int, ...]  # a `Box` as a plain tuple, which Numba takes in far more quickly
+
 INDEX_BYTES = 4
 PIXEL_BYTES = INDEX_BYTES + 1  # with its matte, and without its samples
 
@@ -33,11 +35,11 @@ _OWN = _Compressors()
 
 def pack(repair: Repair) -> bytes:
     rows, columns = np.ascontiguousarray(repair.rows, np.int32), np.ascontiguousarray(repair.columns, np.int32)
-    old, new, box = _words(repair.old), _words(repair.new), repair.box
+    old, new = _words(repair.old), _words(repair.new)
     if not len(rows) == len(columns) == len(repair.matte) == len(old) or old.shape != new.shape:
         raise ValueError("a repair's arrays differ in length")  # the kernel checks no bounds
     raw = np.empty(PIXEL_BYTES * len(rows) + 2 * old.nbytes, np.uint8)
-    _encode(rows, columns, repair.matte, old, new, box.top, box.left, box.right - box.left, raw)
+    _encode(rows, columns, repair.matte, old, new, tuple(repair.box), raw)
     return _OWN.compress(raw.data)
 
 
@@ -48,7 +50,7 @@ def unpack(data: bytes, box: Box, count: int, kind: np.dtype) -> tuple[Array, Ar
     if spare or min(count, channels, *box.shape) < 1:
         raise ValueError("a repair's samples do not fit its size")
     (rows, columns), (old, new) = np.empty((2, count), np.int32), np.empty((2, count, channels), kind)
-    _decode(raw, box.top, box.left, box.right - box.left, rows, columns, _words(old), _words(new))
+    _decode(raw, tuple(box), rows, columns, _words(old), _words(new))
     return rows, columns, raw[INDEX_BYTES * count : PIXEL_BYTES * count].copy(), old, new
 
 
@@ -57,10 +59,9 @@ def _words(samples: Array) -> Array:
 
 
 @njit(cache=True)  # it keeps the interpreter's lock, as waiting to get that back would take longer than the work
-def _encode(
-    rows: Array, columns: Array, matte: Array, old: Array, new: Array, top: int, left: int, width: int, raw: Array
-) -> None:
-    count, channels = old.shape
+def _encode(rows: Array, columns: Array, matte: Array, old: Array, new: Array, box: Corners, raw: Array) -> None:
+    (count, channels), (top, left, _, right) = old.shape, box
+    width = right - left
     steps = np.empty(count, np.uint32)
     steps[0] = (rows[0] - top) * width + columns[0] - left
     for n in range(count - 1):
@@ -102,8 +103,9 @@ def _split(words: Array, planes: Array) -> None:
 
 
 @njit(cache=True)
-def _decode(raw: Array, top: int, left: int, width: int, rows: Array, columns: Array, old: Array, new: Array) -> None:
-    count, channels = old.shape
+def _decode(raw: Array, box: Corners, rows: Array, columns: Array, old: Array, new: Array) -> None:
+    (count, channels), (top, left, _, right) = old.shape, box
+    width = right - left
     steps, words = np.zeros(count, np.uint32), np.zeros(2 * channels * count, old.dtype)
     _join(raw, steps)
     row = column = 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import NamedTuple
 
@@ -31,7 +31,8 @@ class Ruling(NamedTuple):
     def digest(self) -> str:
         """Empty if the frame stays as it was found."""
         marks = [(each.act, each.frames, each.details) for each in self.marks]
-        return xxh3_64_hexdigest(json.dumps(self._replace(marks=marks)).encode()) if any(self) else ""  # type: ignore[arg-type]
+        plain = self.rejected, self.promoted, marks, self.keep_out
+        return xxh3_64_hexdigest(json.dumps(plain).encode()) if any(self) else ""
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,8 @@ class Rulings:
                 drawn[each.id] = each
         touched = reduce(Span.joined, (each.frames for each in later))
         known = {number: digest for number, digest in self.known.copy().items() if not touched.holds(number)}
-        changes = {
-            "known": known,
-            "drawn": drawn,
-            "signed_off": frozenset(signed_off),
-            "count": self.count + len(later),
-        }
-        return replace(self, verdict=verdict, seen=seen, last=later[-1].id, **changes)  # type: ignore[arg-type]
+        count = self.count + len(later)
+        return Rulings(self.index, verdict, seen, drawn, frozenset(signed_off), count, later[-1].id, known)
 
     def verdicts(self, rows: slice | Array) -> Array:
         return self.verdict[self.index.head[rows]]

@@ -76,18 +76,10 @@ def shard_bytes(context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(_SCHEMA)
         database.execute("INSERT INTO shard VALUES (?)", (context,))
-        database.executemany(
-            "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (entry.number, os.fsencode(entry.name), *entry[2:-1], " ".join(each.name for each in entry.remarks))
-                for entry in entries
-            ),
-        )
+        database.executemany("INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_entry_columns, entries))
         database.executemany("INSERT INTO feature_names VALUES (?, ?)", enumerate(map(json.dumps, names)))
-        database.executemany(
-            "INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((*row.columns, names[row.feature_names]) for row in rows),
-        )
+        repairs = ((*row.columns, names[row.feature_names]) for row in rows)
+        database.executemany("INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", repairs)
         database.commit()
         return database.serialize()
 
@@ -128,9 +120,12 @@ class Shard:
             with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as database:
                 yield database
         except (sqlite3.DatabaseError, ZstdError, ValueError, KeyError) as error:
-            raise BadInput(
-                f"{self.path} is damaged ({error}); remove it and frames {self.span} to redo them"
-            ) from error
+            way_out = f"remove it and frames {self.span} to redo them"
+            raise BadInput(f"{self.path} is damaged ({error}); {way_out}") from error
+
+
+def _entry_columns(entry: Entry) -> tuple[Any, ...]:
+    return entry.number, os.fsencode(entry.name), *entry[2:-1], " ".join(each.name for each in entry.remarks)
 
 
 def _entry(number: int, name: bytes, *stored: Any) -> Entry:

@@ -1,0 +1,102 @@
+"""What a run of `restore` is to do. Making the plan checks the source, OUT and the settings, and writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import wetgate
+from wetgate.errors import BadInput
+from wetgate.media.outputs import Form, Output
+from wetgate.media.reel import Reel, span_of
+from wetgate.media.sequence import FileReel
+from wetgate.media.sidecars import Sidecars
+from wetgate.media.sources import open_reel
+from wetgate.options import fitted
+from wetgate.pipeline.stages import overlap
+from wetgate.record.folder import Record
+from wetgate.record.job import Job, models_hash
+from wetgate.record.ownership import refuse_other_work
+from wetgate.settings import ALPHA, Settings, Span
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to read and write. Unlike the settings, none of it bears on any frame's repairs."""
+
+    source: Path
+    destination: Path
+    frames: Span | None = None
+    overwrite: bool = False
+    manifest: bool = False
+    fps: str | None = None
+    progressive: bool = False
+    detect_only: bool = False
+    discard_decisions: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    order: Order
+    job: Job
+    record: Record
+    reel: Reel
+    sidecars: Sidecars
+    numbers: Sequence[int]  # of the frames to write
+    video: Output | None  # not yet begun, if OUT is one
+
+    @classmethod
+    def of(cls, order: Order, settings: Settings, threads: int) -> Plan:
+        record = Record(order.destination)
+        form = Form.of(record.out)
+        reel = open_reel(order.source, threads=threads, for_video=form.is_video, progressive=order.progressive)
+        numbers = reel.within(order.frames)
+        if not numbers:
+            raise BadInput(f"{order.source} has frames {span_of(reel.numbers)}, none of {order.frames}")
+        _refuse_misfit(order, reel, numbers, record, form)
+        around = reel.within(span_of(numbers).grown(overlap(settings)))
+        shape, sidecars = reel.survey(around), Sidecars.of(settings, reel)
+        sidecars.check(settings, reel, numbers, around, shape)
+        fitted(settings, shape.height, shape.width)
+        settings = replace(settings, cell=shape.coding.cell)
+        job = Job(str(order.source.absolute()), str(shape), form, settings, wetgate.__version__, models_hash())
+        video = None
+        if form.is_video:
+            from wetgate.media.video_output import VideoOutput
+
+            video = VideoOutput(record.staging / record.out.name, reel, numbers, shape, order.fps, threads)
+        plan = cls(order, job, record, reel, sidecars, numbers, video)
+        if not record.path.is_dir():  # a refusal leaves nothing behind, not even a lock
+            plan.refuse_other_work()
+        return plan
+
+    @property
+    def span(self) -> Span:
+        return span_of(self.numbers)
+
+    def refuse_other_work(self) -> None:
+        refuse_other_work(self.record, self.job.form, {self.reel.name(number) for number in self.numbers})
+
+    def shared_paths(self) -> list[Path]:
+        """Those that a farm's workers must see too."""
+        settings, home = self.job.settings, next(filter(Path.exists, self.record.path.parents))
+        beside = [Path(each) for each in (settings.infrared, settings.mask) if each and each != ALPHA]
+        return [self.reel.file(self.numbers[0]), home, *filter(Path.exists, beside)]
+
+
+def _refuse_misfit(order: Order, reel: Reel, numbers: Sequence[int], record: Record, form: Form) -> None:
+    first, out = reel.file(numbers[0]), record.out
+    sources = filter(Path.exists, (first, first.parent, first.resolve().parent))
+    if out.exists() and any(map(out.samefile, sources)):
+        raise BadInput(f"{order.destination} is the source, which is never written to; choose another OUT")
+    if first.resolve().is_relative_to(record.path):
+        raise BadInput(f"{order.source} lies inside the record {record.path}; choose another OUT")
+    if out.is_mount():
+        raise BadInput(f"{out} is a whole drive, with no place beside it for the record; name a folder inside it")
+    if blocker := next((path for path in out.parents if path.is_file()), None):
+        raise BadInput(f"cannot write {order.destination}: {blocker} is not a folder")
+    if form is Form.STILL and (len(numbers) > 1 or out.suffix.lower() != Path(reel.name(numbers[0])).suffix.lower()):
+        raise BadInput(f"{out.name} can only be made from one {out.suffix} still; name a folder or a video")
+    if order.fps and not (form.is_video and isinstance(reel, FileReel)):
+        raise BadInput("fps is only for making a video from a sequence")
