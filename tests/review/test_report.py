@@ -109,3 +109,7 @@ def test_no_export_replaces_a_frame_of_a_source_that_was_given_as_a_pattern(reel
     command = "report", tmp_path / "clean", "--csv", reel / "reel.0086400.dpx", "--overwrite"
     assert "part of the source" in refusal(*command)
     assert contents(reel) == before
+
+
+def test_naming_the_record_in_place_of_its_output_is_explained(reviewed):
+    assert refusal("report", reviewed.record.path).endswith(f"name its output, {reviewed.record.out}")

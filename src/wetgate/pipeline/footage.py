@@ -27,6 +27,8 @@ class Footage:
 
     def __init__(self, record: Record, source: Path | None = None, reel: Reel | None = None) -> None:
         job, self.shards = record.job(), record.found()
+        if job is None and record.out.suffix == record.path.suffix:
+            raise BadInput(f"{record.out} is a record; name its output, {record.out.with_suffix('')}")
         if job is None or not self.shards:
             raise BadInput(f"{record.out} has no record of repairs: run `wetgate restore` first")
         self.record, self.job, self.source = record, job, source or (reel.path if reel else Path(job.source))

@@ -75,7 +75,7 @@ def teach(reels: Sequence[tuple[Job, Rulings]]) -> tuple[Model, list[Effect]]:
             if classifier:
                 model[kind] = replace(classifier, networks=tuple(sorted({job.models for job, _ in sets})))
     if not model:
-        raise BadInput("; ".join(map(str, effects)) or "nothing has been accepted, rejected or promoted yet")
+        raise BadInput("; ".join(map(str, effects)) or "nothing has been decided in review yet")
     return model, effects
 
 
