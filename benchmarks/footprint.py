@@ -27,14 +27,15 @@ from wetgate.record.folder import Record
 from wetgate.record.shard import Row
 
 RUN = """
-import sys, wetgate
+import sys, wetgate.allocator
+wetgate.allocator.keep_freed_memory()
 wetgate.restore(sys.argv[1], sys.argv[2], workers=2)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
 
 def resized(reel: Path, folder: Path, size: tuple[int, int], count: int) -> list[Path]:
-    """As uncompressed 16-bit TIFF, which unlike DPX is held in memory whole."""
+    """As uncompressed 16-bit TIFF."""
     paths = []
     for source in sorted(reel.iterdir())[:count]:
         frame = dpx.read(source, 0)
@@ -84,6 +85,7 @@ def media(reel: Path, scratch: Path) -> dict[str, float]:
             repairs = shard.repairs(entry.number)
             with timed("read_and_checksum_ms"):
                 frame = dpx.read(reel / entry.name, entry.number)
+                assert frame.checksum == entry.source
             with timed("luma_ms"):
                 frame.luma(2)
             with timed("record_ms"):

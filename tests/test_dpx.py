@@ -68,6 +68,13 @@ def test_luma_is_the_mean_of_each_square(tmp_path, step, bits, packing, order):
     assert np.array_equal(frame.samples(Box(5, 7, 30, 101)), samples[5:30, 7:])
 
 
+def test_squares_that_reach_beyond_the_frame_repeat_its_edge(tmp_path):
+    samples = quantised(clean_clip(1, 20, 30)[0], 10)
+    tops, lefts = np.array([[3, -2, 15, 12, 40], [4, -5, 27, 22, -9]], np.int32)
+    expected = [Box(top, left, top + 8, left + 8).crop(samples) for top, left in zip(tops, lefts, strict=True)]
+    assert np.array_equal(opened(tmp_path, dpx_bytes(samples)).samples_in(tops, lefts, 8), expected)
+
+
 @pytest.mark.parametrize(("descriptor", "channels"), [(52, 4), (100, 2), (102, 3), (103, 4)])
 def test_other_channel_orders_are_read_as_ffmpeg_reads_them(tmp_path, descriptor, channels):
     data = dpx_bytes(np.random.default_rng(0).integers(0, 256, (4, 8, channels)), 8, descriptor=descriptor)

@@ -109,9 +109,15 @@ class _WordFrame(DpxFrame):
         dpx_words.block_means(self._words, self._swap, self._spare, step, luma)
         return luma
 
+    def samples_in(self, tops: Array, lefts: Array, side: int) -> Array:
+        return self._in_boxes(np.array([tops, lefts], np.int32), (side, side))
+
     def _in_box(self, box: Box) -> Array:
-        out = np.empty((*box.shape, 3), self._bits)
-        dpx_words.unpack_box(self._words, self._swap, self._spare, box.top, box.left, out)
+        return self._in_boxes(np.array([[box.top], [box.left]], np.int32), box.shape)[0]
+
+    def _in_boxes(self, corners: Array, shape: tuple[int, int]) -> Array:
+        out = np.empty((corners.shape[1], *shape, 3), self._bits)
+        dpx_words.unpack_boxes(self._words, self._swap, self._spare, corners, out)
         return out
 
     def _unpack_pixels(self, rows: Array, columns: Array, out: Array) -> None:

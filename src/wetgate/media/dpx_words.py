@@ -26,9 +26,19 @@ def _unpack(line: Array, swap: bool, spare: int, pixels: Array) -> None:
 
 
 @njit(cache=True, nogil=True)
-def unpack_box(words: Array, swap: bool, spare: int, top: int, left: int, out: Array) -> None:
-    for y in range(len(out)):
-        _unpack(words[top + y, left:], swap, spare, out[y].reshape(-1))
+def unpack_boxes(words: Array, swap: bool, spare: int, corners: Array, out: Array) -> None:
+    """`corners` is (2, n) tops and lefts, and `out` (n, h, w, 3). Beyond the frame its edge is repeated."""
+    (height, width), (tall, wide) = words.shape, out.shape[1:3]
+    line, lines = np.empty(wide, np.uint32), out.reshape(len(out) * tall, 3 * wide)
+    for n in range(len(out)):
+        for y in range(tall):
+            row, left = min(max(corners[0, n] + y, 0), height - 1), corners[1, n]
+            if 0 <= left <= width - wide:
+                _unpack(words[row, left:], swap, spare, lines[n * tall + y])
+            else:
+                for x in range(wide):
+                    line[x] = words[row, min(max(left + x, 0), width - 1)]
+                _unpack(line, swap, spare, lines[n * tall + y])
 
 
 @njit(cache=True)
