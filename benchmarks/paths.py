@@ -4,8 +4,8 @@
 
 FOLDER keeps the generated reels for the next time, and takes the outputs while they are timed.
 Unless a row says otherwise, it is `--frames` frames of 2048x1556 10-bit colour DPX with 15 specks and 2 scratches on
-each, restored with default settings in this process, once warm. Compressed formats get half as many, and ratios
-between whole runs twice as many. The floor is reading and writing the same frames, with no search.
+each, restored with default settings in this process, once warm. Compressed formats get half as many, and workers and
+farms two and three times as many. The floor is reading and writing the same frames, with no search.
 The peer is DeScratch with SpotLess at cheap settings: filters alone, on 8-bit frames in memory.
 """
 
@@ -186,7 +186,7 @@ def workers(watch: Stopwatch) -> Rows:
 def farm(watch: Stopwatch) -> Rows:
     from distributed import LocalCluster
 
-    reel = watch.reel(count := 2 * watch.frames)
+    reel = watch.reel(count := 3 * watch.frames)
     tiny = Film("tiny", "clean").reel(watch.home, "dpx", TINY_FRAMES)
     local = watch.command(reel, "--workers", "2")
     with LocalCluster(
