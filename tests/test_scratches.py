@@ -5,7 +5,12 @@ import pytest
 from scenes import HEIGHT, as_bytes, error_left, filmed, repairs, restored, scenery, scratch, speck, stroke, visible
 
 import wetgate
+from wetgate.frame import ArrayFrame
 from wetgate.lab.film import shifted
+from wetgate.scratches.inverse import remove
+from wetgate.scratches.line import Line, same_scratch
+from wetgate.timeline.pictures import pictures
+from wetgate.timeline.scene import Scene
 
 
 def scratched(clean, x=lambda t: 140.3, **how):
@@ -107,3 +112,74 @@ def test_a_still_is_descratched():
     clean = filmed(scenery(1))
     film = scratched(clean)
     assert error_left(restored(film[0]), film[0], clean[0]) < 0.05
+
+
+def test_two_scratches_that_cross_both_go():
+    clean = filmed(scenery(5, pan=3))
+    film = scratched(scratched(clean, width=3, tone=1.0), lambda t: 128, width=1.6, tone=1.0, opacity=0.3, slope=0.1)
+    assert error_left(restored(film), film, clean) < 0.05
+
+
+def test_a_standing_scratch_that_ends_is_known_by_the_weave_of_a_still_picture():
+    clean = filmed(scenery(), weave=0.8)
+    film = scratched(clean, rows=np.s_[:150])
+    assert error_left(restored(film), film, clean) < 0.05
+
+
+def test_a_wire_from_top_to_bottom_that_pans_with_the_picture_stays():
+    shot = scenery(pan=3)
+    for t, frame in enumerate(shot):
+        stroke(frame, [(160 - 3 * t, 0), (166 - 3 * t, HEIGHT)], 1, 0.1)
+    film = as_bytes(filmed(shot, weave=0.4))
+    assert np.array_equal(wetgate.restore(film, only="scratches"), film)
+
+
+def test_a_row_of_thin_bars_from_top_to_bottom_stays():
+    shot = scenery()
+    for x in range(40, 300, 30):
+        shot = scratched(shot, lambda t, x=x: x, width=1.8, tone=0.1, opacity=0.6)
+    film = as_bytes(filmed(shot, weave=0.4))
+    assert np.array_equal(wetgate.restore(film, only="scratches"), film)
+
+
+def removed(frame, line):
+    patch, result = remove(Scene.of(list(pictures([ArrayFrame(0, frame)])), 0), line), frame.copy()
+    result[patch.rows, patch.columns] = patch.values
+    return result
+
+
+def given(x, rows=range(HEIGHT), width=2.5):
+    return Line(rows.start, np.full(len(rows), x, np.float32), width, bright=False)
+
+
+def test_the_remover_finds_the_true_ends_track_and_width_of_a_roughly_given_line():
+    clean = filmed(scenery(1))
+    film = scratched(clean, rows=np.s_[61:183])
+    assert error_left(removed(film[0], given(141, range(75, 200), width=3.2)), film[0], clean[0]) < 0.02
+
+
+def test_the_remover_follows_a_ragged_line():
+    clean = filmed(scenery(1))[0]
+    film = clean.copy()
+    for top, opacity in zip(range(0, HEIGHT, 20), np.random.default_rng(0).uniform(0, 0.5, 12), strict=True):
+        scratch(film, 140.3, opacity=opacity, rows=np.s_[top : top + 20])
+    assert error_left(removed(film, given(140.3)), film, clean) < 0.06
+
+
+def test_the_remover_inverts_a_grey_line_that_is_bright_on_shadow_and_dark_on_light():
+    clean = filmed(scenery(1))[0, ..., :1] / 2 + np.where(np.arange(HEIGHT) < 130, 0, 0.5).astype("f4")[:, None, None]
+    film = scratched(clean[None], tone=0.5)[0]
+    assert error_left(removed(film, given(140.3)), film, clean) < 0.05
+
+
+@pytest.mark.parametrize("x", [-9, 0, 319, 330])
+@pytest.mark.parametrize("rows", [range(1), range(237, 240), range(HEIGHT)])
+def test_the_remover_takes_a_line_of_any_length_at_or_beyond_the_side(x, rows):
+    frame = filmed(scenery(1))[0]
+    assert np.abs(removed(frame, given(x, rows)) - frame).max() < 0.1
+
+
+def test_lines_that_cross_are_paired_by_their_length_and_width():
+    long, short = given(100), given(102, range(80, 160), width=5)
+    moved = [given(102), given(100, range(80, 160), width=5)]
+    assert same_scratch([long, short], moved, 720) == {0: 0, 1: 1}

@@ -24,7 +24,7 @@ def backdrop(rng: Generator, stock: Stock, count: int, shape: tuple[int, int]) -
         frames, zoom = [painted_set(rng, (480, 640))] * count, max(shape) / 640 * spread(rng, 0.8, 1.6)
     if zoom < 0.65:  # warping alone would alias
         frames, zoom = [cv2.resize(frame, None, fx=0.5, fy=0.5) for frame in frames], 2 * zoom
-    if rng.random() < 0.3:
+    if rng.random() < 0.4:
         frames = _with_uprights(rng, frames)
     return _filmed(rng, frames, shape, zoom)[..., rng.permutation(3) if rng.random() < 0.4 else slice(None)]
 
@@ -47,7 +47,7 @@ def painted_set(rng: Generator, shape: tuple[int, int]) -> Array:
 
 
 def _with_uprights(rng: Generator, frames: list[Array]) -> list[Array]:
-    """Posts, railings, ropes and door frames: real picture that looks like scratches."""
+    """Posts, railings, wires and door frames: real picture that looks like scratches."""
     height, width = frames[0].shape[:2]
     cover, paint = np.zeros((height, width), np.uint8), np.zeros((height, width, 3), np.uint8)
     sheer = rng.random() < 0.4  # seams, panelling and folds only shade what they lie in, and end where it does
@@ -57,6 +57,8 @@ def _with_uprights(rng: Generator, frames: list[Array]) -> list[Array]:
         if sheer or rng.random() < 0.5:
             top, bottom = (top + bottom) / 2 + np.array([-1, 1]) * height * rng.uniform(0.08, 0.22)
         thickness, gap, tone = spread(rng, 1, 9), rng.uniform(2, 8), (255 * colour(rng)).tolist()
+        if not sheer and rng.random() < 0.2:
+            top, bottom, thickness = 0, height, spread(rng, 0.3, 2.5)
         for bar in range(rng.choice([1, 1, 2, int(rng.integers(3, 25))])):
             left = x + bar * gap * thickness + lean * np.array([top, top, bottom, bottom])
             corners = np.stack([left + thickness * np.array([0, 1, 1, 0]), [top, top, bottom, bottom]], 1)

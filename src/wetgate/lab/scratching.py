@@ -12,12 +12,17 @@ from wetgate.repair import Array
 def add_scratches(rng: Generator, film: Array, number: int, size: float = 1.0) -> Array:
     """On float32 (count, h, w, channels) film, in place. Returns the opacity (count, h, w)."""
     opacity = np.zeros(film.shape[:3], np.float32)
-    for _ in range(number):
-        _scratch(rng, film, opacity, size)
+    place = 0.0
+    for scratch in range(number):
+        if scratch and rng.random() < 0.12:  # one piece of grit often cuts several
+            place += size * rng.choice([-1, 1]) * spread(rng, 2, 14)
+        else:
+            place = rng.uniform(0.01, 0.99) * film.shape[2]
+        _scratch(rng, film, opacity, place, size)
     return opacity
 
 
-def _scratch(rng: Generator, film: Array, opacity: Array, size: float) -> None:
+def _scratch(rng: Generator, film: Array, opacity: Array, place: float, size: float) -> None:
     count, height, width, channels = film.shape
     sigma, depth = size * spread(rng, 0.35, 2.4), min(1, spread(rng, 0.06, 0.7) * (2 if rng.random() < 0.1 else 1))
     if fine := rng.random() < 0.3:  # as on worn prints: hair-thin, faint and ragged
@@ -28,8 +33,12 @@ def _scratch(rng: Generator, film: Array, opacity: Array, size: float) -> None:
     level = np.full(channels, rng.choice([0, 1]), np.float32)
     if rng.random() < 0.3:  # through some of the dye layers only
         level = np.abs(level - rng.choice([0, 1], channels) * (channels > 1) * rng.uniform(0.5, 1)).astype(np.float32)
+        if channels == 1 and depth > 0.15 and rng.random() < 0.5:  # a grey scan shows that as grey
+            level[:] = rng.uniform(0.3, 0.7)
+    elif rng.random() < 0.25:  # printed in from an earlier generation, which leaves it short of black or white
+        level = np.abs(level - np.float32(rng.uniform(0, 0.15)))
     down = np.arange(height) / height
-    centre = rng.uniform(0.01, 0.99) * width + rng.choice([0, 0, 0, rng.uniform(-0.16, 0.16)]) * height * (down - 0.5)
+    centre = place + rng.choice([0, 0, 0, rng.uniform(-0.16, 0.16)]) * height * (down - 0.5)
     sway = size * rng.choice([0, spread(rng, 0.1, 1), spread(rng, 1, 7), spread(rng, 1, 7)]) * rng.uniform(0.3, 1, 2)
     period, phase, jitter = (
         rng.uniform([7, 25], [25, 100]),

@@ -2,45 +2,93 @@
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
+from numba import njit
 
+from wetgate.kernels import STEADY
 from wetgate.repair import Array
-from wetgate.scratches.strips import STRIPS, Strips
+from wetgate.scratches.slip import MEASURES, slips
+from wetgate.scratches.strips import CELL, STRIPS, Strips
 
-COLUMNS = 24
-SECTIONS = 7  # planes that hold a picture, each less its own mean across the band
-PLANES = SECTIONS + 3
+OFFSETS = np.array([0, 1, 2, 3, 4, 6, 9, 13])
+OFFSETS = np.concatenate([-OFFSETS[::-1], OFFSETS + 1]).astype(np.int64)  # columns from the one left of the crest
+COLUMNS = len(OFFSETS)
+SECTIONS = 8
+TONE = SECTIONS * COLUMNS  # the place of the first value after the sections, and the only one with a sign
+INPUTS = TONE + 16
+FAINT, STARK = 0.02, 0.16  # of the contrast: knees beyond which differences are compressed
+LEAST_SLIP = 0.03  # columns
+
+f32 = np.float32
 
 
-def bands(strips: Strips, tracks: Array) -> Array:
-    """(lines, PLANES, STRIPS, COLUMNS).
+def bands(strips: Strips, tracks: Array, runs: Array) -> Array:
+    """(lines, STRIPS, INPUTS), for the `candidates`.
 
-    The planes: this picture and its two colours; two neighbours moved with the scene; the same two unmoved; then
-    for each strip its tone, how far the scene moves there, and whether there are neighbours at all.
+    First come sections across the line, each less its own mean: this picture, compressed gently and strongly; its two
+    colours; its differences from two neighbours moved with the scene, and from the same two unmoved. Then the strip's
+    tone, the scene's motion there, whether it is in the line's best run, and whether it is beyond the picture's side.
+    Last is what holds for the whole line: its score, slope and bend, its number of neighbours, and how it slips.
     """
-    width = strips.luma.shape[1]
-    columns = (tracks[..., None] + np.arange(COLUMNS, dtype=np.float32) - (COLUMNS - 1) / 2).reshape(-1, COLUMNS)
-    rows = np.tile(np.arange(STRIPS, dtype=np.float32)[:, None], (len(tracks), COLUMNS))
-    planes = np.zeros((len(tracks), PLANES, STRIPS, COLUMNS), np.float32)
-    pictures = {0: strips.luma} | dict(enumerate(strips.colours, 1))
-    if strips.aligned:
-        pictures |= {3: strips.aligned[0], 4: strips.aligned[-1], 5: strips.unmoved[0], 6: strips.unmoved[-1]}
-    for plane, picture in pictures.items():
-        band = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        tones = cv2.reduce(band, 1, cv2.REDUCE_AVG)
-        planes[:, plane] = (band - tones).reshape(-1, STRIPS, COLUMNS)
-        if plane == 0:
-            planes[:, SECTIONS] = tones.reshape(-1, STRIPS, 1) - 0.5
-    for motion in strips.motions:
-        across = motion[np.arange(STRIPS), np.clip(tracks, 0, width - 1).astype(int), 0]
-        planes[:, SECTIONS + 1] += np.log1p(np.abs(across))[..., None] / 2
-        planes[:, SECTIONS + 2] = 1
-    return planes
+    luma, none = strips.luma, np.zeros((STRIPS, -(-strips.luma.shape[1] // CELL), 2), f32)
+    aligned, unmoved, motions = strips.aligned or [luma], strips.unmoved or [luma], strips.motions or [none]
+    pictures = luma, *(strips.colours or [luma, luma]), aligned[0], aligned[-1], unmoved[0], unmoved[-1]
+    slipped = [slips(luma, each, tracks, runs) for each in aligned]
+    neighbours = motions[0], motions[-1], slipped[0], slipped[-1]
+    return _bands(pictures, bool(strips.colours), len(strips.aligned), tracks, runs, *neighbours)
 
 
-def shows_through(planes: Array) -> Array:
-    """For each band, the share of the changes down its sides that its middle follows: 0 for a wire or a post."""
-    changes, middle = np.diff(planes[:, 0] + planes[:, SECTIONS], axis=1), COLUMNS // 2
-    line, sides = (changes[..., [middle - 1 - gap, middle + gap]].mean(2) for gap in (0, 4))
-    return (line * sides).sum(1) / ((sides * sides).sum(1) + 1e-6)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def _bands(
+    pictures: tuple[Array, ...],
+    coloured: bool,
+    neighbours: int,
+    tracks: Array,
+    runs: Array,
+    motion: Array,
+    other_motion: Array,
+    slip: Array,
+    other_slip: Array,
+) -> Array:
+    out, width = np.zeros((len(tracks), STRIPS, INPUTS), f32), pictures[0].shape[1]
+    columns, shares = np.empty((STRIPS, COLUMNS), np.uint32), np.empty(STRIPS, f32)
+    own, section, whole = np.empty((STRIPS, COLUMNS), f32), np.empty(COLUMNS, f32), np.empty(4 + 3 * MEASURES, f32)
+    for i in range(len(tracks)):
+        track, band = tracks[i], out[i]
+        whole[0], whole[1] = np.log(runs[i, 0] / 10), np.log1p(abs(track[-1] - track[0])) / 2
+        whole[2], whole[3] = np.log1p(abs(track[0] + track[-1] - 2 * track[STRIPS // 2])), neighbours / 2
+        for k in range(MEASURES):  # a scene that the flow lags behind slips evenly, and so one way and then the other
+            one, other = abs(slip[i, k]), abs(other_slip[i, k])
+            whole[4 + 3 * k], whole[5 + 3 * k] = _felt(min(one, other)), _felt(max(one, other))
+            whole[6 + 3 * k] = _felt(abs(slip[i, k] + other_slip[i, k]) / 2)
+        for s in range(STRIPS):
+            left = int(np.floor(track[s] - 0.5))
+            shares[s], cell = track[s] - 0.5 - left, min(max(left, 0), width - 1) // CELL
+            for x in range(COLUMNS):
+                columns[s, x] = min(max(left + OFFSETS[x], 0), width - 2)
+            band[s, TONE + 1] = np.log1p(abs(motion[s, cell, 0]) + abs(other_motion[s, cell, 0]))
+            band[s, TONE + 2], band[s, TONE + 3] = runs[i, 1] <= s <= runs[i, 2], not 0 <= left < width
+            for k in range(INPUTS - TONE - 4 if neighbours else 4):
+                band[s, TONE + 4 + k] = whole[k]
+        for plane in range(len(pictures)):
+            picture, first = pictures[plane], (plane + 1) * COLUMNS
+            for s in range(STRIPS if plane == 0 or (neighbours if plane > 2 else coloured) else 0):
+                mean = f32(0)
+                for x in range(COLUMNS):
+                    value = picture[s, columns[s, x]]
+                    section[x] = value + shares[s] * (picture[s, columns[s, x] + np.uint32(1)] - value)
+                    mean += section[x] * f32(1 / COLUMNS)
+                if plane == 0:
+                    band[s, TONE] = 2 * mean - 1
+                    for x in range(COLUMNS):
+                        own[s, x] = section[x] - mean
+                        band[s, x] = f32(3) * own[s, x] / (abs(own[s, x]) + f32(STARK))
+                for x in range(COLUMNS):
+                    value = own[s, x] - (section[x] - mean) if plane > 2 else section[x] - mean
+                    band[s, np.uint64(first + x)] = f32(3) * value / (abs(value) + f32(FAINT))
+    return out
+
+
+@njit(inline="always")
+def _felt(slip: float) -> float:
+    return float(np.log1p(slip / LEAST_SLIP)) - 2

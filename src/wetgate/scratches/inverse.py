@@ -37,7 +37,7 @@ def remove(scene: Scene, line: Line) -> Patch:
     ribbon = Ribbon.of(frame, longer, int(REACH * sigma) + 1 + sketch.step, 1)
     values, lefts, tones = ribbon.values, ribbon.lefts, (sketch.black, sketch.black + sketch.contrast)
     crests = np.subtract(longer.centres, lefts, dtype=np.float32)
-    opacity, colour = fit(values, crests, said, measured, sigma, *tones, sketch.step, frame.height)
+    opacity, colour = fit(values, crests, said, measured, sigma, *tones, sketch.step, longer.top, frame.height)
     patch = Patch(*_inverted(values, opacity, colour, longer.top, lefts, frame.width, UNSEEN * sketch.contrast))
     if patch.opacity.max(initial=0) > THIN:
         ys = patch.rows - longer.top

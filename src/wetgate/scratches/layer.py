@@ -27,8 +27,8 @@ CREST_DOUBT = np.array([1, 1, 0.15, 0.03, 0.02, 0.015])  # pixels of the sketch,
 WIDTH_DOUBT = 0.2  # of the log of the detector's width
 TONE_DOUBT, TINT_DOUBT = 0.03, 0.02  # of the contrast, for a black or white layer
 ODD_SHAPE, ODD_COLOUR = 0.8, 0.4  # of an oddity that the line has shown: the doubt that it adds
-END_COST = 3.0  # log likelihood, for moving an end by the frame's height from where the detector put it
-ENDING_COST = 2.0  # and for ending at all
+SHORTENING, LENGTHENING = 3.0, 15.0  # log likelihood lost by moving the detector's end by the frame's height
+ENDING = 2.0  # and by ending within the frame at all
 
 BENDS = len(CREST_DOUBT)
 LEVEL, BEND, WIDTH, SHAPE, COLOUR = 0, 1, 1 + BENDS, 2 + BENDS, 2 + BENDS + SHAPES  # places among the shared unknowns
@@ -46,12 +46,14 @@ def fit(
     black: float,
     white: float,
     step: int,
+    top: int,
     height: int,
 ) -> tuple[Array, Array]:
     """The opacity (rows, columns) over a ribbon's values, and the layer's RGB.
 
     `crests` and `said` are for each row: the crest's column, and the strength against its usual, which is 0 beyond the
-    line's ends. Unless that was `measured`, the ends are sought anew. `step` and `height` are the frame's.
+    line's ends. Unless that was `measured`, the ends are sought anew. The ribbon starts at row `top`
+    of a frame of this `height`, whose sketch has this `step`.
     """
     tall, wide = max(1, round(height / GROUPS)), max(1, round(CELL * sigma))
     sections, contrast, freedom = sections_of(values, tall, wide), white - black, MEASURED if measured else 1.0
@@ -69,6 +71,7 @@ def fit(
     greyness = min(abs(colour[0] - darkest), abs(colour[0] - brightest))
     headroom = brightest - white if 2 * colour[0] > black + white else black - darkest
     below, spread = _spread(groups, knots)
+    edges = top == 0, top + len(values) == height
     strengths, moved, full = np.empty_like(places), np.empty_like(places), np.empty_like(places)
     prior, start, end = precision(knots, freedom * FIRST_UNEVEN * np.hypot(level, FAINT), USUAL_LENGTH), 0.0, 0.0
     for turn in range(ROUNDS):
@@ -81,7 +84,7 @@ def fit(
         if 0 < turn < ROUNDS - 1:
             prior = likeliest(system, gradient, uneven, freedom * UNEVEN * np.hypot(shared[LEVEL], FAINT))
         if turn and not measured:
-            start, end = _ends(normal, strengths, full, shared[LEVEL], first, stop)
+            start, end = _ends(normal, strengths, full, shared[LEVEL], first, stop, edges)
             for g in range(groups):
                 shares[g] = start <= g + 0.5 < end
 
@@ -202,8 +205,13 @@ def _step(system: Array, gradient: Array, guess: Array, prior: Array, usual: Arr
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
-def _ends(normal: Array, strengths: Array, full: Array, level: float, first: int, stop: int) -> tuple[float, float]:
-    """A scratch starts at once, which a smooth strength cannot show. Where it starts and stops, in groups."""
+def _ends(
+    normal: Array, strengths: Array, full: Array, level: float, first: int, stop: int, edges: tuple[bool, bool]
+) -> tuple[float, float]:
+    """A scratch starts at once, which a smooth strength cannot show. Where it starts and stops, in groups.
+
+    `edges` say whether the groups reach the frame's top and its bottom.
+    """
     groups = len(full)
     shown, gains, ends = np.empty(groups), np.empty(groups), np.empty(2)
     for side, said in enumerate((first, groups - stop)):
@@ -214,7 +222,11 @@ def _ends(normal: Array, strengths: Array, full: Array, level: float, first: int
             gains[i] = normal[0, 0, g] * whole**2 * (shown[i] - 0.5)
         least, lost, best = np.inf, 0.0, 0
         for i in range(said + (stop - first) // 3 + 1):
-            cost = lost + END_COST * abs(i - said) / GROUPS + ENDING_COST * (i > 0)
+            cost = (
+                lost
+                + max(SHORTENING * (i - said), LENGTHENING * (said - i)) / GROUPS
+                + ENDING * (i > 0 and edges[side])
+            )
             if cost < least:
                 least, best = cost, i
             lost += gains[i]

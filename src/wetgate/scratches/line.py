@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from wetgate.repair import Array, Box, Patch
+from wetgate.scratches.pairing import gap_between, outline_of, paired
 from wetgate.timeline.scene import Scene
 
 WANDER = 0.012  # of the frame's width: the most that a scratch moves from one picture to the next
@@ -37,33 +38,26 @@ class Line:
         """Around its crest."""
         return Box(self.top, int(self.centres.min()), self.bottom, int(self.centres.max()) + 1)
 
-    def gaps(self, other: Line) -> Array:
-        """How far the other lies to the right, on a sample of the rows that both cover."""
-        top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
-        mine, theirs = (line.centres[top - line.top : max(top, bottom) - line.top : 16] for line in (self, other))
-        return theirs - mine
+    @cached_property
+    def outline(self) -> Array:
+        return outline_of(self.top, self.centres, self.width, self.bright)
 
     def distance(self, other: Line) -> float:
         """The mean gap in pixels; infinite if they share no rows."""
-        gaps = self.gaps(other)
-        return float(np.abs(gaps).sum()) / len(gaps) if len(gaps) else np.inf
+        return gap_between(self.outline, other.outline)[0]
+
+    def shift(self, other: Line) -> float:
+        """How far the other lies to the right, on the rows that both cover."""
+        return gap_between(self.outline, other.outline)[1]
 
 
 def same_scratch(lines: Sequence[Line], others: Sequence[Line], frame_width: int) -> dict[int, int]:
-    """Pairs the lines of one picture with those of the next or the last, by position in each list, nearest first."""
-    limit = max(3, WANDER * frame_width)
-    reached = [line.box.grown(int(limit) + 1) for line in lines]
-    gaps = sorted(
-        (line.distance(other), here, there)
-        for here, line in enumerate(lines)
-        for there, other in enumerate(others)
-        if line.bright == other.bright and reached[here].meets(other.box)
-    )
-    pairs: dict[int, int] = {}
-    for gap, here, there in gaps:
-        if gap <= limit and here not in pairs and there not in pairs.values():
-            pairs[here] = there
-    return pairs
+    """Pairs the lines of one picture with those of the next or the last, by position in each list, likest first."""
+    if not lines or not others:
+        return {}
+    mine, theirs = (np.array([line.outline for line in each]) for each in (lines, others))
+    partners = paired(mine, theirs, max(3.0, WANDER * frame_width)).tolist()
+    return {here: there for here, there in enumerate(partners) if there >= 0}
 
 
 @dataclass(frozen=True)

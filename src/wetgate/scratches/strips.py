@@ -4,28 +4,25 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numba import njit
 
 from wetgate.kernels import STEADY
-from wetgate.motion.flow import warp
 from wetgate.repair import Array, Box
 from wetgate.timeline.scene import Scene
 
 STRIPS = 64
-COLOUR_ROWS = 3  # of each strip that are read in colour, which the sketch lacks
-COLOUR_AXES = np.array([[-0.4, 0.8, -0.4], [0.6, 0, -0.6]], np.float32)  # green against magenta, red against blue
+CELL = 16  # columns of a strip that move as one
 
 
 class Strips(NamedTuple):
     """Pictures are (STRIPS, sketch's width) float32, in shares of the contrast above black."""
 
     luma: Array
-    colours: list[Array]  # two, or none for grey film
+    colours: list[Array]  # green against magenta and red against blue, or none for grey film
     aligned: list[Array]  # the two nearest neighbours, moved onto this picture; fewer if there are fewer
     unmoved: list[Array]  # and as they stand in the gate
-    motions: list[Array]  # (STRIPS, width, 2): the scene's, towards each of them
+    motions: list[Array]  # (STRIPS, cells, 2): the scene's towards each of them, in columns and strips
 
     @classmethod
     def of(cls, scene: Scene) -> Strips:
@@ -34,22 +31,39 @@ class Strips(NamedTuple):
         def project(luma: Array, gain: float = 1.0) -> Array:
             return _project(luma, gain / sketch.contrast, -sketch.black / sketch.contrast)
 
+        luma, cells = project(sketch.luma), Box(0, 0, STRIPS, -(-sketch.shape[1] // CELL))
         unmoved = [project(each.picture.sketch.luma, each.flicker.gain) for each in nearest]
-        box = Box(0, 0, STRIPS, sketch.shape[1])
-        motions = [each.flow.smoothed().over(box, box.shape) for each in nearest]  # the flow clings to a strong line
-        aligned = [warp(*each) for each in zip(unmoved, motions, strict=True)]
-        return cls(project(sketch.luma), _colours(scene), aligned, unmoved, motions)
+        units = np.array([sketch.shape[1] / cells.right, 1], np.float32)
+        motions = [each.flow.smoothed().over(cells, cells.shape) * units for each in nearest]  # it clings to a line
+        aligned = [_moved(*each, luma) for each in zip(unmoved, motions, strict=True)]
+        return cls(luma, _colours(scene), aligned, unmoved, motions)
 
 
 def _colours(scene: Scene) -> list[Array]:
+    """The sketch has no colour. One row of each strip is enough, since a picture has little fine detail in it."""
     frame, sketch = scene.frame, scene.sketch
     if frame.channels == 1:
         return []
-    count, width = min(COLOUR_ROWS, frame.height), sketch.shape[1]
-    tops = np.clip((np.arange(STRIPS) + 0.5) * frame.height / STRIPS - count / 2, 0, frame.height - count).astype(int)
-    rows = np.stack([frame.samples(Box(top, 0, top + count, width * sketch.step)) for top in tops.tolist()])
-    means = _project(frame.decode(rows).reshape(STRIPS * count, -1), 1 / sketch.contrast, 0.0).reshape(STRIPS, -1, 3)
-    return list(cv2.split(cv2.transform(cv2.resize(means, (width, STRIPS), interpolation=cv2.INTER_AREA), COLOUR_AXES)))
+    tops = range(frame.height, 2 * STRIPS * frame.height, 2 * frame.height)
+    rows = [frame.samples(Box(top // (2 * STRIPS), 0, top // (2 * STRIPS) + 1, frame.width)) for top in tops]
+    return list(_differences(frame.decode(np.concatenate(rows)), sketch.step, 1 / sketch.contrast))
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY)
+def _differences(values: Array, step: int, gain: float) -> Array:
+    colours, share = np.empty((2, STRIPS, values.shape[1] // step), np.float32), np.float32(gain / step)
+    greens, reds = np.empty(values.shape[1], np.float32), np.empty(values.shape[1], np.float32)
+    for s in range(STRIPS):
+        row = values[s].reshape(-1)
+        for x in range(len(reds)):
+            greens[x] = share * np.float32(0.4) * (row[3 * x + 1] + row[3 * x + 1] - row[3 * x] - row[3 * x + 2])
+            reds[x] = share * np.float32(0.6) * (row[3 * x] - row[3 * x + 2])
+        for x in range(colours.shape[2]):
+            green = red = np.float32(0)
+            for k in range(step):
+                green, red = green + greens[np.uint32(x * step + k)], red + reds[np.uint32(x * step + k)]
+            colours[0, s, x], colours[1, s, x] = green, red
+    return colours
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY)
@@ -64,3 +78,21 @@ def _project(picture: Array, gain: float, lift: float) -> Array:
             for x in range(len(row)):
                 total[x] += share * row[x]
     return strips
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY)
+def _moved(there: Array, motion: Array, here: Array) -> Array:
+    """What lies beyond the neighbour's sides is taken to be as it is here."""
+    moved, width = here.copy(), here.shape[1]
+    for s in range(STRIPS):
+        for cell in range(motion.shape[1]):
+            down = min(max(s + motion[s, cell, 1], 0), STRIPS - 1.001)
+            y, shift = np.uint32(down), int(np.floor(motion[s, cell, 0]))
+            right, lower = np.float32(motion[s, cell, 0] - shift), np.float32(down - y)
+            first, stop = max(cell * CELL, -shift), min((cell + 1) * CELL, width, width - shift - 1)
+            for k in range(stop - first):
+                x, beside = np.uint64(first + shift + k), np.uint64(first + shift + k + 1)
+                above = there[y, x] + right * (there[y, beside] - there[y, x])
+                below = there[y + 1, x] + right * (there[y + 1, beside] - there[y + 1, x])
+                moved[s, np.uint64(first + k)] = above + lower * (below - above)
+    return moved

@@ -46,7 +46,7 @@ LESSONS = {
     "dirt-verdict": Lesson(dirt.verdict_examples, 200_000, _verdict, dirt.judge_loss(1.5), 20_000, 96, True),
     "dirt-fill": Lesson(dirt.fill_examples, 90_000, lambda _: networks.Fill(), dirt.fill_loss, 30_000, 32, False),
     "scratch": Lesson(
-        scratches.scratch_examples, 120_000, lambda _: Scratch(), scratches.scratch_loss, 30_000, 32, False
+        scratches.scratch_examples, 190_000, lambda _: Scratch(), scratches.scratch_loss, 30_000, 64, False
     ),
 }
 

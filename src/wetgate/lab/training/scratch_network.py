@@ -2,44 +2,38 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
-from wetgate.lab.training.networks import compressed
-from wetgate.scratches import band
+from wetgate.scratches.band import INPUTS
+from wetgate.scratches.strips import STRIPS
 
 
 class Scratch(nn.Module):
-    """The planes of `scratches.band` in. Out, for each strip: the log odds that the line is a scratch (the same
-    on all), the log odds that this strip is scratched, the offset of its crest, its log width, and its brightness."""
+    """The bands of `scratches.band` in. Out, for each strip: the log odds that the line is a scratch (the same
+    on all), the log odds that this strip is scratched, the offset of its crest, its log width, and its brightness.
 
-    def __init__(self, width: int = 48) -> None:
+    A candidate is already centred, so the first layer reads a whole section at once. The rest work on pairs of strips.
+    """
+
+    def __init__(self, width: int = 64) -> None:
         super().__init__()
 
-        def layer(inputs: int, outputs: int, size: tuple[int, int], **options: Any) -> nn.Sequential:
-            return nn.Sequential(
-                nn.Conv2d(inputs, outputs, size, bias=False, **options), nn.BatchNorm2d(outputs), nn.ReLU()
-            )
+        def layer(inputs: int, outputs: int, size: int = 1, stride: int = 1, gap: int = 1) -> nn.Sequential:
+            padding = (0, gap * (size - 1) // 2)
+            convolution = nn.Conv2d(inputs, outputs, (1, size), (1, stride), padding, (1, gap), bias=False)
+            return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
-        self.across = nn.Sequential(
-            layer(16, 32, (1, 6), stride=(1, 2)),
-            layer(32, 32, (3, 4), stride=(1, 2), padding=(1, 0)),
-            layer(32, width, (1, 4)),
-        )
-        self.down = nn.ModuleList(layer(width, width, (3, 1), padding=(gap, 0), dilation=(gap, 1)) for gap in (1, 3, 9))
-        self.whole = nn.Sequential(layer(2 * width, width, (1, 1)), layer(width, width, (1, 1)))
+        self.across = nn.Sequential(layer(INPUTS, 96), layer(96, width, 4, 2))
+        self.down = nn.ModuleList(layer(width, width, 3, gap=gap) for gap in (1, 3, 9))
+        self.whole = nn.Sequential(layer(2 * width, width), layer(width, width))
         self.verdict = nn.Conv2d(width, 1, 1)
-        self.strips = nn.Sequential(layer(width, width, (1, 1)), nn.Conv2d(width, 4, 1))
+        self.strips = nn.Sequential(layer(width, width), nn.Conv2d(width, 2 * 4, 1))
 
-    def forward(self, planes: Tensor) -> Tensor:
-        sections, luma = planes[:, : band.SECTIONS], planes[:, :1]
-        changes = (luma - planes[:, 3:7]) * planes[:, -1:]
-        faint = compressed(8 * torch.cat([sections, changes], 1))
-        strips = self.across(torch.cat([faint, compressed(planes[:, :2]), planes[:, band.SECTIONS :]], 1))
+    def forward(self, bands: Tensor) -> Tensor:
+        pairs = self.across(bands[:, None].permute(0, 3, 1, 2))
         for layer in self.down:
-            strips = strips + layer(strips)
-        whole = self.whole(torch.cat([strips.mean(2, keepdim=True), strips.amax(2, keepdim=True)], 1))
-        each = self.strips(strips + whole)
-        return torch.cat([self.verdict(whole) + 0 * each[:, :1], each], 1).float()[..., 0]
+            pairs = pairs + layer(pairs)
+        whole = self.whole(torch.cat([pairs.mean(3, keepdim=True), pairs.amax(3, keepdim=True)], 1))
+        each = self.strips(pairs + whole).reshape(-1, 4, 2, STRIPS // 2).transpose(2, 3).reshape(-1, 4, STRIPS)
+        return torch.cat([self.verdict(whole)[:, 0] + 0 * each[:, :1], each], 1).float()

@@ -12,30 +12,30 @@ from torch.nn import functional
 from wetgate.lab.stock import Stock
 from wetgate.lab.training.rushes import Examples, Networks, Rush, shots
 from wetgate.repair import Array
-from wetgate.scratches.band import bands
+from wetgate.scratches.band import COLUMNS, SECTIONS, TONE, bands
 from wetgate.scratches.candidates import candidates
 from wetgate.scratches.strips import STRIPS, Strips
 from wetgate.timeline.scene import Scene
 
 NEAR = 1.6  # pixels of the sketch between a candidate and the crest that it stands for
 LEAST_SHARE = 0.17  # of the strips, that a scratch covers
+ASTRAY = 1.2  # and between a crest and the line's usual one, beyond which it is another scratch's
 FINE = 4  # samples in each pixel of the sketch, where the crest is sought
 
 
 def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     def damage(rng: Generator) -> tuple[float, int]:
-        return rng.choice([0, 5, 20]), rng.choice([0, 2, 4, 7, 10, 24], p=[0.15, 0.2, 0.25, 0.2, 0.17, 0.03])
+        return rng.choice([0, 5, 20]), rng.choice([0, 3, 6, 9, 12, 24], p=[0.14, 0.22, 0.28, 0.2, 0.13, 0.03])
 
     for rng, rushes in shots(stock, seed, damage, reach=1, frames=4):
         for place, rush in enumerate(rushes):
             scene = Scene(rush.scene.picture, ()) if rng.random() < 0.06 else rush.scene
             strips = Strips.of(scene)
-            tracks, _ = candidates(strips, scene.sketch.shape[0])
-            if len(tracks):
-                truth = np.stack([_truth(rush, track) for track in tracks])
-                kept = rng.random(len(tracks)) < (0.55 if place in (1, 2) else 0.25)
-                given = bands(strips, tracks)[kept].transpose(0, 2, 3, 1)
-                yield given.astype(np.float16), truth[kept]
+            tracks, runs = candidates(strips, scene.sketch.shape[0])
+            kept = rng.random(len(tracks)) < (1 if place in (1, 2) else 0.35)
+            if kept.any():
+                truth = np.stack([_truth(rush, track) for track in tracks[kept]])
+                yield bands(strips, tracks[kept], runs[kept]).astype(np.float16), truth
 
 
 def _truth(rush: Rush, track: Array) -> Array:
@@ -45,29 +45,41 @@ def _truth(rush: Rush, track: Array) -> Array:
     offsets = np.arange(-6 * FINE, 6 * FINE + 1) / FINE
     columns = ((track[:, None] + offsets + 0.5) * step - 0.5).astype(np.float32)
     sections = cv2.remap(rush.scratched, columns, (rows[:, None] + 0 * columns).astype(np.float32), cv2.INTER_LINEAR)
-    peaks = (sections * (np.abs(offsets) < NEAR + 0.5)).max(1, keepdims=True)
-    core = np.maximum(np.minimum(sections, peaks) - peaks / 2, 0)
+    near = sections * (np.abs(offsets) < NEAR + 0.5)
+    peaks = near.max(1, keepdims=True)
+    if (peaks > 0.01).mean() < LEAST_SHARE:
+        return np.zeros((4, STRIPS), np.float32)
+    away = np.abs(offsets - offsets[near.argmax(1), None])
+    reach = (
+        np.where(sections < peaks / 2, away, np.inf).min(1, keepdims=True) + 1
+    )  # so as to leave out another beside it
+    core = np.maximum(np.minimum(sections, peaks) - peaks / 2, 0) * (away <= reach)
     crests = (core * offsets).sum(1) / (core.sum(1) + 1e-9)
     present = (peaks[:, 0] > 0.01) & (np.abs(crests) < NEAR)
+    present &= present.any() and np.abs(crests - np.median(crests[present])) < ASTRAY
     present &= present.mean() >= LEAST_SHARE
-    middles = np.clip(np.rint(columns[:, 6 * FINE]), 0, frame.width - 1).astype(int)
+    middles = np.clip(np.rint(columns[:, 6 * FINE] + step * crests), 0, frame.width - 1).astype(int)
     change = (frame.values_at(rows, middles) - rush.clean.values_at(rows, middles)).mean(1)
     widths = np.log(np.maximum((core > 0).sum(1), 1) / FINE)
     return np.stack([present, crests, widths, np.full(STRIPS, np.sign((change * present).sum()))]).astype(np.float32)
 
 
 def scratch_loss(network: nn.Module, given: Tensor, truth: Tensor) -> Tensor:
-    """Bands are mirrored, upended, and made negative here, since the truth must turn with them."""
-    if torch.rand(()) < 0.5:
-        given, truth = given.flip(3), truth * torch.tensor([1, -1, 1, 1])[:, None]
-    if torch.rand(()) < 0.5:
-        given, truth = given.flip(2), truth.flip(2)
-    if torch.rand(()) < 0.3:
-        given, truth = (
-            given * torch.tensor([-1.0] * 8 + [1, 1])[:, None, None],
-            truth * torch.tensor([1, 1, 1, -1])[:, None],
-        )
-    said, present = network(given), truth[:, 0]
+    """Bands are mirrored, upended, made negative and run backwards here, since the truth must turn with them."""
+    mirrored, upended, backwards, negative, swapped = (torch.rand(5) < torch.tensor([0.5, 0.5, 0.5, 0.3, 0.5])).tolist()
+    order, signs = torch.arange(given.shape[2]), torch.ones(given.shape[2])
+    sections = order[:TONE].view(SECTIONS, COLUMNS)
+    if mirrored:
+        sections[:], truth = sections.flip(1), truth * torch.tensor([1, -1, 1, 1])[:, None]
+    if upended:
+        given, truth = given.flip(1), truth.flip(2)
+    if backwards:
+        sections[4:] = sections[[5, 4, 7, 6]]
+    if negative:
+        signs[: TONE + 1], truth = -1, truth * torch.tensor([1, 1, 1, -1])[:, None]
+    if swapped:  # red for blue
+        signs[3 * COLUMNS : 4 * COLUMNS] *= -1
+    said, present = network(given @ (torch.eye(len(order))[:, order] * signs)), truth[:, 0]
     scratch = present.amax(1)
     whole = functional.binary_cross_entropy_with_logits(said[:, 0, 0], scratch)
     strips = functional.binary_cross_entropy_with_logits(said[:, 1], present, scratch[:, None].expand_as(present))

@@ -1,0 +1,64 @@
+"""How far a line moves against the picture around it, to a small part of a pixel.
+
+The picture weaves in the gate and a scratch does not weave with it, so even a standing scratch on a standing scene
+slips. The flow is too coarse to show that, and so what it has left is measured by one Lucas-Kanade step, on slopes.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+from wetgate.kernels import STEADY
+from wetgate.repair import Array
+from wetgate.scratches.strips import STRIPS
+
+CORE, SURROUND = 3, 64  # columns on each side: the line's own, and those of the picture that it is compared with
+CALM = 0.004  # of the contrast: the least that two aligned strips' slopes are taken to differ
+COLUMN_WORTH = 30.0  # the most that one column may weigh, so that another scratch does not speak for the picture
+MEASURES = 3
+
+f32 = np.float32
+
+
+@njit(inline="always")
+def _evidence(here: Array, there: Array, s: int, x: int) -> tuple[np.float32, np.float32, np.float32]:
+    """At column x + 2: the change in slope, the bend that would turn a shift into it, and their weight."""
+    change = f32(0.5) * (here[s, x + 3] - here[s, x + 1] - there[s, x + 3] + there[s, x + 1])
+    middle = here[s, x + 2] + there[s, x + 2]
+    bend = f32(0.125) * (here[s, x] + there[s, x] + here[s, x + 4] + there[s, x + 4] - middle - middle)
+    return change, bend, f32(1) / (f32(CALM**2) + f32(0.25) * change * change + f32(0.5) * bend * bend)
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def slips(here: Array, there: Array, tracks: Array, runs: Array) -> Array:
+    """(lines, MEASURES) against an aligned neighbour: the line's shift in columns, that less its surround's, and the
+    deviation of its change that no shift explains, as a shift."""
+    count = max(here.shape[1] - 4, 0)
+    pulls, weights, found = np.zeros(count, f32), np.zeros(count, f32), np.empty((len(tracks), MEASURES), f32)
+    for s in range(STRIPS):
+        for x in range(count):
+            change, bend, weight = _evidence(here, there, s, x)
+            pulls[x] += weight * bend * change
+            weights[x] += weight * bend * bend
+    for x in range(count):
+        share = f32(COLUMN_WORTH) / (f32(COLUMN_WORTH) + weights[x])
+        pulls[x], weights[x] = share * pulls[x], share * weights[x]
+    for i in range(len(tracks)):
+        pull = square = f32(0)
+        total, first, last = f32(1e-3), int(runs[i, 1]), int(runs[i, 2])
+        for s in range(first, last + 1):
+            crest = int(tracks[i, s] + 0.5) - 2
+            for x in range(max(crest - CORE, 0), min(crest + CORE + 1, count)):
+                change, bend, weight = _evidence(here, there, s, x)
+                pull, total = pull + weight * bend * change, total + weight * bend * bend
+                square += weight * change * change
+        left, right = min(tracks[i, first], tracks[i, last]) - 2, max(tracks[i, first], tracks[i, last]) - 2
+        around, support = 0.0, 1.0
+        for x in range(max(int(left) - SURROUND, 0), min(int(right) + SURROUND, count)):
+            if not left - 2 * CORE < x < right + 2 * CORE:
+                around, support = around + pulls[x], support + weights[x]
+        shift = pull / total
+        found[i, 0], found[i, 1] = shift, shift - around / support
+        found[i, 2] = np.sqrt(max(float(square / total - shift * shift), 0))
+    return found
