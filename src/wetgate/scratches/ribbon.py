@@ -40,7 +40,7 @@ class Ribbon:
             part = lefts[top : top + tall]
             left, right = min(max(int(part.min()), 0), frame.width - 1), min(int(part.max()) + count, frame.width)
             box = Box(line.top + top, left, line.top + top + len(part), max(right, left + 1))
-            _straighten(frame.values(box), part - left, values[top : top + tall])
+            _straighten(np.ascontiguousarray(frame.values(box)), part - left, values[top : top + tall])
         return ribbon
 
     @cached_property
@@ -80,8 +80,13 @@ def _pixels(line: Line, half: int) -> tuple[Array, Array]:
 
 @njit(cache=True, nogil=True, fastmath=STEADY)
 def _straighten(source: Array, lefts: Array, out: Array) -> None:
-    for y in range(len(out)):
-        for x in range(out.shape[1]):
-            column = np.uint32(min(max(lefts[y] + x, 0), source.shape[1] - 1))
-            for c in range(out.shape[2]):
-                out[y, x, c] = source[y, column, c]
+    height, count, channels = out.shape
+    width, flat, flat_out = source.shape[1], source.reshape(height, -1), out.reshape(height, -1)
+    for y in range(height):
+        if 0 <= lefts[y] <= width - count:
+            for i in range(count * channels):
+                flat_out[y, i] = flat[y, np.uint64(lefts[y] * channels + i)]
+        else:
+            for x in range(count):
+                for c in range(channels):
+                    out[y, x, c] = source[y, min(max(lefts[y] + x, 0), width - 1), c]

@@ -33,19 +33,22 @@ class Strips(NamedTuple):
 
         luma, cells = project(sketch.luma), Box(0, 0, STRIPS, -(-sketch.shape[1] // CELL))
         unmoved = [project(each.picture.sketch.luma, each.flicker.gain) for each in nearest]
-        units = np.array([sketch.shape[1] / cells.right, 1], np.float32)
-        motions = [each.flow.smoothed().over(cells, cells.shape) * units for each in nearest]  # it clings to a line
+        motions = [each.flow.smoothed().over(cells, cells.shape) for each in nearest]  # the flow clings to a line
+        for motion in motions:
+            motion[..., 0] *= sketch.shape[1] / cells.right
         aligned = [_moved(*each, luma) for each in zip(unmoved, motions, strict=True)]
         return cls(luma, _colours(scene), aligned, unmoved, motions)
 
 
 def _colours(scene: Scene) -> list[Array]:
-    """The sketch has no colour. One row of each strip is enough, since a picture has little fine detail in it."""
+    """The sketch has no colour. One row of each strip is enough, since a picture has little fine detail in it;
+    a frame that is larger than its sketch has as many samples in one row for two strips."""
     frame, sketch = scene.frame, scene.sketch
     if frame.channels == 1:
         return []
-    tops = range(frame.height, 2 * STRIPS * frame.height, 2 * frame.height)
-    rows = [frame.samples(Box(top // (2 * STRIPS), 0, top // (2 * STRIPS) + 1, frame.width)) for top in tops]
+    count = STRIPS // min(sketch.step, 2)
+    tops = ((2 * row + 1) * frame.height // (2 * count) for row in range(count))
+    rows = [frame.samples(Box(top, 0, top + 1, frame.width)) for top in tops]
     return list(_differences(frame.decode(np.concatenate(rows)), sketch.step, 1 / sketch.contrast))
 
 
@@ -53,8 +56,9 @@ def _colours(scene: Scene) -> list[Array]:
 def _differences(values: Array, step: int, gain: float) -> Array:
     colours, share = np.empty((2, STRIPS, values.shape[1] // step), np.float32), np.float32(gain / step)
     greens, reds = np.empty(values.shape[1], np.float32), np.empty(values.shape[1], np.float32)
-    for s in range(STRIPS):
-        row = values[s].reshape(-1)
+    repeats = STRIPS // len(values)
+    for y in range(len(values)):
+        row = values[y].reshape(-1)
         for x in range(len(reds)):
             greens[x] = share * np.float32(0.4) * (row[3 * x + 1] + row[3 * x + 1] - row[3 * x] - row[3 * x + 2])
             reds[x] = share * np.float32(0.6) * (row[3 * x] - row[3 * x + 2])
@@ -62,7 +66,8 @@ def _differences(values: Array, step: int, gain: float) -> Array:
             green = red = np.float32(0)
             for k in range(step):
                 green, red = green + greens[np.uint32(x * step + k)], red + reds[np.uint32(x * step + k)]
-            colours[0, s, x], colours[1, s, x] = green, red
+            for s in range(y * repeats, (y + 1) * repeats):
+                colours[0, s, x], colours[1, s, x] = green, red
     return colours
 
 
