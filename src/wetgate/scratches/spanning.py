@@ -14,7 +14,7 @@ from wetgate.repair import Array
 from wetgate.scratches.strips import STRIPS
 
 SPANS, RAILS = 4.0, -1.5  # log odds won by such a line on its own, and as one of a set
-WHOLE_HEIGHT = 0.88, 0.97  # share of the strips. Each pair is the range over which a sign comes to hold.
+WHOLE_HEIGHT = 0.93, 0.99  # share of the strips. Each pair is the range over which a sign comes to hold.
 UPRIGHT = 0.015, 0.008  # columns for each row
 STARK = 18.0, 25.0  # a candidate's score
 SHEER = 0.3, 0.5  # share of the changes down its sides that its middle follows
