@@ -34,7 +34,7 @@ def _application(before_reels: Callable[[], None] | None = None) -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     for group in (*ON_REELS, *OTHERS):
         for command in group.commands:

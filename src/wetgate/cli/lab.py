@@ -30,6 +30,7 @@ def demo(folder: Folder = Path("wetgate-demo")) -> None:
         summary = demo(folder, progress)
     say(f"Made {summary.dirt} dirt repairs and {summary.scratches} scratch repairs on {summary.frames} frames.")
     say(f"See {folder / PICTURE} and {folder / VIDEO}")
+    say(f"To see each repair: wetgate review {summary.destination}")
 
 
 def simulate(

@@ -56,10 +56,19 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
+    from numba.core.event import Listener, install_listener
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    columns = label, BarColumn(), MofNCompleteColumn(), "frames,", TimeRemainingColumn(), "left"
+    class Compiling(Listener):
+        def on_start(self, event: Any) -> None:
+            bar.update(task, description="Compiling, on this first run only")
+
+        def on_end(self, event: Any) -> None:
+            """The next frame done puts the label back."""
+
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), "frames,", TimeRemainingColumn(), "left"
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        with install_listener("numba:compile", Compiling()):
+            yield lambda done, total: bar.update(task, description=label, completed=done, total=total)

@@ -69,6 +69,8 @@ def _refuse_other_job(plan: Plan, earlier: Job, shards: Sequence[Shard], under_w
     if not differences:
         return
     different = f"a different {', '.join(differences)}"
+    if {"version", "models"} & set(differences):
+        different = "another version of wetgate"
     if under_way:
         raise BadInput(f"another wetgate is writing {out} with {different}")
     if not plan.order.overwrite:
