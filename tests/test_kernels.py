@@ -14,9 +14,14 @@ from scipy import ndimage
 
 from wetgate.dirt.blobs import blobs_of
 from wetgate.fill.membrane import membrane
-from wetgate.motion.match import mismatch
+from wetgate.frame import ArrayFrame, RepairedFrame
+from wetgate.lattice import Lattice
+from wetgate.motion.flow import Flow, pyramid_of
+from wetgate.motion.match import least, mismatch
 from wetgate.motion.refine import anchors, shifts_at
-from wetgate.motion.warp import aligned
+from wetgate.motion.search import CELL
+from wetgate.motion.warp import changes
+from wetgate.repair import Kind, Repair
 
 seeds, sides = st.integers(0, 2**16), st.integers(1, 70)
 
@@ -32,23 +37,75 @@ def test_blobs_are_the_seeded_connected_regions(seed, height, width):
     assert {(sign, *each) for sign, each in zip(blobs.sign, places, strict=True)} == wanted
 
 
-@given(seeds, sides, sides, st.integers(-80, 80))
-def test_mismatch_is_the_mean_difference_at_each_shift(seed, height, width, dx):
+@given(seeds, sides, sides, st.integers(-80, 80) | st.integers(-3, 3), st.sampled_from([1, 8]))
+def test_mismatch_is_the_mean_difference_at_each_shift(seed, height, width, dx, shrink):
     rng = np.random.default_rng(seed)
     there, expected = rng.random((height, width), np.float32), rng.random(9, np.float32)
     rows, columns = rng.integers(height, size=9, dtype=np.int32), rng.integers(width, size=9, dtype=np.int32)
-    costs = mismatch(there, rows, columns, expected, 1, dx, 2, 1)
-    for y, x in np.ndindex(5, 5):
-        seen = there[np.clip(rows + y - 1, 0, height - 1), np.clip(columns + dx + x - 2, 0, width - 1)]
+    rows, columns = rows // shrink + height // 3, columns // shrink + width // 3
+    costs = mismatch(there, rows, columns, expected, 1, dx, 1, np.empty((16, 16), np.float32))
+    for y, x in np.ndindex(16, 16):
+        seen = there[np.clip(rows + y - 7, 0, height - 1), np.clip(columns + dx + x - 8, 0, width - 1)]
         assert costs[y, x] == pytest.approx(np.abs(seen - expected).mean(), abs=1e-5)
+    assert least(costs) == costs.min()
 
 
-@given(seeds, st.floats(-6, 6), st.floats(-6, 6))
-def test_a_steady_flow_warps_as_a_plain_shift(seed, dx, dy):
-    there = np.random.default_rng(seed).random((48, 64), np.float32)
-    flow, lift = np.full((24, 32, 2), (dx / 2, dy / 2), np.float32), np.full((3, 4), 0.1, np.float32)
+@given(seeds, sides, sides, st.floats(-6, 6), st.floats(-6, 6))
+def test_a_steady_flow_warps_as_a_plain_shift(seed, height, width, dx, dy):
+    there = np.random.default_rng(seed).random((height, width), np.float32)
+    flow, lift = np.full((5, 7, 2), (7 * dx / width, 5 * dy / height), np.float32), np.full((3, 4), 0.1, np.float32)
+    box, part = np.array([seed % 9, -3, 60, 45]), np.s_[seed % 9 : 60, :45]
     wanted = 2 * ndimage.shift(there, (-dy, -dx), order=1, mode="nearest") + 0.1
-    assert np.allclose(aligned(there, flow, 2.0, lift, 10, 17, 25, 30), wanted[10:35, 17:47], atol=1e-4)
+    assert np.allclose(changes(there, there, flow, 2.0, lift, box[None])[part], (wanted - there)[part], atol=1e-4)
+
+
+@pytest.mark.parametrize("shift", [(0, 0), (0.4, -1.3), (-17.5, 6.2)])
+def test_flow_finds_a_pan_to_a_fraction_of_a_pixel_and_is_not_bent_by_dirt(shift):
+    here = scenery(1)[0, ..., 0] + cv2.blur(np.random.default_rng(0).random((240, 320), np.float32), (5, 5))
+    there = ndimage.shift(here, shift[::-1], order=3, mode="nearest")
+    here[110:122, 150:162] = 0
+    errors = np.abs(CELL * Flow.between(pyramid_of(here), pyramid_of(there)).grid - shift).max(2)
+    assert np.median(errors) < 0.1
+    assert errors[26:32, 36:42].max() < 1
+
+
+@given(seeds, st.integers(1, 30), st.integers(0, 3))
+def test_a_lattice_holds_the_cells_near_each_site_and_its_tables_name_their_neighbours(seed, count, margin):
+    sites, rows, columns = np.random.default_rng(seed).integers((3, 30, 30), size=(count, 3), dtype=np.int32).T
+    lattice = Lattice.near(sites, rows, columns, margin)
+    disc = [(v, u) for v in range(-3, 4) for u in range(-3, 4) if v * v + u * u <= margin * (margin + 1)]
+    given = list(zip(sites.tolist(), rows.tolist(), columns.tolist(), strict=True))
+    cells = sorted({(site, y // 2 + v, x // 2 + u) for site, y, x in given for v, u in disc})
+    assert np.array_equal(np.column_stack([lattice.sites, lattice.tops // 2, lattice.lefts // 2]), cells)
+    numbers = [4 * cells.index((site, y // 2, x // 2)) + 2 * (y % 2) + x % 2 for site, y, x in given]
+    assert lattice.pixels(sites, rows, columns).tolist() == numbers
+    for level, around in enumerate(lattice.around):
+        at = {cell: place for place, cell in enumerate(cells)}
+        steps = [(v, u) for v in (-1, 0, 1) for u in (-1, 0, 1)]
+        assert around.tolist() == [[at.get((s, y + v, x + u), at[s, y, x]) for v, u in steps] for s, y, x in cells]
+        if level < len(lattice.parents):
+            fine, cells = cells, sorted({(s, y // 2, x // 2) for s, y, x in cells})
+            parents = [4 * cells.index((s, y // 2, x // 2)) + 2 * (y % 2) + x % 2 for s, y, x in fine]
+            assert lattice.parents[level].tolist() == parents
+            assert lattice.children[level].ravel()[parents].tolist() == list(range(len(fine)))
+
+
+@given(seeds, sides, sides, st.integers(1, 6))
+def test_a_repaired_frame_reads_as_its_repairs_applied_in_order(seed, height, width, side):
+    rng, repairs = np.random.default_rng(seed), []
+    before = rng.integers(256, size=(height, width, 3), dtype=np.uint8)
+    after = before.copy()
+    for share in (0.5, 0.05):
+        rows, columns = np.int32(np.nonzero(rng.random((height, width)) < share * rng.random() + 1 / before.size**0.5))
+        if len(rows):
+            after[rows, columns] = new = rng.integers(256, size=(len(rows), 3), dtype=np.uint8)
+            repairs.append(Repair(0, Kind.DIRT, rows, columns, new[:, 0], new, new, 1.0))
+    frame = RepairedFrame(ArrayFrame(0, before), repairs)
+    tops, lefts = rng.integers((height, width), size=(9, 2), dtype=np.int32).T.copy()
+    assert np.array_equal(frame.samples(frame.box), after)
+    assert np.array_equal(frame.samples_at(tops, lefts), after[tops, lefts])
+    for top, left, window in zip(tops, lefts, frame.samples_in(tops, lefts, side), strict=True):
+        assert np.array_equal(window[: height - top, : width - left], after[top : top + side, left : left + side])
 
 
 @given(seeds, sides, sides)
@@ -66,8 +123,8 @@ def test_motion_is_found_around_a_hole_whatever_is_in_it():
     here, hole = ndimage.shift(there, (1.5, -3.0), order=3), np.zeros(there.shape, bool)
     hole[100:112, 150:162] = True
     here[hole] = 0
-    still, dark = np.zeros((240, 320, 2), np.float32), np.zeros((2, 2), np.float32)
-    assert np.allclose(shifts_at(here, there, still, 1.0, dark, anchors(hole, ~hole)[1]), (3.0, -1.5), atol=0.2)
+    still, dark = np.zeros((60, 80, 2), np.float32), np.zeros((2, 2), np.float32)
+    assert np.allclose(shifts_at(here, there, still, 1.0, dark, anchors(hole, ~hole, 0, 0)[1]), (-1.5, 3.0), atol=0.2)
 
 
 def test_the_output_does_not_depend_on_which_kernels_a_process_loaded_first():

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+import wetgate
 from wetgate import models
 from wetgate.cli import app
 from wetgate.lab.film import Look
@@ -58,20 +59,17 @@ def test_the_demo_takes_out_most_of_its_damage(tmp_path):
     assert (tmp_path / "before-mask-after.mp4").stat().st_size > 10_000
 
 
-def test_training_writes_networks_that_the_product_can_run(tmp_path):
+def test_training_writes_networks_that_the_product_can_run(tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="training needs the train extra")
-    from wetgate.dirt.cascade import FEATURES
-    from wetgate.dirt.portraits import PLANES as VIEWS
-    from wetgate.dirt.portraits import SIDE
-    from wetgate.fill.tile import PLANES
-
-    names = ("dirt-verdict", "dirt-fill", "scratch")
+    names = ("dirt-matte", "dirt-verdict", "dirt-fill", "scratch")
     result = run("train", tmp_path, "--effort", 0.0003, *(f"--only={name}" for name in names))
     assert result.exit_code == 0, result.exception
     assert sorted(file.stem for file in tmp_path.iterdir()) == sorted(names)
-    chances = models.load(tmp_path / "dirt-verdict.onnx")(np.ones((2, len(FEATURES) + VIEWS * SIDE**2), np.float32))
-    assert ((chances >= 0) & (chances <= 1)).all()
-    assert models.load(tmp_path / "dirt-fill.onnx")(np.zeros((1, PLANES, 12, 20), np.float32)).shape == (1, 5, 12, 20)
+    trained, used, shipped = {name: models.load(tmp_path / f"{name}.onnx") for name in names}, set(), models._shipped
+    monkeypatch.setattr(models, "_shipped", lambda name, at: used.add(name) or trained.get(name) or shipped(name, at))
+    film = simulate(np.random.default_rng(0), count=3, shape=(120, 160), dirt=9, scratches=2).damaged
+    assert (wetgate.restore(film, mask=np.eye(120, 160, dtype=bool)) != film).any()
+    assert used >= set(names)
 
 
 def test_the_shipped_networks_are_under_three_megabytes():

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from wetgate.coding import Coding
 from wetgate.luma import block_means
 from wetgate.repair import Array, Box, Patch, Repair, State
+from wetgate.windows import overlay, pixels_of
 
 STRIP_ROWS = 32  # reduced at a time, which keeps a strip in the processor's cache
 
@@ -60,6 +60,11 @@ class Frame(ABC):
     def samples_at(self, rows: Array, columns: Array) -> Array:
         """(n, channels) of n pixels inside the frame."""
 
+    def samples_in(self, tops: Array, lefts: Array, side: int) -> Array:
+        """(n, side, side, channels) of n squares with int32 corners. Beyond the frame its edge is repeated."""
+        samples = self.samples_at(*pixels_of(tops, lefts, side, self.height, self.width))
+        return samples.reshape(len(tops), side, side, self.channels)
+
     @property
     def box(self) -> Box:
         return Box(0, 0, self.height, self.width)
@@ -104,14 +109,13 @@ class Frame(ABC):
     def values(self, box: Box) -> Array:
         """(h, w, channels) of any box that meets the frame; beyond the frame its edge is repeated."""
         part = box.cut_to(self.box)
-        values = self.decode(self.samples(part))
-        if part == box:
-            return values
-        beyond = part.top - box.top, box.bottom - part.bottom, part.left - box.left, box.right - part.right
-        return cv2.copyMakeBorder(values, *beyond, cv2.BORDER_REPLICATE).reshape(*box.shape, self.channels)
+        return box.against(part).crop(self.decode(self.samples(part)))
 
     def values_at(self, rows: Array, columns: Array) -> Array:
         return self.decode(self.samples_at(rows, columns))
+
+    def values_in(self, tops: Array, lefts: Array, side: int) -> Array:
+        return self.decode(self.samples_in(tops, lefts, side))
 
     def luma(self, step: int) -> Array:
         """(height // step, width // step) float32: the mean over the channels of each square of pixels."""
@@ -140,7 +144,9 @@ class ArrayFrame(Frame):
         return self.array[box.slices]
 
     def samples_at(self, rows: Array, columns: Array) -> Array:
-        return self.array[rows, columns]
+        if not self.array.flags.c_contiguous:
+            return self.array[rows, columns]
+        return self.array.reshape(-1, self.channels).take(rows * self.width + columns, 0)  # several times faster
 
 
 class RepairedFrame(Frame):
@@ -150,29 +156,18 @@ class RepairedFrame(Frame):
         self.under = under
         self.number, self.height, self.width = under.number, under.height, under.width
         self.channels, self.coding = under.channels, under.coding
-        self._repairs = [(repair.box, repair) for repair in repairs if repair.state is State.APPLIED]
+        self._repairs = [repair for repair in repairs if repair.state is State.APPLIED]
 
     def samples(self, box: Box) -> Array:
-        samples = self.under.samples(box)
-        for repair in self._meeting(box):
-            start, stop = np.searchsorted(repair.rows, (box.top, box.bottom))
-            rows, columns = repair.rows[start:stop], repair.columns[start:stop]
-            inside = box.holds(rows, columns)
-            samples = samples.copy()
-            samples[rows[inside] - box.top, columns[inside] - box.left] = repair.new[start:stop][inside]
-        return samples
+        samples, near = self.under.samples(box), [repair for repair in self._repairs if repair.box.meets(box)]
+        return overlay(samples[None].copy(), np.array([box.top]), np.array([box.left]), near)[0] if near else samples
 
     def samples_at(self, rows: Array, columns: Array) -> Array:
         samples = self.under.samples_at(rows, columns)
-        for repair in self._meeting(Box.around(rows, columns)) if len(rows) else ():
-            known, wanted = repair.rows * self.width + repair.columns, rows * self.width + columns
-            places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-            found = known[places] == wanted
-            samples[found] = repair.new[places[found]]
-        return samples
+        return overlay(samples.reshape(-1, 1, 1, self.channels), rows, columns, self._repairs).reshape(samples.shape)
+
+    def samples_in(self, tops: Array, lefts: Array, side: int) -> Array:
+        return overlay(self.under.samples_in(tops, lefts, side), tops, lefts, self._repairs)
 
     def fourth_channel(self) -> Array | None:
         return self.under.fourth_channel()
-
-    def _meeting(self, box: Box) -> list[Repair]:
-        return [repair for extent, repair in self._repairs if extent.meets(box)]

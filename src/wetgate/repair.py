@@ -27,6 +27,11 @@ class Box(NamedTuple):
     def around(cls, rows: Array, columns: Array) -> Box:
         return cls(int(rows.min()), int(columns.min()), int(rows.max()) + 1, int(columns.max()) + 1)
 
+    @classmethod
+    def of_sorted(cls, rows: Array, columns: Array) -> Box:
+        """Around pixels in reading order."""
+        return cls(rows.item(0), columns.item(columns.argmin()), rows.item(-1) + 1, columns.item(columns.argmax()) + 1)
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.bottom - self.top, self.right - self.left
@@ -46,27 +51,17 @@ class Box(NamedTuple):
     def meets(self, other: Box) -> bool:
         return self[0] < other[2] and other[0] < self[2] and self[1] < other[3] and other[1] < self[3]
 
-    def meets_each(self, boxes: Array) -> Array:
-        """For (n, 4) boxes."""
-        return np.asarray(((boxes[:, :2] < self[2:]) & (boxes[:, 2:] > self[:2])).all(1))
-
     def joined(self, other: Box) -> Box:
         """The smallest box that holds both."""
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
-
-    def rounded_up(self, multiple: int) -> Box:
-        """Grown evenly until both sides are multiples of this."""
-        rows, columns = (self.top - self.bottom) % multiple, (self.left - self.right) % multiple
-        top, left = self.top - rows // 2, self.left - columns // 2
-        return Box(top, left, self.bottom + (rows + 1) // 2, self.right + (columns + 1) // 2)
 
     def crop(self, picture: Array) -> Array:
         """This part of a picture, whose edge is repeated where the box reaches beyond it."""
         height, width = picture.shape[:2]
         if self.top >= 0 and self.left >= 0 and self.bottom <= height and self.right <= width:
             return picture[self.slices]
-        rows = np.arange(self.top, self.bottom).clip(0, height - 1)
-        return picture[rows[:, None], np.arange(self.left, self.right).clip(0, width - 1)]
+        rows, columns = np.arange(self.top, self.bottom), np.arange(self.left, self.right)
+        return picture.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
 
     def grown(self, margin: int) -> Box:
         return Box(self.top - margin, self.left - margin, self.bottom + margin, self.right + margin)
@@ -83,14 +78,22 @@ class Box(NamedTuple):
             min(self.right, other.right),
         )
 
+    def against(self, other: Box) -> Box:
+        """This box, measured from the other's corner."""
+        return Box(self.top - other.top, self.left - other.left, self.bottom - other.top, self.right - other.left)
+
     def inside(self, outer: Box) -> tuple[slice, slice]:
         """Where this box lies in an array that covers `outer`."""
-        return Box(
-            self.top - outer.top, self.left - outer.left, self.bottom - outer.top, self.right - outer.left
-        ).slices
+        return self.against(outer).slices
 
     def holds(self, rows: Array, columns: Array) -> Array:
         return (rows >= self.top) & (rows < self.bottom) & (columns >= self.left) & (columns < self.right)
+
+
+def meeting(boxes: Array, others: Array) -> Array:
+    """(n, m) bool, for (n, 4) and (m, 4) boxes."""
+    top, left, bottom, right = boxes.T[..., None]
+    return (top < others[:, 2]) & (others[:, 0] < bottom) & (left < others[:, 3]) & (others[:, 1] < right)
 
 
 @dataclass(frozen=True)
@@ -149,4 +152,4 @@ class Repair:
 
     @cached_property
     def box(self) -> Box:
-        return Box.around(self.rows, self.columns)
+        return Box.of_sorted(self.rows, self.columns)

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.kernels import STEADY
-from wetgate.repair import Array, Box
+from wetgate.repair import Array
 
 
 class Blobs(NamedTuple):
@@ -33,8 +33,16 @@ class Blobs(NamedTuple):
         rows, columns, bounds = _cores(*self[:5], signed)
         return Blobs(rows, columns, bounds[:-1], bounds[1:], self.sign, self.mass)
 
-    def boxes(self) -> list[Box]:
-        return [Box(*corners) for corners in _corners(self.rows, self.columns, self.start, self.stop).tolist()]
+    def listed(self) -> tuple[Array, Array, Array]:
+        """For every pixel: its blob, its row and its column."""
+        sizes = self.stop - self.start
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        places = np.arange(len(owners)) + (self.stop - np.cumsum(sizes))[owners]
+        return owners, self.rows[places], self.columns[places]
+
+    def corners(self) -> Array:
+        """(blobs, 4), each as a `Box`."""
+        return _corners(self.rows, self.columns, self.start, self.stop)
 
 
 def blobs_of(signed: Array, seed: float, edge: float) -> Blobs:
@@ -44,48 +52,39 @@ def blobs_of(signed: Array, seed: float, edge: float) -> Blobs:
 
 @njit(cache=True, nogil=True, fastmath=STEADY)
 def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array, Array, Array, Array]:
-    (height, width), limit = signed.shape, np.float32(seed)
-    taken = np.zeros((height, width), np.bool_)
-    rows, columns = np.empty(signed.size, np.int32), np.empty(signed.size, np.int32)
-    starts, signs, masses = (
-        np.empty(signed.size + 1, np.int32),
-        np.empty(signed.size, np.float32),
-        np.empty(signed.size),
-    )
-    count = filled = 0
+    """On a bordered map of 2 for seeds and 1 for edges, with their signs, which is cleared as it is taken."""
+    (height, width), high, low = signed.shape, np.float32(seed), np.float32(edge)
+    span = (width + 9) // 8 * 8
+    levels, marked = np.zeros((height + 2, span), np.int8), 0
     for y in range(height):
-        line = signed[y]
-        for chunk in range(0, width, 64):
-            part, seeds = line[chunk : chunk + 64], 0
-            for x in range(len(part)):
-                seeds += abs(part[x]) > limit
-            for x in range(chunk, chunk + len(part) if seeds else chunk):
-                if abs(line[x]) <= limit or taken[y, x]:
-                    continue
-                sign, mass, next_up = 1 if line[x] > 0 else -1, 0.0, filled
-                starts[count], rows[filled], columns[filled], taken[y, x] = filled, y, x, True
-                filled += 1
-                while next_up < filled:
-                    row, column = rows[next_up], columns[next_up]
-                    mass += abs(signed[row, column])
-                    next_up += 1
-                    for v in range(max(row - 1, 0), min(row + 2, height)):
-                        for u in range(max(column - 1, 0), min(column + 2, width)):
-                            if sign * signed[v, u] > edge and not taken[v, u]:
-                                rows[filled], columns[filled], taken[v, u] = v, u, True
-                                filled += 1
-                signs[count], masses[count] = sign, mass
-                count += 1
+        for x in range(width):
+            value = signed[y, x]
+            level = np.int8(value > low) + np.int8(value > high) - np.int8(value < -low) - np.int8(value < -high)
+            levels[y + 1, x + 1] = level
+            marked += level != 0
+    flat, (rows, columns, starts) = levels.reshape(-1), np.empty((3, marked + 1), np.int32)
+    signs, masses, count, filled = np.empty(marked, np.float32), np.empty(marked), 0, 0
+    for word, eight in enumerate(flat.view(np.uint64)):
+        for at in range(8 * word, 8 * word + 8 if eight else 0):
+            if abs(flat[at]) < 2:
+                continue
+            sign, mass, next_up = flat[at] // 2, 0.0, filled
+            starts[count], rows[filled], columns[filled], flat[at] = filled, at // span - 1, at % span - 1, 0
+            filled += 1
+            while next_up < filled:
+                row, column = rows[next_up], columns[next_up]
+                mass += abs(signed[row, column])
+                next_up += 1
+                for v in range(3):
+                    for u in range(3):
+                        place = np.uint64((row + v) * span + column + u)
+                        if sign * flat[place] > 0:
+                            rows[filled], columns[filled], flat[place] = row + v - 1, column + u - 1, 0
+                            filled += 1
+            signs[count], masses[count] = sign, mass
+            count += 1
     starts[count] = filled
-    bounds = starts[: count + 1].copy()
-    return (
-        rows[:filled].copy(),
-        columns[:filled].copy(),
-        bounds[:-1],
-        bounds[1:],
-        signs[:count].copy(),
-        masses[:count].copy(),
-    )
+    return rows[:filled], columns[:filled], starts[:count], starts[1 : count + 1], signs[:count], masses[:count]
 
 
 @njit(cache=True, nogil=True)

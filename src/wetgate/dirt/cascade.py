@@ -1,7 +1,7 @@
 """The default dirt detector: four looks, each dearer than the last and given less to look at.
 
 It follows the plan of Licsár's paper. A rank-order screen passes hundreds of blobs; a sieve on cheap clues, with
-motion refined around each blob, keeps tens; a network outlines what it takes for dirt on tiles around those;
+motion refined around each blob, keeps tens; a network outlines what it takes for dirt around those;
 and a verdict on each outline weighs its portrait, its clues, and a search for twins in flight.
 """
 
@@ -10,22 +10,23 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from wetgate.dirt.blobs import Blobs, blobs_of
 from wetgate.dirt.caution import cautious
-from wetgate.dirt.clues import CLUES, clues, parallels
+from wetgate.dirt.clues import CLUES, clues
+from wetgate.dirt.fringe import grown
 from wetgate.dirt.matte import matte
 from wetgate.dirt.portraits import portraits
 from wetgate.dirt.rain import in_rain
 from wetgate.dirt.screen import Screening, screen
+from wetgate.dirt.shapes import parallels, tally
 from wetgate.dirt.speck import Speck
 from wetgate.dirt.streaks import STREAK_CLUES, streaks
 from wetgate.dirt.twins import TWIN_CLUES, twins
 from wetgate.frame import brightness
 from wetgate.models import Network, shipped
-from wetgate.repair import Array, Box
+from wetgate.repair import Array
 from wetgate.timeline.scene import Scene
 
 FEATURES = (
@@ -48,29 +49,31 @@ FIRST_BLOBS, LATER_MASS = 300, 16  # beyond this many, a blob must be this heavy
 SIEVE_PASS = 0.04  # chance of being dirt from which a blob is looked at more closely
 MATTE_SEED = 0.55  # an outline holds a pixel this likely to be dirt,
 MATTE_EDGE = 0.35  # and ends where the chance falls to this
-CROWD = 60  # outlines. The verdict has seen more only in rain, so a filthier picture is described as having this many.
 RAIN_DOUBT = 0.2  # scales the confidence of what may be a raindrop
 FORGOTTEN = 0.01  # confidence below which no strength would repair it
 
 
 class Suspects(NamedTuple):
     outlines: Blobs
-    evidence: Array  # for each outline: its FEATURES, then its portrait laid flat
+    features: Array  # (outlines, len(FEATURES))
+    portraits: Array
     wet: Array  # whether each may be a raindrop
 
 
-def detect(scene: Scene, networks: Callable[[str], Network] = shipped) -> list[Speck]:
+def detect(scene: Scene) -> list[Speck]:
     if len(scene.neighbours) < 2:  # of two pictures that differ, either could be the dirty one
         return []
-    outlines, evidence, wet = suspects(scene, networks)
-    if not len(evidence):
+    outlines, features, pictured, wet = suspects(scene, screen(scene), shipped)
+    if not len(features):
         return []
-    confidences = networks("dirt-verdict")(evidence)[:, 0] * np.where(wet, RAIN_DOUBT, 1)
-    confidences = cautious(confidences, dict(zip(FEATURES, evidence.T, strict=False)))
+    confidences = shipped("dirt-verdict")(features, pictured)[:, 0] * np.where(wet, RAIN_DOUBT, 1)
+    confidences = cautious(confidences, dict(zip(FEATURES, features.T, strict=True)))
+    kept = confidences > FORGOTTEN
+    told = zip((outlines.sign[kept] > 0).tolist(), confidences[kept].tolist(), features[kept].tolist(), strict=True)
+    mattes = grown(outlines.only(kept), scene.sketch.step, scene.frame.box)
     return [
-        _speck(scene, outlines, index, box, float(confidences[index]), evidence[index, : len(FEATURES)])
-        for index, box in enumerate(outlines.boxes())
-        if confidences[index] > FORGOTTEN
+        Speck(box, drawn, bright, confidence, dict(zip(FEATURES, values, strict=True)))
+        for (box, drawn), (bright, confidence, values) in zip(mattes, told, strict=True)
     ]
 
 
@@ -82,25 +85,26 @@ def sieved(scene: Scene, screening: Screening, network: Network) -> tuple[Blobs,
     return blobs.only(chances > SIEVE_PASS), chances[chances > SIEVE_PASS]
 
 
-def suspects(scene: Scene, networks: Callable[[str], Network]) -> Suspects:
-    screening = screen(scene)
+def outlined(scene: Scene, screening: Screening, networks: Callable[[str], Network]) -> tuple[Blobs, Array]:
+    """What the matte takes for dirt, and the matte."""
     chances = matte(scene, screening, *sieved(scene, screening, networks("dirt-sieve")), networks("dirt-matte"))
-    outlines = blobs_of(chances, MATTE_SEED, MATTE_EDGE)
+    return blobs_of(chances, MATTE_SEED, MATTE_EDGE), chances
+
+
+def suspects(scene: Scene, screening: Screening, networks: Callable[[str], Network]) -> Suspects:
+    outlines, chances = outlined(scene, screening, networks)
     count = len(outlines.sign)
     if not count:
-        return Suspects(outlines, np.empty((0, len(FEATURES)), np.float32), np.empty(0, bool))
+        return Suspects(outlines, np.empty(0), np.empty(0), np.empty(0))
     peaks = np.maximum.reduceat(np.abs(chances[outlines.rows, outlines.columns]), outlines.start)
     areas = outlines.stop - outlines.start
     sureness = -np.log(1.0001 - peaks), outlines.mass / areas, areas
     cores = outlines.cores(screening.spikes)
-    (parallel, share), thinning = parallels(cores, cores), min(1, CROWD / count)
-    company = np.full(count, count * thinning), parallel * thinning, share
+    company = np.full(count, count), *parallels(tally(cores), cores)
     elsewhere = twins(scene, screening, cores), streaks(scene.sketch.luma, screening, cores)
     parts = clues(scene, screening, cores), *elsewhere, *sureness, *company, _tints(scene, outlines)
-    pictured = portraits(scene, screening, outlines, chances).reshape(count, -1)
-    return Suspects(
-        outlines, np.column_stack([np.column_stack(parts).astype(np.float32), pictured]), in_rain(screening, outlines)
-    )
+    pictured = portraits(scene, screening, outlines, chances)
+    return Suspects(outlines, np.column_stack(parts).astype(np.float32), pictured, in_rain(screening, outlines))
 
 
 def _tints(scene: Scene, outlines: Blobs) -> Array:
@@ -119,17 +123,3 @@ def _tints(scene: Scene, outlines: Blobs) -> Array:
         values = frame.values_at(rows, columns).reshape(-1, 8, 3).mean(1)
         tints.append((values - brightness(values)[:, None]) / sketch.contrast)
     return np.linalg.norm([*tints, tints[0] - tints[1]], axis=2).T
-
-
-def _speck(scene: Scene, outlines: Blobs, index: int, box: Box, confidence: float, features: Array) -> Speck:
-    """Grown a little, for the faint rim that shows as a halo if it is left."""
-    step, box = scene.sketch.step, box.grown(2)
-    rows, columns = outlines.pixels(index)
-    outline: Array = np.zeros(box.shape, np.uint8)
-    outline[rows - box.top, columns - box.left] = 1
-    full = box.scaled(step)
-    outline = cv2.resize(outline, full.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    outline = cv2.dilate(outline, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * step + 1,) * 2))
-    part = full.cut_to(scene.frame.box)
-    named = dict(zip(FEATURES, features.tolist(), strict=True))
-    return Speck(part, outline[part.inside(full)] > 0, bool(outlines.sign[index] > 0), confidence, named)

@@ -10,11 +10,12 @@ import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs
-from wetgate.dirt.screen import Screening, Unmoved
+from wetgate.dirt.screen import Screening
+from wetgate.dirt.shapes import axes, parallels
 from wetgate.kernels import STEADY
-from wetgate.motion.match import mismatch
+from wetgate.motion.match import NEAR, least, mismatch
 from wetgate.repair import Array
-from wetgate.timeline.scene import Scene
+from wetgate.timeline.scene import Scene, Views
 
 _MEASURED = (
     *("area", "length", "breadth", "peak", "depth", "tone", "darkest", "tone_behind", "spread", "spread_behind"),
@@ -26,10 +27,7 @@ CLUES = (*_MEASURED, "parallel", "parallel_share", "crowd", "noise", "one_sided"
 
 SAMPLES = 24  # points of a blob that are matched and ringed
 RING = 3
-SEARCH = 7
 WIDE = 6  # spacing of the 7 x 7 points that judge the surroundings
-STREAK = 2.5  # length over breadth from which a blob has a direction
-DIRECTIONS = 24
 
 
 def clues(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
@@ -39,50 +37,18 @@ def clues(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
         *blobs[:5],
         sketch.luma,
         screening.spikes,
-        screening.aligned,
+        screening.changes,
         screening.unmoved,
         sketch.black,
         sketch.white,
         sketch.contrast,
     )
-    parallel, share = parallels(screening.blobs, blobs)
+    parallel, share = parallels(screening.streaks, blobs)
     shared = len(screening.blobs.sign), screening.noise / sketch.contrast, nearest[0].offset * nearest[1].offset > 0
     return np.column_stack([measured, parallel, share, np.tile(shared, (len(measured), 1))]).astype(np.float32)
 
 
-def parallels(crowd: Blobs, blobs: Blobs) -> tuple[Array, Array]:
-    """How many streaks in the crowd lie as each blob does, and what share of them: rain is parallel, hairs are not."""
-    everyone, these = _directions(*crowd[:5]), _directions(*blobs[:5])
-    counts = np.bincount(everyone[everyone >= 0], minlength=2 * DIRECTIONS).reshape(2, DIRECTIONS)
-    alike = counts + np.roll(counts, 1, 1) + np.roll(counts, -1, 1)
-    shares = alike / (counts.sum(1, keepdims=True) + 4)
-    return alike.ravel()[these] * (these >= 0), shares.ravel()[these] * (these >= 0)
-
-
-@njit(cache=True, nogil=True, fastmath=STEADY)
-def axes(ys: Array, xs: Array) -> tuple[float, float, float]:
-    """Length, breadth and angle of the bar that has these pixels' moments."""
-    y = x = yy = xx = xy = 0.0
-    for j in range(len(ys)):
-        v, u = ys[j] - ys[0], xs[j] - xs[0]
-        y, x, yy, xx, xy = y + v, x + u, yy + v * v, xx + u * u, xy + u * v
-    n = len(ys)
-    yy, xx, xy = yy / n - (y / n) ** 2, xx / n - (x / n) ** 2, xy / n - x * y / n**2
-    lean = np.sqrt((xx - yy) ** 2 + 4 * xy**2)
-    return np.sqrt(6 * (xx + yy + lean) + 1), np.sqrt(abs(6 * (xx + yy - lean)) + 1), np.arctan2(2 * xy, xx - yy) / 2
-
-
-@njit(cache=True, nogil=True)
-def _directions(rows: Array, columns: Array, start: Array, stop: Array, sign: Array) -> Array:
-    directions = np.full(len(start), -1)
-    for i in range(len(start)):
-        length, breadth, angle = axes(rows[start[i] : stop[i]], columns[start[i] : stop[i]])
-        if length > STREAK * breadth and length > 5:
-            directions[i] = int((angle / np.pi + 1) * DIRECTIONS) % DIRECTIONS + DIRECTIONS * (sign[i] > 0)
-    return directions
-
-
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def sample(ys: Array, xs: Array, shape: tuple[int, int], reach: int) -> tuple[Array, Array, int]:
     """Up to SAMPLES pixels of a blob, then pixels about `reach` outside it; and how many are of the first sort."""
     top, left = ys.min() - reach, xs.min() - reach
@@ -103,13 +69,14 @@ def sample(ys: Array, xs: Array, shape: tuple[int, int], reach: int) -> tuple[Ar
     return rows[: inner + SAMPLES], columns[: inner + SAMPLES], inner
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def _tones(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array, second: Array) -> tuple[float, ...]:
     """Over some points: mean and spread here and behind; errors against each neighbour, between them; spikes."""
     here = here2 = behind = behind2 = error1 = error2 = apart = spiky = 0.0
     for j in range(len(rows)):
         y, x = rows[j], columns[j]
-        g, a, b = luma[y, x], first[y, x], second[y, x]
+        g = luma[y, x]
+        a, b = g + first[y, x], g + second[y, x]
         here, here2, behind, behind2 = here + g, here2 + g * g, behind + (a + b) / 2, behind2 + ((a + b) / 2) ** 2
         error1, error2, apart, spiky = (
             error1 + abs(g - a),
@@ -131,7 +98,7 @@ def _tones(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array
     )
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def _measure(
     rows: Array,
     columns: Array,
@@ -140,8 +107,8 @@ def _measure(
     signs: Array,
     luma: Array,
     spikes: Array,
-    aligned: tuple[Array, Array],
-    neighbours: Unmoved,
+    changes: tuple[Array, Array],
+    neighbours: Views,
     black: float,
     white: float,
     contrast: float,
@@ -151,6 +118,7 @@ def _measure(
     zoom = width / grid_width
     out = np.empty((len(start), len(_MEASURED)), np.float32)
     wide_rows, wide_columns = np.empty(49, np.int32), np.empty(49, np.int32)
+    expected, costs = np.empty(2 * SAMPLES, np.float32), np.empty((2 * NEAR, 2 * NEAR), np.float32)
     for i in range(len(start)):
         ys, xs, sign = rows[start[i] : stop[i]], columns[start[i] : stop[i]], signs[i]
         end, unit = white if sign > 0 else black, -sign / contrast
@@ -164,24 +132,23 @@ def _measure(
         for j in range(49):
             wide_rows[j] = min(max(y + (j // 7 - 3) * spacing, 0), height - 1)
             wide_columns[j] = min(max(x + (j % 7 - 3) * spacing, 0), width - 1)
-        core = _tones(point_rows[:inner], point_columns[:inner], luma, spikes, aligned[0], aligned[1])
-        ring = _tones(point_rows[inner:], point_columns[inner:], luma, spikes, aligned[0], aligned[1])
-        wide = _tones(wide_rows, wide_columns, luma, spikes, aligned[0], aligned[1])
+        core = _tones(point_rows[:inner], point_columns[:inner], luma, spikes, changes[0], changes[1])
+        ring = _tones(point_rows[inner:], point_columns[inner:], luma, spikes, changes[0], changes[1])
+        wide = _tones(wide_rows, wide_columns, luma, spikes, changes[0], changes[1])
 
         # If the blob, with its ring, is somewhere close by in a neighbour, then it was the motion that failed.
-        least, most, travel, tearing, outside, light = 1e9, 0.0, 0.0, 0.0, 0.0, 0.0
+        lowest, most, travel, tearing, outside, light = 1e9, 0.0, 0.0, 0.0, 0.0, 0.0
         v, u = y * grid_height // height, x * grid_width // width
-        expected = np.empty(len(point_rows), np.float32)
         for k in range(2):
             flow, lift = flows[k], lifts[k][y * lifts[k].shape[0] // height, x * lifts[k].shape[1] // width]
             dy, dx = round(flow[v, u, 1] * height / grid_height), round(flow[v, u, 0] * zoom)
-            for j in range(len(expected)):
+            for j in range(len(point_rows)):
                 expected[j] = (luma[point_rows[j], point_columns[j]] - lift) / gains[k]
-            best = mismatch(unmoved[k], point_rows, point_columns, expected, dy, dx, SEARCH, 1).min()
-            least, most, travel = min(least, best), max(most, best), travel + np.hypot(dy, dx)
+            best = float(least(mismatch(unmoved[k], point_rows, point_columns, expected, dy, dx, 1, costs)))
+            lowest, most, travel = min(lowest, best), max(most, best), travel + np.hypot(dy, dx)
             for j in range(4):
-                b = min(max(v + (-5, 5, 0, 0)[j], 0), grid_height - 1)
-                a = min(max(u + (0, 0, -5, 5)[j], 0), grid_width - 1)
+                b = min(max(v + (-1, 1, 0, 0)[j], 0), grid_height - 1)
+                a = min(max(u + (0, 0, -1, 1)[j], 0), grid_width - 1)
                 tearing += zoom * (abs(flow[b, a, 0] - flow[v, u, 0]) + abs(flow[b, a, 1] - flow[v, u, 1])) / 8
             outside += min(y + dy, x + dx, height - 1 - y - dy, width - 1 - x - dx) < 2
             light += sign * (lift + (gains[k] - 1) * core[2]) / contrast / 2
@@ -191,5 +158,5 @@ def _measure(
         out[i, 7:11] = (core[2] - end) * unit, core[1] / c, core[3] / c, core[6] / depth
         out[i, 11:13] = (core[0] - ring[0]) * sign / depth, (core[2] - ring[2]) * sign / depth
         out[i, 13:20] = ring[1] / c, ring[4] / c, ring[5] / c, ring[7] / depth, wide[4] / c, wide[5] / c, wide[7] / c
-        out[i, 20:] = least / depth, most / depth, travel, tearing, outside, light
+        out[i, 20:] = lowest / depth, most / depth, travel, tearing, outside, light
     return out

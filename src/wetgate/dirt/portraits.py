@@ -11,44 +11,63 @@ from wetgate.kernels import STEADY
 from wetgate.motion.refine import motion_around
 from wetgate.motion.warp import read_grid
 from wetgate.repair import Array
-from wetgate.timeline.scene import Scene
+from wetgate.timeline.scene import Scene, Views
 
-PLANES, SIDE = 6, 28
-SURROUND = 2.2  # a portrait spans this many times its outline, unless that would enlarge it
+PLANES, SIDE = 9, 24
+SURROUND = 2.0  # a portrait spans this many times its outline, unless that would enlarge it
+WIDER = 3  # times that, for the planes that show whether it is part of something larger
 
 
 def portraits(scene: Scene, screening: Screening, outlines: Blobs, covered: Array) -> Array:
     """(outlines, PLANES, SIDE, SIDE), turned so that each is dark, in shares of the contrast.
 
-    The planes: the picture; its two neighbours along the flow; the same two shifted rigidly, so that the flow
-    does not bend what they show; and `covered`, the matte.
+    The planes: the picture less its mean; less its two neighbours along the flow; less the same two shifted rigidly,
+    so that the flow does not bend what they show; the picture itself; and `covered`, the matte.
+    Then, from further off: the spikes, and the picture less the same mean.
     """
-    sketch, boxes = scene.sketch, np.array(outlines.boxes(), np.int32)
-    out = np.empty((len(boxes), PLANES, SIDE, SIDE), np.float32)
-    still, unlit = np.zeros((1, 1, 2), np.float32), np.zeros((1, 1), np.float32)
-    for plane, picture in ((0, sketch.luma), (1, screening.aligned[0]), (2, screening.aligned[1]), (5, covered)):
-        _portray(picture, boxes, still, 1.0, unlit, out[:, plane])
-    for plane, each in enumerate(scene.neighbours[:2], 3):
-        _portray(each.picture.sketch.luma, boxes, each.flow.grid, each.flicker.gain, each.flicker.lift, out[:, plane])
-    signs = outlines.sign[:, None, None, None]
-    out[:, :5] -= np.where(signs > 0, np.float32(sketch.white), np.float32(sketch.black))
-    out[:, :5] *= -signs / np.float32(sketch.contrast)
-    out[:, 5:] *= signs
+    sketch = scene.sketch
+    pictures = sketch.luma, *screening.changes, covered, screening.spikes
+    tones = sketch.black, sketch.white, sketch.contrast
+    return _portraits(outlines.corners(), outlines.sign, pictures, screening.unmoved, *tones)
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def _portraits(
+    boxes: Array, signs: Array, pictures: tuple[Array, ...], views: Views, black: float, white: float, contrast: float
+) -> Array:
+    out, (luma, first, second, covered, spikes) = np.empty((len(boxes), PLANES, SIDE, SIDE), np.float32), pictures
+    for i in range(len(boxes)):
+        span = max(SIDE, SURROUND * max(boxes[i, 2] - boxes[i, 0], boxes[i, 3] - boxes[i, 1]))
+        y, x, own = 1.0 * ((boxes[i, 0] + boxes[i, 2]) // 2), 1.0 * ((boxes[i, 1] + boxes[i, 3]) // 2), out[i]
+        end, unit = (white, -1 / contrast) if signs[i] > 0 else (black, 1 / contrast)
+        _portray(luma, y, x, span, unit, -unit * end, own[5])
+        _portray(first, y, x, span, -unit, 0.0, own[1])
+        _portray(second, y, x, span, -unit, 0.0, own[2])
+        _portray(covered, y, x, span, 1.0 * signs[i], 0.0, own[6])
+        for k in range(2):
+            dy, dx = motion_around(views.flows[k], y, x, span / 2, luma.shape)
+            light = read_grid(views.lifts[k], y, x, luma.shape)
+            _portray(views.lumas[k], y + dy, x + dx, span, -unit * views.gains[k], unit * (end - light), own[3 + k])
+        mean = np.float32(own[5].mean())
+        _portray(spikes, y, x, WIDER * span, unit, 0.0, own[7])
+        _portray(luma, y, x, WIDER * span, unit, -unit * end - float(mean), own[8])
+        for v in range(SIDE):
+            for u in range(SIDE):
+                here = own[5, v, u]
+                own[0, v, u], own[3, v, u], own[4, v, u] = here - mean, here + own[3, v, u], here + own[4, v, u]
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
-def _portray(picture: Array, boxes: Array, flow: Array, gain: float, lift: Array, out: Array) -> None:
+@njit(fastmath=STEADY, error_model="numpy")
+def _portray(picture: Array, y: float, x: float, span: float, gain: float, lift: float, out: Array) -> None:
     rows, columns, shape = np.empty(2 * SIDE, np.uint32), np.empty(2 * SIDE, np.uint32), picture.shape
-    for i in range(len(boxes)):
-        span = max(SIDE, SURROUND * max(boxes[i, 2] - boxes[i, 0], boxes[i, 3] - boxes[i, 1]))
-        y, x = 1.0 * ((boxes[i, 0] + boxes[i, 2]) // 2), 1.0 * ((boxes[i, 1] + boxes[i, 3]) // 2)
-        (dy, dx), light = motion_around(flow, y, x, span / 2, shape), read_grid(lift, y, x, shape)
-        for j in range(2 * SIDE):  # two taps each way for every pixel
-            along = ((j + 0.5) / (2 * SIDE) - 0.5) * span
-            rows[j], columns[j] = min(max(y + dy + along, 0), shape[0] - 1), min(max(x + dx + along, 0), shape[1] - 1)
-        for v in range(SIDE):
-            upper, lower = picture[rows[2 * v]], picture[rows[2 * v + 1]]
-            for u in range(SIDE):
-                left, right = columns[2 * u], columns[2 * u + 1]
-                out[i, v, u] = gain / 4 * (upper[left] + upper[right] + lower[left] + lower[right]) + light
+    for j in range(2 * SIDE):  # two taps each way for every pixel
+        along = ((j + 0.5) / (2 * SIDE) - 0.5) * span
+        rows[j], columns[j] = min(max(y + along, 0), shape[0] - 1), min(max(x + along, 0), shape[1] - 1)
+    quarter, light = np.float32(gain / 4), np.float32(lift)
+    for v in range(SIDE):
+        upper, lower = rows[2 * v], rows[2 * v + 1]
+        for u in range(SIDE):
+            left, right = columns[2 * u], columns[2 * u + 1]
+            taps = picture[upper, left] + picture[upper, right] + (picture[lower, left] + picture[lower, right])
+            out[v, u] = quarter * taps + light

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from wetgate.dirt.blobs import Blobs
-from wetgate.dirt.clues import parallels
 from wetgate.dirt.screen import Screening
+from wetgate.dirt.shapes import parallels, tally
 from wetgate.repair import Array
 
 STARK = 12  # in the screen's thresholds: the mass of a streak that counts
@@ -19,9 +19,9 @@ def in_rain(screening: Screening, outlines: Blobs) -> Array:
     """Which outlines could be drops of a rain that is falling on this picture."""
     stark = screening.blobs.only(screening.blobs.mass > STARK * screening.seed)
     wet = np.zeros(len(outlines.sign), bool)
-    for sign in (-1, 1):
+    for sign in np.array([-1, 1])[screening.streaks.sum(1) >= LEAST_STREAKS]:
         crowd = stark.only(stark.sign == sign)
-        counts = parallels(crowd, crowd)[0]
+        counts = parallels(tally(crowd), crowd)[0]
         drops = counts >= max(LEAST_STREAKS, LEAST_SHARE * len(counts))
         if drops.any():
             masses = np.add.reduceat(np.abs(screening.spikes[outlines.rows, outlines.columns]), outlines.start)

@@ -26,7 +26,7 @@ def rank_difference(luma: Array, others: Sequence[Array], radius: int) -> Array:
 
 def in_view(scene: Scene) -> Array:
     """bool, over the sketch: what at least one of the two nearest pictures shows. The rest only looks like dirt."""
-    height, width = scene.sketch.thumbnail.shape
+    height, width = scene.sketch.stamp.shape
     seen = np.zeros((height, width), bool)
     for neighbour in scene.neighbours[:2]:
         x, y = neighbour.flow.grid[..., 0] + np.arange(width), neighbour.flow.grid[..., 1] + np.arange(height)[:, None]

@@ -7,16 +7,15 @@ with its threshold set by the noise that the neighbours show.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs, blobs_of
+from wetgate.dirt.shapes import tally
 from wetgate.kernels import STEADY
 from wetgate.repair import Array
-from wetgate.timeline.scene import Scene
+from wetgate.timeline.scene import Scene, Views
 
 SEED_NOISE = 2.4  # deviations of the smoothed difference between neighbours
 SEED_CONTRAST = 0.024  # of the contrast: nothing fainter can be seen
@@ -24,51 +23,55 @@ EDGE_SHARE = 0.65  # of the seed's threshold: where a blob ends
 MOST_BLOBS = 1500
 
 
-class Unmoved(NamedTuple):
-    """The two nearest neighbours as they stand, in a form that a kernel can read."""
-
-    lumas: tuple[Array, Array]
-    flows: tuple[Array, Array]
-    lifts: tuple[Array, Array]
-    gains: tuple[float, float]
-
-
 @dataclass(frozen=True)
 class Screening:
     """Pictures are the size of the scene's sketch."""
 
-    aligned: tuple[Array, Array]  # the two nearest neighbours
-    unmoved: Unmoved
+    changes: tuple[Array, Array]  # the two nearest neighbours, aligned, less this picture
+    unmoved: Views
     spikes: Array  # how far the picture lies above (+) or below (-) both
     noise: float  # deviation of the smoothed difference from a neighbour, where motion holds
     seed: float  # the least spike that starts a blob
     blobs: Blobs
+    streaks: Array  # how many of them lie each way, as `shapes.tally` counts
 
 
 def screen(scene: Scene) -> Screening:
     """The scene needs two neighbours."""
     sketch = scene.sketch
-    first, second = (neighbour.aligned_luma() for neighbour in scene.neighbours[:2])
-    above = [cv2.GaussianBlur(cv2.subtract(sketch.luma, each), (3, 3), 0) for each in (first, second)]
-    stride = max(1, round(np.sqrt(sketch.luma.size / 4000)))
-    noise = max(min(_deviation(each[::stride, ::stride]) for each in above), sketch.grain / 4)
-    spikes = _lesser(*above)
+    first, second = (neighbour.changes(sketch.luma) for neighbour in scene.neighbours[:2])
+    spikes, samples = _spikes(first, second, max(1, round(np.sqrt(sketch.luma.size / 3000))))
+    noise = max(min(map(_deviation, samples)), sketch.grain / 4)
     seed = float(np.hypot(SEED_NOISE * noise, SEED_CONTRAST * sketch.contrast))
     blobs = blobs_of(spikes, seed, EDGE_SHARE * seed)
     blobs = blobs.only(np.argsort(-blobs.mass, kind="stable")[:MOST_BLOBS])
-    parts = ((n.picture.sketch.luma, n.flow.grid, n.flicker.lift, n.flicker.gain) for n in scene.neighbours[:2])
-    return Screening((first, second), Unmoved(*zip(*parts, strict=True)), spikes, noise, seed, blobs)
+    return Screening((first, second), Views.of(scene), spikes, noise, seed, blobs, tally(blobs))
 
 
 def _deviation(differences: Array) -> float:
-    live = np.abs(differences[np.abs(differences) > 1e-5])  # bars and clipped highlights do not count
-    return 1.48 * float(np.median(live)) if len(live) > differences.size / 4 else 0.0
+    sizes = np.sort(np.abs(differences))
+    live = sizes[np.searchsorted(sizes, 1e-5) :]  # bars and clipped highlights do not count
+    return 1.48 * float(live[len(live) // 2]) if len(live) > len(sizes) / 4 else 0.0
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY)
-def _lesser(first: Array, second: Array) -> Array:
-    """Whichever is nearer zero, or zero where their signs differ. Overwrites `first`."""
-    a, b, zero = first.reshape(-1), second.reshape(-1), np.float32(0)
-    for i in range(len(a)):
-        a[i] = max(min(a[i], b[i]), zero) + min(max(a[i], b[i]), zero)
-    return first
+def _spikes(first: Array, second: Array, stride: int) -> tuple[Array, Array]:
+    """Of two changes, each smoothed over 3 x 3 and negated: whichever is nearer zero, or zero where their signs
+    differ. Also every `stride`th of each."""
+    (height, width), zero = first.shape, np.float32(0)
+    spikes, samples = np.empty_like(first), np.empty((2, -(-height // stride), -(-width // stride)), np.float32)
+    summed, smooth = np.empty(width + 2, np.float32), np.empty((2, width), np.float32)
+    for y in range(height):
+        up, down = max(y - 1, 0), min(y + 1, height - 1)
+        for k, other in enumerate((first, second)):
+            for x in range(width):
+                summed[x + 1] = other[up, x] + other[down, x] + (other[y, x] + other[y, x])
+            summed[0], summed[-1] = summed[1], summed[-2]
+            for x in range(width):
+                smooth[k, x] = (summed[x] + summed[x + 2] + (summed[x + 1] + summed[x + 1])) * np.float32(-1 / 16)
+            for x in range(samples.shape[2] if y % stride == 0 else 0):
+                samples[k, y // stride, x] = smooth[k, x * stride]
+        for x in range(width):
+            a, b = smooth[0, x], smooth[1, x]
+            spikes[y, x] = max(min(a, b), zero) + min(max(a, b), zero)
+    return spikes, samples.reshape(2, -1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from wetgate.repair import Array, Box, Patch
@@ -23,3 +23,13 @@ class Speck:
 
 Detector = Callable[[Scene], list[Speck]]
 Remover = Callable[[Scene, Speck], Patch]
+
+
+@dataclass(frozen=True)
+class Together:
+    """A remover that is quicker given many specks at once. It changes only the pixels of their mattes."""
+
+    all: Callable[[Scene, Sequence[Speck]], list[Patch]]
+
+    def __call__(self, scene: Scene, speck: Speck) -> Patch:
+        return self.all(scene, [speck])[0]

@@ -34,9 +34,10 @@ def steadied(scene: Scene) -> list[Array]:
     """The sketches of the two nearest pictures, with the camera's shift and the flicker taken out."""
     here, others = scene.sketch.thumbnail, []
     for neighbour in scene.neighbours[:2]:
-        there, grid = neighbour.picture.sketch.thumbnail, neighbour.flow.grid
-        shifts = global_shift(here, there), np.median(grid[::4, ::4], (0, 1))
-        shift = min((np.full_like(grid, each) for each in shifts), key=lambda each: _misfit(here, warp(there, each)))
+        there, zoom = neighbour.picture.sketch.thumbnail, len(here) / len(neighbour.flow.grid)
+        shifts = global_shift(here, there), zoom * np.median(neighbour.flow.grid, (0, 1))
+        fields = (np.full((*here.shape, 2), each, np.float32) for each in shifts)
+        shift = min(fields, key=lambda each: _misfit(here, warp(there, each)))
         others.append(replace(neighbour, flow=Flow(shift)).aligned_luma())
     return others
 

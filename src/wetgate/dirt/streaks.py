@@ -6,9 +6,10 @@ import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs
-from wetgate.dirt.clues import axes, sample
+from wetgate.dirt.clues import sample
 from wetgate.dirt.screen import Screening
-from wetgate.kernels import STEADY
+from wetgate.dirt.shapes import axes
+from wetgate.kernels import INLINE, STEADY
 from wetgate.repair import Array
 
 STREAK_CLUES = ("streak_twin_least", "streak_twin_most", "streak_twin_balance")
@@ -25,7 +26,7 @@ def streaks(luma: Array, screening: Screening, blobs: Blobs) -> Array:
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY)
-def _search(rows: Array, columns: Array, start: Array, stop: Array, luma: Array, others: tuple[Array, Array]) -> Array:
+def _search(rows: Array, columns: Array, start: Array, stop: Array, luma: Array, others: tuple[Array, ...]) -> Array:
     out, (height, width) = np.full((len(start), len(STREAK_CLUES)), UNLIKE, np.float32), luma.shape
     best, distance = np.empty(2), np.empty(2)
     for i in range(len(start)):
@@ -34,37 +35,40 @@ def _search(rows: Array, columns: Array, start: Array, stop: Array, luma: Array,
         if length < SMEARED * breadth or length < 5 or len(ys) < 0.55 * length * breadth:  # round, tiny or curled
             continue
         point_rows, point_columns, inner = sample(ys, xs, luma.shape, 2)
-        count, own = len(point_rows), np.empty(len(point_rows))
-        for j in range(count):
+        own = np.empty(len(point_rows))
+        for j in range(len(own)):
             own[j] = luma[point_rows[j], point_columns[j]]
         own -= own.mean()
-        energy, step, seen = (own * own).sum() + 1e-12, max(1.0, breadth / 2), np.empty(count)
-        best[:], distance[:] = UNLIKE, 1
-        for k in range(2):
-            for along in np.arange(-FURTHEST * length, FURTHEST * length, length / 4):
-                for aside in np.arange(-VEER * abs(along), VEER * abs(along), step):
-                    dy, dx = (
-                        round(along * np.sin(angle) + aside * np.cos(angle)),
-                        round(along * np.cos(angle) - aside * np.sin(angle)),
-                    )
-                    if abs(along) < length or not (0 <= ys[0] + dy < height and 0 <= xs[0] + dx < width):
-                        continue
-                    total = 0.0
-                    for j in range(0, count, 2):
-                        seen[j] = others[k][
-                            min(max(point_rows[j] + dy, 0), height - 1), min(max(point_columns[j] + dx, 0), width - 1)
-                        ]
-                        total += seen[j]
-                    cost = 0.0
-                    for j in range(0, count, 2):
-                        cost += (seen[j] - total / ((count + 1) // 2) - own[j]) ** 2
-                    cost *= 2 / energy
+        energy, step, middle = (own * own).sum() + 1e-12, max(1.0, breadth / 2), inner // 2
+        best[:], distance[:], sine, cosine = UNLIKE, 1, np.sin(angle), np.cos(angle)
+        for along in np.arange(-FURTHEST * length, FURTHEST * length, length / 4):
+            for turn in range(int(np.ceil(2 * VEER * abs(along) / step)) if abs(along) >= length else 0):
+                aside = turn * step - VEER * abs(along)
+                dy, dx = round(along * sine + aside * cosine), round(along * cosine - aside * sine)
+                if not (0 <= ys[0] + dy < height and 0 <= xs[0] + dx < width):
+                    continue
+                y, x = point_rows[middle] + dy, point_columns[middle] + dx
+                for k in range(2):
                     # Picture that was there already, such as more of the same rope, is no twin.
-                    y, x = (
-                        min(max(point_rows[inner // 2] + dy, 0), height - 1),
-                        min(max(point_columns[inner // 2] + dx, 0), width - 1),
-                    )
-                    if cost < best[k] and (others[k][y, x] - luma[y, x]) * own[inner // 2] > 0.5 * own[inner // 2] ** 2:
-                        best[k], distance[k] = cost, abs(along)
+                    if (_at(others[k], y, x) - _at(luma, y, x)) * own[middle] > 0.5 * own[middle] ** 2:
+                        cost = 2 * _misfit(others[k], point_rows, point_columns, dy, dx, own) / energy
+                        if cost < best[k]:
+                            best[k], distance[k] = cost, abs(along)
         out[i] = best.min(), best.max(), abs(np.log(distance[0] / distance[1]))
     return out
+
+
+@njit(**INLINE)
+def _at(picture: Array, y: int, x: int) -> float:
+    return picture[min(max(y, 0), picture.shape[0] - 1), min(max(x, 0), picture.shape[1] - 1)]
+
+
+@njit(**INLINE)
+def _misfit(picture: Array, rows: Array, columns: Array, dy: int, dx: int, own: Array) -> float:
+    """The squared error at every other point, once the picture's mean there is taken away."""
+    mean = cost = 0.0
+    for j in range(0, len(own), 2):
+        mean += _at(picture, rows[j] + dy, columns[j] + dx) / ((len(own) + 1) // 2)
+    for j in range(0, len(own), 2):
+        cost += (_at(picture, rows[j] + dy, columns[j] + dx) - mean - own[j]) ** 2
+    return cost

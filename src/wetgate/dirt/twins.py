@@ -6,19 +6,20 @@ neighbour, the three of them evenly spaced along a line.
 
 from __future__ import annotations
 
-import cv2
+from dataclasses import replace
+
 import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs
-from wetgate.dirt.clues import sample
-from wetgate.dirt.screen import Screening, Unmoved
+from wetgate.dirt.clues import SAMPLES, sample
+from wetgate.dirt.screen import Screening
 from wetgate.kernels import STEADY
-from wetgate.motion.match import mismatch
+from wetgate.motion.match import least, mismatch
 from wetgate.motion.refine import motion_around
 from wetgate.motion.warp import read_grid
 from wetgate.repair import Array
-from wetgate.timeline.scene import Scene
+from wetgate.timeline.scene import Scene, Views
 
 _SOUGHT = ("least", "most", "flight", "speed", "chance")
 TWIN_CLUES = tuple(f"{kind}_{clue}" for kind in ("opaque_twin", "sheer_twin") for clue in _SOUGHT)
@@ -28,33 +29,35 @@ REACH = 24  # strides, each about a quarter of the blob's size
 
 def twins(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
     """(blobs, len(TWIN_CLUES)) float32. A mismatch of 0 is a perfect twin; where nothing is, it is about 1."""
-    luma, nearest = scene.sketch.luma, scene.neighbours[:2]
+    luma, nearest, boxes = scene.sketch.luma, scene.neighbours[:2], blobs.corners()
+    extents, breadths = (boxes[:, 2:] - boxes[:, :2]).max(1) - 1, np.rint(np.sqrt(blobs.stop - blobs.start) / 4)
+    strides = np.maximum(np.maximum(breadths, extents // 24), 1).astype(np.int64)
+    searched = boxes + (REACH + 4) * strides[:, None] * np.array([-1, -1, 1, 1])
+    # The flow steers round a small thing that only the neighbour shows, and that is just what is sought.
+    first, second = (replace(each, flow=each.flow.smoothed()).changes(luma, searched) for each in nearest)
     return _search(
-        *blobs[:4],
-        luma,
-        (cv2.subtract(screening.aligned[0], luma), cv2.subtract(screening.aligned[1], luma)),
-        screening.unmoved,
-        nearest[1].offset // nearest[0].offset,
+        *blobs[:4], strides, luma, (first, second), screening.unmoved, nearest[1].offset // nearest[0].offset
     )
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def _search(
     rows: Array,
     columns: Array,
     start: Array,
     stop: Array,
+    strides: Array,
     luma: Array,
     changes: tuple[Array, Array],
-    neighbours: Unmoved,
+    neighbours: Views,
     ratio: int,
 ) -> Array:
-    out, side, shape = np.empty((len(start), len(TWIN_CLUES)), np.float32), 2 * REACH + 1, luma.shape
-    unmoved, flows, lifts, gains = neighbours
-    costs = np.empty((2, 2, side, side), np.float32)
+    out, side, shape = np.empty((len(start), len(TWIN_CLUES)), np.float32), 2 * REACH, luma.shape
+    (unmoved, flows, lifts, gains), nothing = neighbours, np.zeros(SAMPLES, np.float32)
+    costs, found = np.empty((2, 2, side, side), np.float32), np.empty((3, side, side), np.float32)
     for i in range(len(start)):
         ys, xs = rows[start[i] : stop[i]], columns[start[i] : stop[i]]
-        stride = max(1, round(np.sqrt(len(ys)) / 4), max(ys.max() - ys.min(), xs.max() - xs.min()) // 24)
+        stride = strides[i]
         point_rows, point_columns, inner = sample(ys, xs, shape, 2 * stride + 1)
         inner_rows, inner_columns = point_rows[:inner], point_columns[:inner]
         tones, marks, depth = np.empty(inner, np.float32), np.zeros(len(point_rows), np.float32), 1e-6
@@ -67,25 +70,29 @@ def _search(
             for j in range(inner):
                 tones[j] = (luma[point_rows[j], point_columns[j]] - lift) / gains[k]
             # An opaque twin has the blob's tones, in a place that has changed. A sheer one makes the same mark.
-            tone = mismatch(unmoved[k], inner_rows, inner_columns, tones, dy, dx, REACH, stride)
-            change = mismatch(changes[k], inner_rows, inner_columns, 0 * tones, 0, 0, REACH, stride)
-            mark = mismatch(changes[k], point_rows, point_columns, marks, 0, 0, REACH, stride)
+            tone = mismatch(unmoved[k], inner_rows, inner_columns, tones, dy, dx, stride, found[0])
+            change = mismatch(changes[k], inner_rows, inner_columns, nothing, 0, 0, stride, found[1])
+            mark = mismatch(changes[k], point_rows, point_columns, marks, 0, 0, stride, found[2])
+            deep, slight, scale = np.float32(depth), np.float32(0.1 * depth), np.float32(len(marks) / (inner * depth))
             for y in range(side):
                 for x in range(side):
-                    costs[0, k, y, x] = (tone[y, x] + 0.1 * depth) / (min(change[y, x], depth) + 0.1 * depth)
-                    costs[1, k, y, x] = len(marks) * mark[y, x] / (inner * depth)
+                    costs[0, k, y, x] = (tone[y, x] + slight) / (min(change[y, x], deep) + slight)
+                    costs[1, k, y, x] = scale * mark[y, x]
         out[i, : len(_SOUGHT)], out[i, len(_SOUGHT) :] = _flight(costs[0], ratio), _flight(costs[1], ratio)
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def _flight(costs: Array, ratio: int) -> tuple[float, float, float, float, float]:
     """The _SOUGHT clues, from the cost of every shift in two neighbours; the second is `ratio` times as far in time."""
-    side, first, second = costs.shape[1], 1.0 * costs[0].min(), 1.0 * costs[1].min()
+    side, first, second = costs.shape[1], 1.0 * float(least(costs[0])), 1.0 * float(least(costs[1]))
     flight, speed, alike = 4.0, 0.0, 0
     for y in range(side):
+        close = 0
         for x in range(side):
-            alike += costs[0, y, x] < first + 0.15
+            alike += costs[0, y, x] < np.float32(first + 0.15)
+            close += costs[0, y, x] <= np.float32(min(first + 0.25, flight))
+        for x in range(side if close else 0):
             if costs[0, y, x] > min(first + 0.25, flight):
                 continue
             pace = np.hypot(y - REACH, x - REACH)

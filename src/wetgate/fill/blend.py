@@ -1,29 +1,50 @@
 """The default fill of a hole: what shows through it, the aligned neighbours, and the frame itself, blended.
 
 Damage is taken as a layer, G = aF + (1 - a)I, as in Elgharib's paper. In place of its optimisation, a small network
-gives the opacity and the weight of each source at every pixel, in one pass.
+gives the opacity and the weight of each source at every pixel. It does many holes in one pass.
 """
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
+from itertools import pairwise
 
-from wetgate.fill.grain import grain_like
-from wetgate.fill.tile import tile_around
-from wetgate.frame import brightness
-from wetgate.models import shipped
-from wetgate.repair import Array, Box, Patch
+import numpy as np
+from numba import njit
+
+from wetgate.fill.grain import grain_of
+from wetgate.fill.holes import Hole, Holes, batches
+from wetgate.fill.sources import sources_of
+from wetgate.fill.surround import surround_of
+from wetgate.kernels import STEADY
+from wetgate.models import DEVICE, shipped
+from wetgate.repair import Array, Patch
 from wetgate.timeline.scene import Scene
 
+BATCH = {"cpu": 10_000, "cuda": 1_000_000}  # pixels for each call of the network: a processor's must fit its cache
 
-def blend(scene: Scene, box: Box, matte: Array, bright: bool, opacity: Array | None = None) -> Patch:
-    """For the bool `matte`, and the `opacity` if known, which both cover `box`. A still needs no neighbours."""
-    tile = tile_around(scene, box, matte, bright, opacity)
-    rows, columns = np.nonzero(tile.hole)
-    said = shipped("dirt-fill")(tile.planes[None])[0][:, rows, columns].T
-    tones = said[:, :3] if scene.frame.channels == 3 else brightness(said[:, :3])[:, None]
-    rows, columns = rows + tile.box.top, columns + tile.box.left
-    others = tile.borrowed[: scene.sketch.step == 1]  # a large scan's finest detail is all grain
-    grain = grain_like(tile.seen, ~tile.hole, rows, columns, scene.frame.number, others)
-    values = tones / np.float32(tile.unit) + np.float32(tile.origin) + np.sqrt(np.maximum(1 - said[:, 4:], 0)) * grain
-    return Patch(rows, columns, values, said[:, 3])
+
+def blend(scene: Scene, given: Sequence[Hole]) -> list[Patch]:
+    """One patch for each hole; none is read as part of another's surround. A still needs no neighbours."""
+    return [patch for holes in batches(given, scene.sketch, BATCH[DEVICE.get()]) for patch in _blended(scene, holes)]
+
+
+def _blended(scene: Scene, holes: Holes) -> list[Patch]:
+    surround = surround_of(scene, holes)
+    sources = sources_of(scene, holes, surround)
+    said = shipped("dirt-fill")(surround.planes, sources, holes.places, *holes.lattice.tables)
+    values = grain_of(surround.grains, holes.sites, holes.rows, holes.columns, scene.frame.number, scene.frame.channels)
+    _add_tones(said, surround.scales, holes.sites, values)
+    parts = holes.rows, holes.columns, values, said[3]
+    return [Patch(*(each[start:stop] for each in parts)) for start, stop in pairwise(holes.bounds.tolist())]
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def _add_tones(said: Array, scales: Array, sites: Array, grain: Array) -> None:
+    """Turns `grain` into the fill: what the network said, as values, with as much of the grain as that lacks."""
+    for j in range(len(sites)):
+        origin, unit = scales[np.uint32(sites[j]), 0], scales[np.uint32(sites[j]), 1]
+        lacking = np.sqrt(max(1 - said[4, j], 0))
+        for c in range(grain.shape[1]):
+            tone = said[c, j] if grain.shape[1] == 3 else (said[0, j] + said[1, j] + said[2, j]) / 3
+            grain[j, c] = tone / unit + origin + lacking * grain[j, c]

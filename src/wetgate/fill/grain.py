@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cache
 
 import cv2
@@ -14,29 +13,45 @@ from wetgate.repair import Array
 
 SIZES = (0.3, 0.45, 0.6, 0.8, 1.0, 1.3)  # pixels: deviations of the blur that makes grain from white noise
 SHEET = 128
-DIFFERENCE = 1.35  # the grain in the difference from an interpolated neighbour, against one frame's
 COARSE_KEPT = 0.1  # of the grain's lowest frequencies. Those the eye would take for a new blemish.
 
 
-def grain_like(
-    values: Array, known: Array, rows: Array, columns: Array, seed: int, others: Iterable[Array] = ()
-) -> Array:
-    """(n, channels) of grain at the given pixels, like that where `known` is set in `values` (h, w, channels).
+def grain_like(values: Array, known: Array, rows: Array, columns: Array, seed: int) -> Array:
+    """(n, channels) of grain at the given pixels, like that where `known` is set in `values` (h, w, channels)."""
+    strengths = np.array([strengths_of(values, known)], np.float32)
+    return grain_of(strengths, np.zeros(len(rows), np.int32), rows, columns, seed, values.shape[2])
 
-    `others` are aligned neighbours: fine detail that they share is picture, and not grain.
-    """
-    fine, broad, tinted = _strengths(values, known)
-    if not fine:
-        return np.zeros((len(rows), values.shape[2]), np.float32)
-    share = min([1, *(_strengths(values - other, known)[0] / (DIFFERENCE * fine) for other in others)])
-    sheets, coarseness = _sheets()
-    sheet = sheets[np.abs(np.log(coarseness * fine / max(broad, 1e-9))).argmin()]
-    noise = sheet[(rows + 37 * seed) % SHEET, (columns + 59 * seed + seed // SHEET) % SHEET]
-    return np.float32(share * fine) * noise[:, :1] + np.float32(share * tinted) * noise[:, 1 : 1 + values.shape[2]]
+
+def grain_of(strengths: Array, sites: Array, rows: Array, columns: Array, seed: int, channels: int) -> Array:
+    """(n, channels) of grain at n pixels, each in a site that has a row of `strengths`."""
+    (sheets, coarseness), (fine, broad, _) = _sheets(), strengths.T
+    sizes = np.abs(np.log(coarseness * ((fine + 1e-9) / (broad + 1e-9))[:, None])).argmin(1)
+    return _sprinkled(
+        sheets,
+        sizes,
+        strengths,
+        sites,
+        rows + 37 * seed % SHEET,
+        columns + (59 * seed + seed // SHEET) % SHEET,
+        channels,
+    )
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY)
+def _sprinkled(
+    sheets: Array, sizes: Array, strengths: Array, sites: Array, rows: Array, columns: Array, channels: int
+) -> Array:
+    grain = np.empty((len(rows), channels), np.float32)
+    for j in range(len(rows)):
+        site, y, x = np.uint32(sites[j]), np.uint32(rows[j] % SHEET), np.uint32(columns[j] % SHEET)
+        size = np.uint32(sizes[site])
+        for c in range(channels):
+            grain[j, c] = strengths[site, 0] * sheets[size, y, x, 0] + strengths[site, 2] * sheets[size, y, x, 1 + c]
+    return grain
 
 
 @cache
-def _sheets() -> tuple[list[Array], Array]:
+def _sheets() -> tuple[Array, Array]:
     """For each size: a tiling sheet of unit strength (one shared plane, three of colour), and broad over fine."""
     white = np.random.default_rng(0).standard_normal((SHEET, SHEET, 4), np.float32)
     white[..., 1:] -= white[..., 1:].mean(2, keepdims=True)
@@ -49,28 +64,26 @@ def _sheets() -> tuple[list[Array], Array]:
     for size in SIZES:
         grain = cv2.GaussianBlur(tiled, (0, 0), size)
         sheet = (grain - (1 - COARSE_KEPT) * cv2.GaussianBlur(grain, (0, 0), 0.5 + size))[middle]
-        fine, broad, _ = _strengths(grain[:48, :48, :1].copy(), everywhere)
-        shared, tinted = (_strengths(sheet[:48, :48, part].copy(), everywhere) for part in (np.s_[:1], np.s_[1:]))
+        fine, broad, _ = strengths_of(grain[:48, :48, :1].copy(), everywhere)
+        shared, tinted = (strengths_of(sheet[:48, :48, part].copy(), everywhere) for part in (np.s_[:1], np.s_[1:]))
         sheets.append(sheet / np.array([shared[0], *[tinted[2]] * 3], np.float32))
         coarseness.append(broad / fine)
-    return sheets, np.array(coarseness)
+    return np.stack(sheets), np.array(coarseness)
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY)
-def _strengths(values: Array, known: Array) -> tuple[float, float, float]:
+def strengths_of(values: Array, known: Array) -> tuple[float, float, float]:
     """Typical mixed second differences: of brightness one and two pixels apart, and of colour. Edges hardly count."""
     height, width, channels = values.shape
-    stride = max(1, int(np.sqrt(height * width / 400)))
-    found, count = np.empty((3, height * width // stride**2 + height + width), np.float32), 0
+    stride = max(1, int(np.sqrt(np.count_nonzero(known) / 200)))
+    found, count = np.empty((3, (height // stride + 1) * (width // stride + 1)), np.float32), 0
     for y in range(2, height - 2, stride):
         for x in range(2, width - 2, stride):
-            if not (
-                known[y, x]
-                and known[y - 2, x - 2]
-                and known[y - 2, x + 2]
-                and known[y + 2, x - 2]
-                and known[y + 2, x + 2]
-            ):
+            if not (known[y, x] and known[y - 2, x - 2] and known[y - 2, x + 2]):
+                continue
+            if not (known[y + 2, x - 2] and known[y + 2, x + 2] and known[y - 2, x] and known[y + 2, x]):
+                continue
+            if not (known[y, x - 2] and known[y, x + 2]):
                 continue
             for d in (1, 2):
                 total = last = 0.0

@@ -5,38 +5,61 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import INLINE, STEADY
+from wetgate.lanes import LANES, alike, load, store
 from wetgate.repair import Array
 
+MOST_LEVELS = 24
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def membrane(values: Array, weights: Array) -> Array:
-    """float32 (h, w, channels) with its gaps filled. A pixel of weight 1 keeps its value; one of 0 is unknown."""
-    levels, known = [values.copy()], [weights]
-    while max(known[-1].shape) > 1:
-        fine, sure = levels[-1], known[-1]
-        coarse = np.zeros(((fine.shape[0] + 1) // 2, (fine.shape[1] + 1) // 2, fine.shape[2]), np.float32)
-        total = np.zeros(coarse.shape[:2], np.float32)
-        for y in range(fine.shape[0]):
-            for x in range(fine.shape[1]):
-                total[y // 2, x // 2] += sure[y, x]
-                for c in range(fine.shape[2]):
-                    coarse[y // 2, x // 2, c] += sure[y, x] * fine[y, x, c]
-        for y in range(coarse.shape[0]):
-            for x in range(coarse.shape[1]):
-                for c in range(fine.shape[2]):
-                    coarse[y, x, c] /= max(total[y, x], np.float32(1e-12))
-                total[y, x] = min(total[y, x] / 2, 1)
-        levels.append(coarse)
-        known.append(total)
-    for level in range(len(levels) - 2, -1, -1):
-        fine, sure, coarse = levels[level], known[level], levels[level + 1]
-        for y in range(fine.shape[0]):
-            v, b = y // 2, min(max(y // 2 + 2 * (y % 2) - 1, 0), coarse.shape[0] - 1)
-            for x in range(fine.shape[1]):
-                if sure[y, x] < 1:
-                    u, a = x // 2, min(max(x // 2 + 2 * (x % 2) - 1, 0), coarse.shape[1] - 1)
-                    for c in range(fine.shape[2]):
-                        smooth = (9 * coarse[v, u, c] + 3 * (coarse[b, u, c] + coarse[v, a, c]) + coarse[b, a, c]) / 16
-                        fine[y, x, c] += (1 - sure[y, x]) * (smooth - fine[y, x, c])
-    return levels[0]
+    """float32 (h, w, up to LANES) with its gaps filled. A pixel of weight 1 keeps its value; one of 0 is unknown."""
+    height, width, channels = values.shape
+    assert channels <= LANES
+    levels, top = np.empty((MOST_LEVELS, 3), np.int64), 0  # each one's first pixel in the pyramid, height and width
+    levels[0] = 0, height, width
+    while levels[top, 1] * levels[top, 2] > 1:
+        first, tall, wide = levels[top]
+        levels[top + 1], top = (first + tall * wide, (tall + 1) // 2, (wide + 1) // 2), top + 1
+    pyramid, sure = np.zeros((levels[top, 0] + 1, LANES), np.float32), np.zeros(levels[top, 0] + 1, np.float32)
+    for y in range(height):
+        for x in range(width):
+            sure[np.uint64(y * width + x)] = weights[y, x]
+            for c in range(channels if weights[y, x] else 0):
+                pyramid[np.uint64(y * width + x), c] = values[y, x, c]
+    for level in range(top):
+        _pull(pyramid, sure, levels[level, 0], levels[level, 1], levels[level, 2])
+    for level in range(top - 1, -1, -1):
+        _push(pyramid, sure, levels[level, 0], levels[level, 1], levels[level, 2])
+    return pyramid[: height * width].reshape(height, width, LANES)[:, :, :channels]
+
+
+@njit(**INLINE)
+def _pull(pyramid: Array, sure: Array, first: int, height: int, width: int) -> None:
+    """Makes the level that follows this one."""
+    coarse = first + height * width
+    for v in range(0, height, 2):
+        for u in range(0, width, 2):
+            summed, weight = alike(0), np.float32(0)
+            for y in range(v, min(v + 2, height)):
+                for x in range(u, min(u + 2, width)):
+                    share = sure[np.uint64(first + y * width + x)]
+                    summed, weight = summed + alike(share) * load(pyramid, first + y * width + x, 0), weight + share
+            store(pyramid, coarse, 0, summed * alike(np.float32(1) / (weight + np.float32(1e-12))))
+            sure[np.uint64(coarse)], coarse = min(weight / 2, 1), coarse + 1
+
+
+@njit(**INLINE)
+def _push(pyramid: Array, sure: Array, first: int, height: int, width: int) -> None:
+    """Fills this level from the one that follows it."""
+    coarse, tall, wide = first + height * width, (height + 1) // 2, (width + 1) // 2
+    for y in range(height):
+        near, far = coarse + y // 2 * wide, coarse + min(max(y // 2 + 2 * (y % 2) - 1, 0), tall - 1) * wide
+        for x in range(width):
+            at = first + y * width + x
+            if sure[np.uint64(at)] < 1:
+                u, a = x // 2, min(max(x // 2 + 2 * (x % 2) - 1, 0), wide - 1)
+                smooth = alike(9 / 16) * load(pyramid, near + u, 0) + alike(1 / 16) * load(pyramid, far + a, 0)
+                smooth += alike(3 / 16) * (load(pyramid, far + u, 0) + load(pyramid, near + a, 0))
+                store(pyramid, at, 0, smooth + alike(sure[np.uint64(at)]) * (load(pyramid, at, 0) - smooth))

@@ -19,7 +19,7 @@ from wetgate.timeline.scene import Scene
 from wetgate.timeline.sketch import Sketch
 
 SEED, EDGE = 5.5, 3.0  # deviations of the scan: what a mark must reach somewhere, and where it ends
-FAINTEST_RIM = 0.08  # of a mark's peak: a quiet scan shows a wider halo than the picture does
+FAINTEST_RIM = 0.05  # of a mark's peak: a quiet scan shows a wider halo than the picture does
 SURROUND = 4  # pixels of the sketch round a speck from which the picture under it is guessed
 MOST_MARKS = 2000  # on one frame, the largest first
 SHOWS = 4.5  # grain deviations by which a faint mark must show in the picture to be repaired

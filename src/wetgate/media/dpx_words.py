@@ -29,16 +29,19 @@ def _unpack(line: Array, swap: bool, spare: int, pixels: Array) -> None:
 def unpack_boxes(words: Array, swap: bool, spare: int, corners: Array, out: Array) -> None:
     """`corners` is (2, n) tops and lefts, and `out` (n, h, w, 3). Beyond the frame its edge is repeated."""
     (height, width), (tall, wide) = words.shape, out.shape[1:3]
-    line, lines = np.empty(wide, np.uint32), out.reshape(len(out) * tall, 3 * wide)
+    gathered, j = np.empty(len(out) * tall * wide, np.uint32), np.uint64(0)
     for n in range(len(out)):
-        for y in range(tall):
-            row, left = min(max(corners[0, n] + y, 0), height - 1), corners[1, n]
+        for y in range(corners[0, n], corners[0, n] + tall):
+            row = np.uint32(min(max(y, 0), height - 1))
+            left = corners[1, n]
             if 0 <= left <= width - wide:
-                _unpack(words[row, left:], swap, spare, lines[n * tall + y])
+                for x in range(np.uint64(wide)):
+                    gathered[j + x] = words[row, np.uint64(left) + x]
             else:
                 for x in range(wide):
-                    line[x] = words[row, min(max(left + x, 0), width - 1)]
-                _unpack(line, swap, spare, lines[n * tall + y])
+                    gathered[j + np.uint64(x)] = words[row, min(max(left + x, 0), width - 1)]
+            j += np.uint64(wide)
+    _unpack(gathered, swap, spare, out.reshape(-1))
 
 
 @njit(cache=True)

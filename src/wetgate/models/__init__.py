@@ -12,13 +12,13 @@ from wetgate.repair import Array
 
 FOLDER = Path(__file__).parent
 
-Network = Callable[[Array], Array]
-"""float32 in and out, with a leading batch axis."""
+Network = Callable[..., Array]
+"""Of arrays: float32, or the int32 tables of a lattice."""
 
 
 PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
     "cpu": ("CPUExecutionProvider", {}),
-    # By default it would round to 10 bits, and time every algorithm anew for each size of tile.
+    # By default it would round to 10 bits, and time every algorithm anew for each size of batch.
     "cuda": ("CUDAExecutionProvider", {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}),
 }
 DEVICE = ContextVar("device", default="cpu")  # on which this thread runs the shipped networks
@@ -33,11 +33,12 @@ def load(path: Path, device: str = "cpu") -> Network:
     provider = PROVIDERS[device]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # tiles come in every size, and a plan would be kept for each
+    options.enable_mem_pattern = False  # inputs come in every size, and a plan would be kept for each
     session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=[provider], enable_fallback=False)
     if provider[0] not in session.get_providers():  # it takes the processor in silence if CUDA's libraries are missing
         raise RuntimeError(f"{provider[0]} did not start")
-    return lambda given: session.run(None, {"given": given})[0]
+    names = [each.name for each in session.get_inputs()]
+    return lambda *given: session.run(None, dict(zip(names, given, strict=True)))[0]
 
 
 def shipped(name: str) -> Network:

@@ -7,9 +7,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from wetgate.motion.search import CELL, RIM, searched
 from wetgate.repair import Array, Box
 
-SMALLEST_SIDE = 32  # DIS needs room for its patches on two levels
+SMALLEST_SIDE = 32  # of a picture whose motion is sought
+COARSEST_SIDE = 10  # of the last level of its pyramid
+
+
+def pyramid_of(picture: Array) -> tuple[Array, ...]:
+    """Of a float32 (h, w) picture in shares of its contrast, whose sides are whole CELLs. The smallest level first."""
+    levels = [picture]
+    while min(levels[-1].shape) >= 2 * COARSEST_SIDE:
+        levels.append(cv2.pyrDown(levels[-1]))
+    return tuple(cv2.copyMakeBorder(level, RIM, RIM, RIM, RIM, cv2.BORDER_REPLICATE) for level in reversed(levels))
 
 
 @dataclass(frozen=True)
@@ -19,23 +29,16 @@ class Flow:
     grid: Array  # (h, w, 2) float32: (dx, dy) in cells of the grid
 
     @classmethod
-    def between(cls, here: Array, there: Array) -> Flow:
-        """By dense inverse search, on two uint8 (h, w) pictures of at least `SMALLEST_SIDE` a side."""
-        search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        search.setFinestScale(0)
-        search.setGradientDescentIterations(8)
-        return cls(search.calc(here, there, None))  # type: ignore[call-overload]
-
-    def reversed(self) -> Flow:
-        """The way back, by fixed-point iteration: a tenth of the cost of estimating it."""
-        back = -self.grid
-        for _ in range(2):
-            back = -warp(self.grid, back)
-        return Flow(back)
+    def between(cls, here: tuple[Array, ...], there: tuple[Array, ...]) -> Flow:
+        """From two pyramids."""
+        vectors = np.zeros((1, 1, 2), np.float32)
+        for levels in zip(here, there, strict=True):
+            vectors = searched(*levels, vectors)
+        return cls(vectors / np.float32(CELL))
 
     def smoothed(self) -> Flow:
         """With nothing left of any one small object, speck or line."""
-        coarse = self.grid[4::8, 4::8]
+        coarse = self.grid[1::2, 1::2]
         planes = [cv2.medianBlur(np.ascontiguousarray(coarse[..., axis]), 5) for axis in (0, 1)]
         return Flow(cv2.resize(np.dstack(planes), self.grid.shape[1::-1]))
 

@@ -6,34 +6,61 @@ import numpy as np
 from numba import njit
 
 from wetgate.kernels import STEADY
+from wetgate.lanes import LANES, alike, load, magnitude, store
 from wetgate.repair import Array
 
+NEAR = LANES  # shifts each way in the smallest search
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def mismatch(
-    there: Array, rows: Array, columns: Array, expected: Array, dy: int, dx: int, radius: int, stride: int
+    there: Array, rows: Array, columns: Array, expected: Array, dy: int, dx: int, stride: int, costs: Array
 ) -> Array:
     """Mean absolute difference between `expected` and `there` at the points, for every shift near (dy, dx).
 
-    The result is (2 * radius + 1) square, in steps of `stride` pixels. The picture's edge is repeated.
+    Fills and returns `costs`, a float32 square whose side is a multiple of 2 * NEAR. It runs in steps of `stride`
+    pixels, with (dy, dx) itself at half its side. The picture's edge is repeated.
     """
-    top, left, side = rows.min(), columns.min(), 2 * radius + 1
-    height, width = (rows.max() - top) // stride + side, (columns.max() - left) // stride + side
-    window = np.empty(height * width, np.float32)
-    for y in range(height):
-        line = there[min(max(top + dy + (y - radius) * stride, 0), there.shape[0] - 1)]
+    side, first_row, first_column, height, width = len(costs), rows[0], columns[0], 0, 0
+    for j in range(len(rows)):
+        first_row, first_column = min(first_row, rows[j]), min(first_column, columns[j])
+    for j in range(len(rows)):
+        height, width = max(height, rows[j] - first_row), max(width, columns[j] - first_column)
+    top, left = first_row + dy - side // 2 * stride, first_column + dx - side // 2 * stride
+    height, width = height // stride + side, width // stride + side
+    window = there
+    if stride > 1 or not (0 <= top <= there.shape[0] - height and 0 <= left <= there.shape[1] - width):
+        window, places = np.empty((height, width), np.float32), np.empty(width, np.uint32)
         for x in range(width):
-            window[y * width + x] = line[min(max(left + dx + (x - radius) * stride, 0), there.shape[1] - 1)]
-    # Laid flat, all the shifts of one point are one long run, which vectorises. The slack between rows is dropped.
-    run = (side - 1) * width + side
-    total = np.zeros(side * width, np.float32)
-    for point in range(len(rows)):
-        part = window[(rows[point] - top) // stride * width + (columns[point] - left) // stride :]
-        value = expected[point]
-        for j in range(run):
-            total[j] += abs(part[j] - value)
-    costs = np.empty((side, side), np.float32)
-    for y in range(side):
-        for x in range(side):
-            costs[y, x] = total[y * width + x] / len(rows)
+            places[x] = min(max(left + x * stride, 0), there.shape[1] - 1)
+        for y in range(height):
+            row = min(max(top + y * stride, 0), there.shape[0] - 1)
+            for x in range(width):
+                window[y, x] = there[row, places[x]]
+        top = left = 0
+    offsets, share = np.empty(len(rows), np.int64), alike(1 / len(rows))
+    for j in range(len(rows)):
+        offsets[j] = (rows[j] - first_row) // stride * window.shape[1] + (columns[j] - first_column) // stride + left
+    for y in range(0, side, 2):
+        for x in range(0, side, 2 * LANES):
+            a = b = c = d = alike(0)
+            for j in range(len(rows)):
+                value, at = alike(expected[j]), offsets[j] + x
+                a += magnitude(load(window, top + y, at) - value)
+                b += magnitude(load(window, top + y, at + LANES) - value)
+                c += magnitude(load(window, top + y + 1, at) - value)
+                d += magnitude(load(window, top + y + 1, at + LANES) - value)
+            store(costs, y, x, a * share)
+            store(costs, y, x + LANES, b * share)
+            store(costs, y + 1, x, c * share)
+            store(costs, y + 1, x + LANES, d * share)
     return costs
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY)
+def least(costs: Array) -> np.float32:
+    """Of a contiguous float32 array with no negative value. As integers, its values sort alike and vectorise."""
+    bits, lowest = costs.reshape(-1).view(np.int32), np.int32(0x7F000000)
+    for j in range(len(bits)):
+        lowest = min(lowest, bits[j])
+    return np.int32(lowest).view(np.float32)

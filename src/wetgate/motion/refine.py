@@ -6,23 +6,24 @@ import numpy as np
 from numba import njit
 
 from wetgate.kernels import STEADY
-from wetgate.motion.match import mismatch
-from wetgate.motion.warp import read_grid
+from wetgate.motion.match import NEAR, mismatch
+from wetgate.motion.warp import read_flow, read_grid
 from wetgate.repair import Array
 
 SPACING = 16  # pixels of the sketch between the anchors at which motion is matched
 POINTS = 64  # matched for each anchor,
 POOL = 170  # picked evenly from this many of the nearest known pixels
-SEARCH = 7
-DRAG = 14  # cells of the flow's grid: how far around it large dirt bends the flow
+DRAG = 2.5  # cells of the flow's grid: how far around it large dirt bends the flow
 POOLING = 0.5  # share of an anchor's cost that is the whole hole's: alone, one can slide along an edge
 APART = 0.6  # of the cost of moving with the rest, below which an anchor goes its own way
 STIFFNESS = 0.02  # extra cost of each pixel's departure from the coarse flow, as a share of the cost
+_CIRCLE = tuple((np.sin(turn), np.cos(turn)) for turn in np.arange(8) * np.pi / 4)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
-def anchors(hole: Array, surround: Array) -> tuple[Array, Array]:
-    """Points (n, 2) spread over a bool hole, and for each some rows and columns (n, 2, POINTS) of the bool surround."""
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def anchors(hole: Array, surround: Array, top: int, left: int) -> tuple[Array, Array]:
+    """Points (n, 2) spread over a bool hole, and for each some rows and columns (n, 2, POINTS) of its surround.
+    Those are in the picture, where both arrays start at `top` and `left`."""
     height, width = hole.shape
     sums = np.zeros((height * width // SPACING + 1, 5))  # the first pixel, then the sum and count of those it took
     count = 0
@@ -41,7 +42,7 @@ def anchors(hole: Array, surround: Array) -> tuple[Array, Array]:
     for i in range(count):
         places[i, 0], places[i, 1] = sums[i, 2] / sums[i, 4], sums[i, 3] / sums[i, 4]
         v, u, radius, found = round(places[i, 0]), round(places[i, 1]), 6, 0
-        while found < POOL and radius < 2 * (height + width):
+        while found < POOL and radius < height + width:
             radius, found = radius + 1 + radius // 6, 0
             for y in range(max(v - radius, 0), min(v + radius + 1, height)):
                 for x in range(max(u - radius, 0), min(u + radius + 1, width)):
@@ -49,13 +50,14 @@ def anchors(hole: Array, surround: Array) -> tuple[Array, Array]:
                         near[0, found], near[1, found] = y, x
                         found += 1
         for j in range(POINTS):
-            points[i, 0, j], points[i, 1, j] = near[0, j * found // POINTS], near[1, j * found // POINTS]
+            pick = j * found // POINTS
+            points[i, 0, j], points[i, 1, j] = top + near[0, pick], left + near[1, pick]
     return places, points
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, points: Array) -> Array:
-    """(n, 2) of (dx, dy) for each anchor's points, between two sketches, near a coarse flow and given the flicker."""
+    """(n, 2) of (dy, dx) for each anchor's points, between two sketches, near a coarse flow and given the flicker."""
     count, shape = len(points), here.shape
     expected, guesses = np.empty((count, POINTS), np.float32), np.empty((count, 2), np.int64)
     for i in range(count):
@@ -67,59 +69,51 @@ def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, 
     rows, columns = points[:, 0], points[:, 1]
     reach = (rows.max() - rows.min() + columns.max() - columns.min()) / 4 + DRAG * shape[1] / flow.shape[1]
     dy, dx = motion_around(flow, rows.mean(), columns.mean(), reach, shape)
-    costs, pooled = (
-        np.empty((count, 2 * SEARCH + 1, 2 * SEARCH + 1), np.float32),
-        np.zeros((2 * SEARCH + 1, 2 * SEARCH + 1), np.float32),
-    )
+    costs, pooled = np.empty((count, 2 * NEAR, 2 * NEAR), np.float32), np.zeros((2 * NEAR, 2 * NEAR), np.float32)
     for i in range(count):
-        costs[i] = mismatch(there, points[i, 0], points[i, 1], expected[i], dy, dx, SEARCH, 1)
-        _mix(pooled, costs[i], 1 / (i + 1))
+        _mix(pooled, mismatch(there, points[i, 0], points[i, 1], expected[i], dy, dx, 1, costs[i]), 1 / (i + 1))
     shifts = np.empty((count, 2), np.float32)
     for i in range(count):
         _mix(costs[i], pooled, POOLING)
         cost, across, down = _best(costs[i])
-        shifts[i, 0], shifts[i, 1] = dx + across, dy + down
+        shifts[i, 0], shifts[i, 1] = dy + down, dx + across
         v, u = guesses[i, 0], guesses[i, 1]
-        if max(abs(v - dy), abs(u - dx)) > SEARCH // 2:  # it may lie on something that moves apart from the rest
-            other, across, down = _best(mismatch(there, points[i, 0], points[i, 1], expected[i], v, u, SEARCH, 1))
+        if max(abs(v - dy), abs(u - dx)) > NEAR // 2:  # it may lie on something that moves apart from the rest
+            other, across, down = _best(mismatch(there, points[i, 0], points[i, 1], expected[i], v, u, 1, costs[i]))
             if other < cost * (1 if count == 1 else APART):
-                shifts[i, 0], shifts[i, 1] = u + across, v + down
+                shifts[i, 0], shifts[i, 1] = v + down, u + across
     return shifts
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def _mix(costs: Array, others: Array, share: float) -> None:
     for y in range(len(costs)):
         for x in range(len(costs)):
-            costs[y, x] += share * (others[y, x] - costs[y, x])
+            costs[y, x] += np.float32(share) * (others[y, x] - costs[y, x])
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def _best(costs: Array) -> tuple[float, float, float]:
     """The least cost, and its dx and dy from the middle, to a fraction of a pixel."""
-    best, v, u = 1e9, SEARCH, SEARCH
-    for b in range(1, 2 * SEARCH):
-        for a in range(1, 2 * SEARCH):
-            cost = (costs[b, a] + 1e-4) * (1 + STIFFNESS * (abs(b - SEARCH) + abs(a - SEARCH)))
+    best, v, u = 1e9, NEAR, NEAR
+    for b in range(1, 2 * NEAR - 1):
+        for a in range(1, 2 * NEAR - 1):
+            cost = (costs[b, a] + 1e-4) * (1 + STIFFNESS * (abs(b - NEAR) + abs(a - NEAR)))
             if cost < best:
                 best, v, u = cost, b, a
-    across = u - SEARCH + _vertex(costs[v, u - 1], costs[v, u], costs[v, u + 1])
-    return best, across, v - SEARCH + _vertex(costs[v - 1, u], costs[v, u], costs[v + 1, u])
+    across = u - NEAR + _vertex(costs[v, u - 1], costs[v, u], costs[v, u + 1])
+    return best, across, v - NEAR + _vertex(costs[v - 1, u], costs[v, u], costs[v + 1, u])
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
-def between_anchors(places: Array, shifts: Array, height: int, width: int, cell: int) -> Array:
-    """(height, width, 2): the anchors' shifts, each ruling near its place, on cells of this many pixels."""
-    motion = np.empty((height, width, 2), np.float32)
-    for y in range(height):
-        for x in range(width):
-            total = across = down = 0.0
-            for i in range(len(places)):
-                apart = (places[i, 0] - (y + 0.5) * cell) ** 2 + (places[i, 1] - (x + 0.5) * cell) ** 2
-                weight = 1 / (SPACING**2 / 4 + apart) ** 3
-                total, across, down = total + weight, across + weight * shifts[i, 0], down + weight * shifts[i, 1]
-            motion[y, x, 0], motion[y, x, 1] = across / total, down / total
-    return motion
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def between_anchors(places: Array, shifts: Array, rows: Array, columns: Array, motion: Array) -> None:
+    """Fills `motion` (n, 2) at n points with the anchors' shifts, each ruling near its place."""
+    for j in range(len(rows)):
+        total = down = across = 0.0
+        for i in range(len(places)):
+            weight = 1 / (SPACING**2 / 4 + (places[i, 0] - rows[j]) ** 2 + (places[i, 1] - columns[j]) ** 2) ** 3
+            total, down, across = total + weight, down + weight * shifts[i, 0], across + weight * shifts[i, 1]
+        motion[j, 0], motion[j, 1] = down / total, across / total
 
 
 @njit(cache=True, nogil=True)
@@ -129,12 +123,14 @@ def _vertex(before: float, middle: float, after: float) -> float:
     return min(max((before**2 - after**2) / (2 * bend), -0.5), 0.5) if bend > 0 else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
 def motion_around(flow: Array, y: float, x: float, away: float, shape: tuple[int, int]) -> tuple[int, int]:
     """(dy, dx) in whole pixels: a trimmed mean of the flow on a circle, since dirt or a ball bends the flow within."""
-    found = np.empty((2, 8))
-    for j in range(8):
-        v, u = y + away * np.sin(j * np.pi / 4), x + away * np.cos(j * np.pi / 4)
-        found[0, j], found[1, j] = read_grid(flow[:, :, 1], v, u, shape), read_grid(flow[:, :, 0], v, u, shape)
-    down, across = found[0].sum() - found[0].min() - found[0].max(), found[1].sum() - found[1].min() - found[1].max()
-    return round(down / 6 * shape[0] / flow.shape[0]), round(across / 6 * shape[1] / flow.shape[1])
+    down = across = 0.0
+    highest = leftmost = 1e9
+    lowest = rightmost = -1e9
+    for v, u in _CIRCLE:
+        dy, dx = read_flow(flow, y + away * v, x + away * u, shape)
+        down, highest, lowest = down + dy, min(highest, dy), max(lowest, dy)
+        across, leftmost, rightmost = across + dx, min(leftmost, dx), max(rightmost, dx)
+    return round((down - highest - lowest) / 6), round((across - leftmost - rightmost) / 6)

@@ -5,62 +5,108 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import INLINE, STEADY
+from wetgate.lanes import LANES, alike, load, store
 from wetgate.repair import Array
 
-BLOCK = 2.6  # cells of the flow's grid along a run of pixels that move as one. The flow is no finer than 4 cells.
+RISE = 4  # rows of the blocks, LANES wide, that move as one. The flow is no finer.
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, inline="always")
+@njit(**INLINE)
+def _between(place: float, cells: int, pixels: int) -> tuple[int, int, float]:
+    """The two cells on either side of a pixel, and the share of the second."""
+    at = min(max((place + 0.5) * (cells / pixels) - 0.5, 0.0), cells - 1.0)
+    return np.uint64(int(at)), np.uint64(min(int(at) + 1, cells - 1)), at - np.floor(at)  # type: ignore[return-value]
+
+
+@njit(**INLINE)
 def read_grid(grid: Array, y: float, x: float, shape: tuple[int, int]) -> float:
     """A coarse (h, w) grid, bilinearly, at a pixel of the picture of this shape that it covers."""
-    v = min(max((y + 0.5) * grid.shape[0] / shape[0] - 0.5, 0), grid.shape[0] - 1)
-    u = min(max((x + 0.5) * grid.shape[1] / shape[1] - 0.5, 0), grid.shape[1] - 1)
-    top, left = int(v), int(u)
-    bottom, right = min(top + 1, grid.shape[0] - 1), min(left + 1, grid.shape[1] - 1)
-    upper = grid[top, left] + (u - left) * (grid[top, right] - grid[top, left])
-    lower = grid[bottom, left] + (u - left) * (grid[bottom, right] - grid[bottom, left])
-    return upper + (v - top) * (lower - upper)
+    top, bottom, down = _between(y, grid.shape[0], shape[0])
+    left, right, across = _between(x, grid.shape[1], shape[1])
+    upper = grid[top, left] + across * (grid[top, right] - grid[top, left])
+    lower = grid[bottom, left] + across * (grid[bottom, right] - grid[bottom, left])
+    return upper + down * (lower - upper)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
-def aligned(there: Array, flow: Array, gain: float, lift: Array, top: int, left: int, height: int, width: int) -> Array:
-    """`gain * there + lift` read along `flow`, over any box. `flow` and `lift` are coarse grids; edges are repeated."""
-    out, shape = np.empty((height, width), np.float32), there.shape
-    y_zoom, x_zoom = shape[0] / flow.shape[0], shape[1] / flow.shape[1]
-    across, down = flow[:, :, 0], flow[:, :, 1]
-    run = max(2, round(BLOCK * x_zoom))
-    rise = max(2, run // 2)
-    for y0 in range(0, height, rise):
-        for x0 in range(0, width, run):
-            y, x, count = top + y0 + (rise - 1) / 2, left + x0 + (run - 1) / 2, min(run, width - x0)
-            v, u = top + y0 + y_zoom * read_grid(down, y, x, shape), left + x0 + x_zoom * read_grid(across, y, x, shape)
-            row, column, add = int(np.floor(v)), int(np.floor(u)), np.float32(read_grid(lift, y, x, shape))
-            a, b = np.float32(gain * (1 - v + row) * (1 - u + column)), np.float32(gain * (1 - v + row) * (u - column))
-            c, d = np.float32(gain * (v - row) * (1 - u + column)), np.float32(gain * (v - row) * (u - column))
-            for j in range(min(rise, height - y0)):
-                upper, lower = (
-                    np.uint64(min(max(row + j, 0), shape[0] - 1)),
-                    np.uint64(min(max(row + j + 1, 0), shape[0] - 1)),
-                )
-                line, start = np.uint64(y0 + j), np.uint64(x0)
-                if (
-                    column >= 0 and column + count < shape[1]
-                ):  # unsigned indices spare Numba its check for negative ones
-                    for i in range(np.uint64(count)):
-                        p, q = np.uint64(column) + i, np.uint64(column + 1) + i
-                        out[line, start + i] = (
-                            add + a * there[upper, p] + b * there[upper, q] + c * there[lower, p] + d * there[lower, q]
-                        )
-                else:
-                    for k in range(count):
-                        edge = min(max(column + k, 0), shape[1] - 1)
-                        out[line, x0 + k] = add + (a + b) * there[upper, edge] + (c + d) * there[lower, edge]
+@njit(**INLINE)
+def read_flow(flow: Array, y: float, x: float, shape: tuple[int, int]) -> tuple[float, float]:
+    """(dy, dx) in pixels of the picture."""
+    down, across = read_grid(flow[:, :, 1], y, x, shape), read_grid(flow[:, :, 0], y, x, shape)
+    return down * (shape[0] / flow.shape[0]), across * (shape[1] / flow.shape[1])
+
+
+@njit(**INLINE)
+def read(picture: Array, y: float, x: float) -> float:
+    """Bilinearly, with the edge repeated."""
+    return read_grid(picture, y, x, picture.shape)
+
+
+@njit(**INLINE)
+def read_square(picture: Array, y: float, x: float) -> tuple[float, float, float, float]:
+    """`read` at the 2 x 2 pixels from (y, x), in reading order."""
+    if not (0 <= y < picture.shape[0] - 2 and 0 <= x < picture.shape[1] - 2):
+        return read(picture, y, x), read(picture, y, x + 1), read(picture, y + 1, x), read(picture, y + 1, x + 1)
+    down, across = y - int(y), x - int(x)
+    a, b = _pair(picture, int(y), int(x), across)
+    c, d = _pair(picture, int(y) + 1, int(x), across)
+    e, f = _pair(picture, int(y) + 2, int(x), across)
+    return a + down * (c - a), b + down * (d - b), c + down * (e - c), d + down * (f - d)
+
+
+@njit(**INLINE)
+def _pair(picture: Array, y: int, x: int, across: float) -> tuple[float, float]:
+    row = np.uint64(y)
+    a, b, c = picture[row, np.uint64(x)], picture[row, np.uint64(x + 1)], picture[row, np.uint64(x + 2)]
+    return a + across * (b - a), b + across * (c - b)
+
+
+@njit(fastmath=STEADY, error_model="numpy")
+def _along(grid: Array, lefts: Array, width: int) -> Array:
+    """Each row of a coarse grid, at the middle of each block."""
+    lines = np.empty((len(grid), len(lefts)))
+    for i in range(len(lefts)):
+        left, right, across = _between(lefts[i] + (LANES - 1) / 2, grid.shape[1], width)
+        for v in range(len(grid)):
+            lines[v, i] = grid[v, left] + across * (grid[v, right] - grid[v, left])
+    return lines
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def changes(here: Array, there: Array, flow: Array, gain: float, lift: Array, boxes: Array) -> Array:
+    """`gain * there + lift` read along `flow`, less `here`. `flow` and `lift` are coarse grids; edges are repeated.
+
+    It is worked out within (n, 4) `boxes`, and may be 0 elsewhere.
+    """
+    out, (height, width) = np.empty_like(there), there.shape
+    wanted = np.zeros((height // RISE + 1, width // LANES + 1), np.bool_)
+    for box in np.maximum(boxes, 0):
+        wanted[box[0] // RISE : box[2] // RISE + 1, box[1] // LANES : box[3] // LANES + 1] = True
+    if not wanted.all():
+        out[:] = 0
+    lefts = np.maximum(np.minimum(np.arange(0, width, LANES), width - LANES), 0)
+    downs, acrosses = _along(flow[:, :, 1], lefts, width), _along(flow[:, :, 0], lefts, width)
+    lights = _along(lift, lefts, width)
+    for top in range(0, height, RISE):
+        above, below, share = _between(top + (RISE - 1) / 2, len(flow), height)
+        higher, deeper, part = _between(top + (RISE - 1) / 2, len(lift), height)
+        for i, left in enumerate(lefts):
+            if not wanted[top // RISE, i]:
+                continue
+            dy = (downs[above, i] + share * (downs[below, i] - downs[above, i])) * (height / flow.shape[0])
+            dx = (acrosses[above, i] + share * (acrosses[below, i] - acrosses[above, i])) * (width / flow.shape[1])
+            light = lights[higher, i] + part * (lights[deeper, i] - lights[higher, i])
+            row, column = int(np.floor(top + dy)), int(np.floor(left + dx))
+            if not (0 <= column < width - LANES and 0 <= row < height - RISE and top + RISE <= height):
+                for v in range(top, min(top + RISE, height)):
+                    for u in range(left, min(left + LANES, width)):
+                        out[v, u] = gain * read(there, v + dy, u + dx) + light - here[v, u]
+                continue
+            near, far = alike(gain * (1 - left - dx + column)), alike(gain * (left + dx - column))
+            upper = near * load(there, row, column) + far * load(there, row, column + 1)
+            for j in range(1, RISE + 1):
+                lower = near * load(there, row + j, column) + far * load(there, row + j, column + 1)
+                moved = alike(light) + upper + alike(top + dy - row) * (lower - upper)
+                store(out, top + j - 1, left, moved - load(here, top + j - 1, left))
+                upper = lower
     return out
-
-
-@njit(cache=True, nogil=True)
-def extremes(motion: Array) -> tuple[int, int, int, int]:
-    """The least dy and dx, then the greatest, of (h, w, 2) motion, rounded outwards."""
-    across, down = motion[:, :, 0], motion[:, :, 1]
-    return int(np.floor(down.min())), int(np.floor(across.min())), int(np.ceil(down.max())), int(np.ceil(across.max()))

@@ -54,7 +54,7 @@ def _motions(scene: Scene, specks: Sequence[Speck]) -> list[float]:
     if not scene.neighbours:
         return [0.0] * len(specks)
     grid, (height, width) = scene.neighbours[0].flow.grid, scene.frame.box.shape
-    usual = np.median(grid[::16, ::16].reshape(-1, 2), 0)
+    usual = np.median(grid[::4, ::4].reshape(-1, 2), 0)
     rows = [(each.box.top + each.box.bottom) * len(grid) // (2 * height) for each in specks]
     columns = [(each.box.left + each.box.right) * grid.shape[1] // (2 * width) for each in specks]
     return [100 * hypot(*each) / grid.shape[1] for each in (grid[rows, columns] - usual).tolist()]

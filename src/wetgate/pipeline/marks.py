@@ -7,7 +7,7 @@ import numpy as np
 
 from wetgate.dirt.speck import Speck
 from wetgate.frame import Frame, brightness
-from wetgate.pipeline.repairing import Finding
+from wetgate.pipeline.drafts import Finding
 from wetgate.record.decisions import Act, Decision
 from wetgate.repair import Array, Box, Kind, Repair
 from wetgate.scratches.line import WANDER, Line

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wetgate.dirt.speck import Speck
+from wetgate.dirt.speck import Speck, Together
 from wetgate.frame import Frame, RepairedFrame
-from wetgate.repair import Box, Kind, Patch, Repair, State
-from wetgate.scratches.line import Line
+from wetgate.pipeline.drafts import Draft, Finding, allowed, finished, outline
+from wetgate.repair import Array, Box, Patch, Repair, State, meeting
 from wetgate.settings import Settings, Tuning
 from wetgate.timeline.scene import Scene
 
-Finding = Speck | Line
-
 SURROUND = 48  # pixels of the sketch: how far beyond a finding its remover sees earlier repairs
+BATCH = 1024  # findings that are removed together, at most, which bounds the memory taken
 MOST_NEAR_MISSES = 8  # of each kind, on one frame
 NEAR_MISS_SHARE = 0.2  # of the confidence needed: anything more doubtful is forgotten
+_OUTWARDS = np.array([-1, -1, 1, 1])
 
 
 class Made(NamedTuple):
@@ -52,52 +52,64 @@ def repairs_of(
     remove: Callable[[Scene, Any], Patch],
     settings: Settings,
 ) -> Made:
-    """`copies` are the frames as read, and `earlier` the repairs that each has had. A remover sees those before it."""
-    made = Made([], tuple(list(each) for each in earlier))
-    findings = list(findings)
-    extents = np.array([repair.box for repair in earlier[0]] + [Box(0, 0, 0, 0)] * len(findings))
+    """`copies` are the frames as read, and `earlier` the repairs that each has had.
 
-    def as_repaired(box: Box) -> tuple[Frame, ...]:
-        """The copies, with only the repairs that matter within a box: a filthy frame has hundreds."""
-        near = np.flatnonzero(box.meets_each(extents[: len(made.repairs[0])])).tolist()
+    A remover sees the repairs before its own. One that works on many together sees those before the batch.
+    """
+    made, findings = Made([], tuple(list(each) for each in earlier)), list(findings)
+    for start in range(0, len(findings), BATCH):
+        _add(made, scene, copies, findings[start : start + BATCH], remove, settings)
+    return made
+
+
+def _add(
+    made: Made,
+    scene: Scene,
+    copies: Sequence[Frame],
+    findings: list[tuple[Finding, State]],
+    remove: Callable[[Scene, Any], Patch],
+    settings: Settings,
+) -> None:
+    boxes = np.array([finding.box for finding, _ in findings])
+    extents = np.array([repair.box for repair in made.repairs[0]] + [Box(0, 0, 0, 0)] * len(findings))
+
+    def as_repaired(within: Array) -> tuple[Frame, ...]:
+        """The copies, with only the repairs that matter within some boxes: a filthy frame has hundreds."""
+        near = np.flatnonzero(meeting(extents[: len(made.repairs[0])], within).any(1)).tolist()
         return tuple(
             RepairedFrame(copy, [repairs[place] for place in near]) if near else copy
             for copy, repairs in zip(copies, made.repairs, strict=True)
         )
 
-    for finding, state in findings:
-        current = as_repaired(finding.box.grown(SURROUND * scene.sketch.step))
-        if state is State.APPLIED:
-            patch = remove(Scene(replace(scene.picture, copies=current), scene.neighbours), finding)
-        else:
-            patch = _outline(current[0], finding)
-        allowed = scene.picture.area.holds(patch.rows, patch.columns)
-        for copy in copies:
-            allowed &= ~settings.kept_out(copy.number, patch.rows, patch.columns)
-        if not allowed.any():
-            continue
-        patch, new = current[0].encode(patch.only(allowed))
-        rows, columns = patch.rows.astype(np.int32), patch.columns.astype(np.int32)
-        matte = np.rint(255 * np.clip(patch.opacity, 0, 1)).astype(np.uint8)
-        kind = Kind.SCRATCH if isinstance(finding, Line) else Kind.DIRT
-        made.findings.append(finding)
-        box = extents[len(made.repairs[0])] = Box.around(rows, columns)
-        for frame, repairs in zip(as_repaired(box), made.repairs, strict=True):
-            old = frame.samples_at(rows, columns)
-            after = new if state is State.APPLIED else old
-            repair = Repair(
-                frame.number, kind, rows, columns, matte, old, after, finding.confidence, state, finding.features
-            )
-            repairs.append(repair)
-    return made
+    def seen(within: Array) -> Scene:
+        return Scene(replace(scene.picture, copies=as_repaired(within)), scene.neighbours)
+
+    reach = SURROUND * scene.sketch.step * _OUTWARDS
+    applied, ready = [each for each, state in findings if isinstance(each, Speck) and state is State.APPLIED], None
+    if applied and isinstance(remove, Together):
+        ready = iter(remove.all(seen(boxes + reach), applied))
+    for run in _apart(boxes) if ready else (slice(at, at + 1) for at in range(len(findings))):
+        current, drafts = seen(boxes[run] + reach), []
+        for finding, state in findings[run]:
+            if state is State.APPLIED:
+                patch = next(ready) if ready else remove(current, finding)
+            else:
+                patch = outline(current.frame, finding)
+            if len((patch := allowed(patch, scene.picture.area, copies, settings)).rows):
+                drafts.append(Draft.of(finding, state, current.frame, patch))
+                made.findings.append(finding)
+        if drafts:
+            start = len(made.repairs[0])
+            extents[start : start + len(drafts)] = [Box.of_sorted(each.rows, each.columns) for each in drafts]
+            for frame, repairs in zip(as_repaired(extents[start : start + len(drafts)]), made.repairs, strict=True):
+                repairs += finished(frame, drafts)
 
 
-def _outline(frame: Frame, finding: Finding) -> Patch:
-    """The pixels of a near miss, as they are: a speck's matte, or the centre of a line."""
-    if isinstance(finding, Line):
-        rows = np.arange(finding.top, finding.bottom)
-        columns = np.clip(np.rint(finding.centres), 0, frame.width - 1).astype(np.intp)
-    else:
-        rows, columns = np.nonzero(finding.matte)
-        rows, columns = rows + finding.box.top, columns + finding.box.left
-    return Patch(rows, columns, frame.values_at(rows, columns), np.ones(len(rows), np.float32))
+def _apart(boxes: Array) -> Iterator[slice]:
+    """Runs of boxes, no two of which touch within a run. Where pixels share chroma, a repair can outgrow its box."""
+    touching, start = np.tril(meeting(boxes + _OUTWARDS * 4, boxes), -1), 0
+    for at in np.flatnonzero(touching.any(1)).tolist():
+        if touching[at, start:].any():
+            yield slice(start, at)
+            start = at
+    yield slice(start, len(boxes))

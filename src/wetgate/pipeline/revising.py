@@ -11,9 +11,10 @@ import numpy as np
 
 from wetgate.frame import Frame, RepairedFrame
 from wetgate.methods import METHODS
+from wetgate.pipeline.drafts import Finding
 from wetgate.pipeline.footage import Footage
 from wetgate.pipeline.marks import marked, outlined
-from wetgate.pipeline.repairing import Finding, repairs_of
+from wetgate.pipeline.repairing import repairs_of
 from wetgate.pipeline.stages import DIRT_REACH
 from wetgate.record.rulings import Rulings
 from wetgate.repair import Kind, Repair, State

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wetgate.dirt.speck import Speck
 from wetgate.frame import Frame, Remark, RepairedFrame, brightness
 from wetgate.methods import METHODS
 from wetgate.pipeline.crew import Crew, windows
 from wetgate.pipeline.describing import described, judged
-from wetgate.pipeline.repairing import Finding, repairs_of, wanted
-from wetgate.repair import Kind, Patch, Repair, State
+from wetgate.pipeline.drafts import Finding
+from wetgate.pipeline.repairing import repairs_of, wanted
+from wetgate.pipeline.wariness import wary
+from wetgate.repair import Kind, Repair, State
 from wetgate.scratches.line import Detector, Line, same_scratch
 from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span
 from wetgate.timeline.pictures import MOST_COPIES, around, pictures
@@ -146,18 +147,14 @@ def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span
         tuning = settings.at(scene.frame.number)
         specks = [] if tuning.only == "scratches" else detect(scene)
         painted: list[tuple[Finding, State]] = []
+        remover = remove
         if work.marks:
+            remover = wary(remove, {each.offset: window[place + each.offset].marks for each in scene.neighbours})
             specks = [] if tuning.only == "scratches" else work.marks.with_specks(scene, specks)
             painted = [(each, State.APPLIED) for each in work.marks.painted_on(scene)]
 
-        def remove_marked(scene: Scene, speck: Speck) -> Patch:
-            """A neighbour with damage in the same place, such as a hair in the gate, has nothing to lend."""
-            others = ((each, window[place + each.offset].marks) for each in scene.neighbours)
-            clear = tuple(each for each, marks in others if not (marks and marks.hide(speck)))
-            return remove(Scene(scene.picture, clear), speck)
-
         findings = painted + wanted(judged(described(scene, specks, settings), Kind.DIRT, settings), tuning)
-        made = repairs_of(scene, work.copies, work.repairs, findings, remove_marked if work.marks else remove, settings)
+        made = repairs_of(scene, work.copies, work.repairs, findings, remover, settings)
         return replace(work, repairs=made.repairs)
 
     return crew.map(repair, windows(stream, DIRT_REACH, _Work.starts_shot))

@@ -13,7 +13,7 @@ from wetgate.kernels import STEADY
 from wetgate.repair import Array
 from wetgate.scratches.strips import STRIPS
 
-SPANS, RAILS = 4.0, -1.5  # log odds won by such a line on its own, and as one of a set
+SPANS, RAILS = 4.0, -2.5  # log odds won by such a line on its own, and as one of a set
 WHOLE_HEIGHT = 0.93, 0.99  # share of the strips. Each pair is the range over which a sign comes to hold.
 UPRIGHT = 0.015, 0.008  # columns for each row
 STARK = 18.0, 25.0  # a candidate's score

@@ -12,6 +12,7 @@ import numpy as np
 from wetgate.repair import Array, Box
 
 SAMPLES = 48  # along each line
+SHORTEST_RULE = 8  # pixels: any shorter line is flat
 SLACK = 0.06  # of the range of tones: what still counts as the same tone
 FLAT_SHARE = 0.9  # of a rule's length; dirt may lie on the rest
 DEEPEST = 0.36  # of the side: how far in a rule is sought
@@ -29,6 +30,8 @@ PERFORATION_AND_TRACK = 0.22  # of the width, at most, for the two side by side
 def picture_area(sketch: Array) -> Box:
     """Of a float32 (h, w) sketch."""
     height, width = sketch.shape
+    if min(height, width) < SHORTEST_RULE:
+        return Box(0, 0, height, width)
     columns = sketch[_spaced(0, height)].T
     middle = np.sort(columns[width // 4 : width - width // 4 : max(1, width // 64)], axis=None)
     low, high = float(middle[len(middle) // 50]), float(middle[-1 - len(middle) // 50])

@@ -22,10 +22,10 @@ class Flicker:
 
     @classmethod
     def between(cls, here: Array, there: Array) -> Flicker:
-        """From two aligned float32 (h, w) pictures."""
-        cell = max(2, round(max(here.shape) / CELLS))
+        """From two aligned stamps."""
+        zoom = min(CELLS / max(here.shape), 1 / 2)
         spread_here, spread_there = (float(cv2.meanStdDev(each)[1][0, 0]) + 1e-6 for each in (here, there))
         gain = float(np.clip(spread_here / spread_there, 1 / GAIN_LIMIT, GAIN_LIMIT))
-        difference = cv2.blur(cv2.scaleAdd(there, -gain, here), (cell, cell))
-        cells = cv2.resize(difference, (max(1, here.shape[1] // cell), max(1, here.shape[0] // cell)))
+        size = [max(1, round(zoom * side)) for side in here.shape[::-1]]
+        cells = cv2.resize(cv2.scaleAdd(there, -gain, here), size)
         return cls(gain, cv2.medianBlur(cells, 5))

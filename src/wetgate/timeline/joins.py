@@ -18,7 +18,7 @@ CUT_LIKENESS = 0.55  # correlation of local detail, once aligned, below which th
 
 def repeats(earlier: Sketch, later: Sketch) -> bool:
     """Whether both show the same frame of film: the same grain, and the same dirt."""
-    change = cv2.subtract(later.luma[::4], earlier.luma[::4])
+    change = cv2.subtract(later.luma[::8], earlier.luma[::8])
     if cv2.meanStdDev(change)[1][0, 0] > REPEAT_NOISE * later.contrast:
         return False
     spots = np.abs(cv2.blur(cv2.subtract(later.luma, earlier.luma), (3, 3)))
@@ -26,17 +26,18 @@ def repeats(earlier: Sketch, later: Sketch) -> bool:
     return bool((spots - REPEAT_RINGING * np.minimum(*details)).max() < REPEAT_SPOT * later.contrast)
 
 
-def motion(earlier: Sketch, later: Sketch) -> Flow | None:
-    """From the earlier to the later, or None across a cut."""
-    here, there = _levelled(earlier), _levelled(later)
-    flow = Flow.between(here, there)
-    return flow if likeness(earlier, later, flow) >= CUT_LIKENESS else None
+def motion(earlier: Sketch, later: Sketch) -> tuple[Flow, Flow] | tuple[None, None]:
+    """From the later to the earlier, then the other way. There is none across a cut."""
+    onward = Flow.between(earlier.pyramid, later.pyramid)
+    if likeness(earlier, later, onward) < CUT_LIKENESS:
+        return None, None
+    return Flow.between(later.pyramid, earlier.pyramid), onward
 
 
 def likeness(earlier: Sketch, later: Sketch, flow: Flow) -> float:
     """Correlation of mid-sized detail under a smoothed flow: left rough, it can bend any picture into another."""
-    aligned = warp(later.thumbnail, flow.smoothed().grid)
-    here, there = _detail(earlier.thumbnail, earlier), _detail(aligned, later)
+    aligned = warp(later.stamp, flow.smoothed().grid, cv2.INTER_CUBIC)
+    here, there = _detail(earlier.stamp, earlier), _detail(aligned, later)
     if np.mean(np.abs(here - there) > DETAIL_CHANGE) < CUT_SHARE:  # a blank picture is like itself with a blotch on it
         return 1.0
     blank = 0.002**2 * here.size
@@ -45,17 +46,7 @@ def likeness(earlier: Sketch, later: Sketch, flow: Flow) -> float:
     )
 
 
-def _detail(thumbnail: Array, sketch: Sketch) -> Array:
-    small = cv2.pyrDown(cv2.pyrDown(thumbnail))
-    detail = (small - cv2.blur(small, (9, 9))) / sketch.contrast
+def _detail(stamp: Array, sketch: Sketch) -> Array:
+    detail = (stamp - cv2.blur(stamp, (9, 9))) / sketch.contrast
     grain = 0.25 * sketch.grain / sketch.contrast
     return np.clip(detail - np.clip(detail, -grain, grain), -0.05, 0.05)  # no one bright object decides
-
-
-def _levelled(sketch: Sketch) -> Array:
-    """uint8 with the mean at mid-grey, which takes out most flicker before motion is sought."""
-    mean, spread = (float(each[0, 0]) for each in cv2.meanStdDev(sketch.thumbnail))
-    reach = max(3.3 * spread, sketch.contrast / 2)
-    return cv2.addWeighted(
-        sketch.thumbnail, 127 / reach, sketch.thumbnail, 0, 128 - 127 * mean / reach, dtype=cv2.CV_8U
-    )

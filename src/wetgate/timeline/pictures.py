@@ -37,12 +37,12 @@ def pictures(
 
     def joined(pair: tuple[_Run | None, _Run]) -> Picture:
         earlier, later = pair
-        flow = motion(earlier.sketch, later.sketch) if earlier and adjoining(earlier, later) else None
+        flows = motion(earlier.sketch, later.sketch) if earlier and adjoining(earlier, later) else (None, None)
         frame, sketch = later.frames[0], later.sketch
         area = sketch.area.scaled(sketch.step)
         spare_rows, spare_columns = frame.height % sketch.step, frame.width % sketch.step
         area = area._replace(bottom=area.bottom + spare_rows, right=area.right + spare_columns)
-        return Picture(later.frames, sketch, area, flow.reversed() if flow else None, flow)
+        return Picture(later.frames, sketch, area, *flows)
 
     singles = each(lambda frame: _Run((frame,), Sketch.of(frame)), frames)
     marked = (

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
+from math import ceil, floor
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from wetgate.frame import Frame
 from wetgate.motion.flow import Flow, warp
-from wetgate.motion.warp import aligned, extremes
+from wetgate.motion.warp import changes
 from wetgate.repair import Array, Box
 from wetgate.timeline.flicker import Flicker
 from wetgate.timeline.sketch import Sketch
+
+MOST_NEIGHBOURS = 4
 
 
 @dataclass(frozen=True)
@@ -38,11 +43,14 @@ class Neighbour:
     flow: Flow  # from the scene's own picture to this one
     flicker: Flicker
 
-    def aligned_luma(self, box: Box | None = None) -> Array:
-        """Its sketch, or any box of it, moved onto the scene's picture and matched in brightness."""
-        luma = self.picture.sketch.luma
-        box = box or Box(0, 0, *luma.shape)
-        return aligned(luma, self.flow.grid, self.flicker.gain, self.flicker.lift, box.top, box.left, *box.shape)
+    def changes(self, here: Array, boxes: Array | None = None) -> Array:
+        """Its sketch, moved onto the scene's and matched in brightness, less that one. If need be, only in boxes."""
+        boxes = np.array([(0, 0, *here.shape)]) if boxes is None else boxes
+        return changes(here, self.picture.sketch.luma, self.flow.grid, self.flicker.gain, self.flicker.lift, boxes)
+
+    def aligned_luma(self) -> Array:
+        """Its sketch, moved onto the scene's picture and matched in brightness."""
+        return self.changes(np.zeros_like(self.picture.sketch.luma))
 
     def aligned_values(self, box: Box, motion: Array | None = None) -> Array:
         """(h, w, channels) at full size, moved onto a box of the scene's picture; brightness is not matched.
@@ -50,15 +58,33 @@ class Neighbour:
         `motion`, a grid of any size over the box with (dx, dy) in the frame's pixels, replaces the coarse flow.
         """
         frame = self.picture.frame
-        motion = self.flow.over(box, frame.box.shape) if motion is None else motion
-        dy_least, dx_least, dy_most, dx_most = extremes(motion)
-        top = min(max(box.top + dy_least - 2, 0), frame.height - 1)
-        left = min(max(box.left + dx_least - 2, 0), frame.width - 1)
-        bottom, right = max(box.bottom + dy_most + 2, top + 1), max(box.right + dx_most + 2, left + 1)
+        motion = cv2.resize(self.flow.over(box, frame.box.shape) if motion is None else motion, box.shape[::-1])
+        (dx_least, dx_most, *_), (dy_least, dy_most, *_) = map(cv2.minMaxLoc, cv2.split(motion))
+        top = min(max(box.top + floor(dy_least) - 2, 0), frame.height - 1)
+        left = min(max(box.left + floor(dx_least) - 2, 0), frame.width - 1)
+        bottom, right = max(box.bottom + ceil(dy_most) + 2, top + 1), max(box.right + ceil(dx_most) + 2, left + 1)
         source = frame.values(Box(top, left, min(bottom, frame.height), min(right, frame.width)))
-        within = cv2.resize(motion + np.array([box.left - left, box.top - top], np.float32), box.shape[::-1])
+        within = motion + np.array([box.left - left, box.top - top], np.float32)
         sharp = self.picture.sketch.step == 1  # a large scan has no picture detail for the dearer filter to keep
         return warp(source, within, cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR).reshape(*box.shape, frame.channels)
+
+
+class Views(NamedTuple):
+    """The neighbours' sketches as they stand, with their flow and flicker, in a form that a kernel can read."""
+
+    lumas: tuple[Array, ...]
+    flows: tuple[Array, ...]
+    lifts: tuple[Array, ...]
+    gains: tuple[float, ...]
+
+    @classmethod
+    def of(cls, scene: Scene) -> Views:
+        """Always of MOST_NEIGHBOURS, so that a kernel is compiled once. Too few are repeated; a still has itself."""
+        still = np.zeros((1, 1, 2), np.float32)
+        neighbours = scene.neighbours or [Neighbour(scene.picture, 0, Flow(still), Flicker(1.0, still[..., 0].copy()))]
+        padded = islice(cycle([*neighbours, *reversed(neighbours)]), MOST_NEIGHBOURS)
+        parts = ((each.picture.sketch.luma, each.flow.grid, each.flicker.lift, each.flicker.gain) for each in padded)
+        return cls(*zip(*parts, strict=True))
 
 
 @dataclass(frozen=True)
@@ -76,7 +102,7 @@ class Scene:
                 hop = shot[other + 1].back if direction < 0 else shot[other].arriving
                 assert hop is not None
                 flow = hop if flow is None else flow.then(hop)
-                flicker = Flicker.between(picture.sketch.thumbnail, warp(shot[other].sketch.thumbnail, flow.grid))
+                flicker = Flicker.between(picture.sketch.stamp, warp(shot[other].sketch.stamp, flow.grid))
                 neighbours.append(Neighbour(shot[other], other - index, flow, flicker))
         return cls(picture, tuple(sorted(neighbours, key=lambda each: (abs(each.offset), each.offset))))
 

@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 
 from wetgate.frame import Frame
-from wetgate.motion.flow import SMALLEST_SIDE
+from wetgate.motion.flow import SMALLEST_SIDE, pyramid_of
+from wetgate.motion.search import CELL
 from wetgate.repair import Array, Box
 from wetgate.timeline.area import picture_area
 
 SKETCH_SIDE = 900  # pixels: frames are reduced by the whole factor that brings their longer side nearest this
-THUMBNAIL_SIDE = 320
+THUMBNAIL_SIDE = 360
 LEAST_GRAIN = 0.0015  # of the contrast: what a grainless picture is taken to have
 LEAST_CONTRAST = 20  # grain deviations: what a blank picture is taken to have
 
@@ -24,6 +25,8 @@ class Sketch:
     step: int
     area: Box  # of `luma`: the picture inside any bars or overscan. The measures below are of that alone.
     thumbnail: Array  # about THUMBNAIL_SIDE across, float32
+    stamp: Array  # the thumbnail with one pixel for each cell of a flow's grid
+    pyramid: tuple[Array, ...]  # of the thumbnail, levelled, in which motion is sought
     black: float  # the darkest and brightest values, ignoring the odd pixel
     white: float
     grain: float  # deviation of the finest detail in the calmer parts of `luma`
@@ -35,10 +38,11 @@ class Sketch:
         thumbnail, area = _thumbnail(luma), picture_area(luma)
         zoom = np.divide(thumbnail.shape, luma.shape)
         inner = Box(*np.floor(zoom * area[:2]).astype(int), *np.ceil(zoom * area[2:]).astype(int))
-        tones = np.sort(thumbnail[inner.slices][::3, ::3], axis=None)
+        tones = np.sort(thumbnail[inner.slices][::4, ::4], axis=None)
         black, white = float(tones[len(tones) // 200]), float(tones[-1 - len(tones) // 200])
         grain = max(_grain(luma[area.slices]), LEAST_GRAIN * (white - black), 1e-6)
-        return cls(luma, step, area, thumbnail, black, white, grain)
+        stamp, pyramid = cv2.pyrDown(cv2.pyrDown(thumbnail)), pyramid_of(_levelled(thumbnail, white - black, grain))
+        return cls(luma, step, area, thumbnail, stamp, pyramid, black, white, grain)
 
     @property
     def contrast(self) -> float:
@@ -54,8 +58,15 @@ def _thumbnail(luma: Array) -> Array:
     while max(luma.shape) >= 1.9 * THUMBNAIL_SIDE and min(luma.shape) > 1:
         luma = cv2.resize(luma, (luma.shape[1] // 2, luma.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
     zoom = min(1, THUMBNAIL_SIDE / max(luma.shape))
-    height, width = (max(SMALLEST_SIDE, round(side * zoom)) for side in luma.shape)
+    height, width = (max(SMALLEST_SIDE, CELL * round(side * zoom / CELL)) for side in luma.shape)
     return cv2.resize(cv2.GaussianBlur(luma, (3, 3), 0.6), (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def _levelled(thumbnail: Array, tones: float, grain: float) -> Array:
+    """With a mean of 0 and a range of about 1, which takes out most flicker before motion is sought."""
+    mean, spread = (float(each[0, 0]) for each in cv2.meanStdDev(thumbnail))
+    gain = 1 / max(5 * spread, 0.75 * tones, LEAST_CONTRAST * grain)
+    return cv2.addWeighted(thumbnail, gain, thumbnail, 0, -gain * mean)
 
 
 def _grain(luma: Array) -> float:

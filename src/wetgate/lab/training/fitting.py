@@ -6,6 +6,7 @@ import copy
 import io
 import warnings
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from wetgate.repair import Array
 
 Loss = Callable[..., Tensor]
 """Of the network and one batch of each array of examples."""
+HIDDEN = 16  # outputs: a layer with fewer is a last one
 
 
 def fit(
@@ -25,31 +27,47 @@ def fit(
     steps: int,
     batch: int,
     rate: float = 4e-3,
+    orthogonal: bool = False,
     report: Callable[[str], None],
 ) -> None:
     """Pictures are held as (n, h, w, planes) and given to `loss` as float32 (n, planes, h, w).
 
-    Where all the examples are pictures, they are mirrored together at random.
+    Where all the examples are pictures, they are mirrored together at random. Examples of differing sizes are held
+    in arrays of objects, and given to `loss` as they are. With `orthogonal`, the weights are stepped by Muon.
     """
     rng, pictorial = np.random.default_rng(0), examples[0].ndim == 4
-    quick = examples[0].dtype == np.float16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    halved = any(each.dtype in (np.float16, object) for each in examples)
+    quick = halved and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 100, 1.01 - step / steps))
+    hidden = [each for each in network.parameters() if orthogonal and each.ndim > 1 and len(each) >= HIDDEN]
+    rest = [each for each in network.parameters() if not any(each is other for other in hidden)]
+    matrices = [_as_matrix(each.detach()) for each in hidden]
+    optimisers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(rest, rate, (0.9, 0.98), weight_decay=0.03, fused=True)
+    ]
+    if hidden:
+        optimisers.append(torch.optim.Muon(matrices, rate, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"))
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(each, lambda step: min((step + 1) / 100, 1.01 - step / steps))
+        for each in optimisers
+    ]
     recent = []
     for step in range(steps):
         picks = rng.integers(len(examples[0]), size=batch)
-        parts = [torch.from_numpy(each[picks]) for each in examples]
+        parts: list[Any] = [each[picks] if each.dtype == object else torch.from_numpy(each[picks]) for each in examples]
         if pictorial:
             mirrored = [axis for axis in (1, 2) if rng.random() < 0.5 and all(part.ndim == 4 for part in parts)]
             parts = [part.flip(mirrored).permute(0, 3, 1, 2) if part.ndim == 4 else part for part in parts]
         with torch.autocast("cpu", enabled=quick):
-            cost = loss(network, *(part.float() for part in parts))
-        optimiser.zero_grad()
+            cost = loss(network, *(part.float() if isinstance(part, Tensor) else part for part in parts))
+        network.zero_grad()
         cost.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
-        optimiser.step()
-        schedule.step()
+        for matrix, weights in zip(matrices, hidden, strict=True):
+            matrix.grad = _as_matrix(weights.grad)
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            schedule.step()
         recent.append(cost.item())
         if (step + 1) % max(1, steps // 10) == 0:
             report(f"step {step + 1} of {steps}: loss {np.mean(recent):.4f}")
@@ -57,14 +75,32 @@ def fit(
     network.eval()
 
 
-def exported(network: nn.Module, example: Array, chances: bool) -> bytes:
-    """ONNX for inputs of any batch and size. With `chances`, log odds come out as probabilities."""
-    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
-    given = torch.from_numpy(example[:1]).float()
-    given = given.permute(0, 3, 1, 2).contiguous() if given.ndim == 4 else given
-    axes = {0: "batch", 2: "height", 3: "width"} if given.ndim == 4 else {0: "batch"}
-    file = io.BytesIO()
+def _as_matrix(weights: Any) -> Tensor:
+    """A view, since convolutions' weights are held with their channels last."""
+    return weights.movedim(1, -1).reshape(len(weights), -1)
+
+
+def first_of(*examples: Array) -> tuple[Tensor, ...]:
+    """The inputs of a network that takes the first array of the examples alone."""
+    given = torch.from_numpy(examples[0][:1]).float()
+    return (given.permute(0, 3, 1, 2).contiguous() if given.ndim == 4 else given,)
+
+
+class _Chances(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *given: Tensor) -> Tensor:
+        return self.network(*given).sigmoid()
+
+
+def exported(network: nn.Module, given: tuple[Tensor, ...], chances: bool) -> bytes:
+    """ONNX for inputs like these, of any size. With `chances`, log odds come out as probabilities."""
+    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    given = tuple(each if each.is_floating_point() else each.int() for each in given)
+    axes = {f"given{at}": {axis: f"given{at}_{axis}" for axis in range(each.ndim)} for at, each in enumerate(given)}
+    file, whole = io.BytesIO(), (_Chances(network) if chances else network).eval()
     with warnings.catch_warnings(action="ignore"):  # the newer exporter writes source paths into the file
-        whole = nn.Sequential(network, nn.Sigmoid()) if chances else network
-        torch.onnx.export(whole, (given,), file, input_names=["given"], dynamic_axes={"given": axes}, dynamo=False)  # type: ignore[arg-type]
+        torch.onnx.export(whole, given, file, input_names=list(axes), dynamic_axes=axes, dynamo=False)  # type: ignore[arg-type]
     return file.getvalue()

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from wetgate.dirt import matte, portraits
 from wetgate.dirt.cascade import FEATURES
-from wetgate.fill import tile
+from wetgate.fill import sources, surround
+from wetgate.lattice import LEVELS
+from wetgate.timeline.scene import MOST_NEIGHBOURS
 
 KNEE = 0.08  # of the contrast: differences beyond this are compressed, so that faint and stark damage look alike
-
-
-def compressed(differences: Tensor) -> Tensor:
-    return 3 * differences / (differences.abs() + 2 * KNEE)
 
 
 class Clues(nn.Module):
@@ -53,101 +54,123 @@ class Verdict(nn.Module):
 
     def __init__(self, examples: Tensor) -> None:
         super().__init__()
-        self.clues = Clues(examples[:, : len(FEATURES)])
-        self.eye = nn.Sequential(conv(7, 32, 4, 2), conv(32, 32), conv(32, 48, 2, 2), conv(48, 48), conv(48, 48, 3, 2))
-        self.layers = _perceptron(len(FEATURES) + 2 * 48, 128)
+        self.clues = Clues(examples)
+        self.eye = nn.Sequential(
+            conv(portraits.PLANES, 16, 4, 2), conv(16, 32), conv(32, 48, 2, 2), conv(48, 48), conv(48, 64, 2, 2)
+        )
+        self.layers = _perceptron(len(FEATURES) + 2 * 64, 128)
+        self.scales = nn.Buffer(torch.tensor([1 / (2 * KNEE)] * 5 + [1, 1] + [1 / (2 * KNEE)] * 2)[:, None, None])
 
-    def forward(self, evidence: Tensor) -> Tensor:
-        planes = evidence[:, len(FEATURES) :].reshape(-1, portraits.PLANES, portraits.SIDE, portraits.SIDE)
+    def forward(self, features: Tensor, planes: Tensor) -> Tensor:
+        given = functional.softsign(planes * self.scales)
         if self.training:
-            planes = planes.flip([axis for axis in (2, 3) if torch.rand(()) < 0.5])
-            planes = planes.transpose(2, 3) if torch.rand(()) < 0.5 else planes
-        here, covered = planes[:, :1], planes[:, 5:]
-        changes = torch.cat([here - here.mean((2, 3), keepdim=True), here - planes[:, 1:5]], 1)
-        given = torch.cat([compressed(changes), 2 * here - 1, 2 * covered], 1)
-        seen = self.eye(given.contiguous(memory_format=torch.channels_last) if self.training else given)
-        pooled = torch.cat([seen.mean((2, 3)), seen[:, :, 1:3, 1:3].mean((2, 3))], 1)
-        return self.layers(torch.cat([self.clues(evidence[:, : len(FEATURES)]), pooled], 1)).float()
+            given = given.flip([axis for axis in (2, 3) if torch.rand(()) < 0.5])
+            given = given.transpose(2, 3) if torch.rand(()) < 0.5 else given
+            given = given.contiguous(memory_format=torch.channels_last)
+        seen = self.eye(given)
+        return self.layers(torch.cat([self.clues(features), seen.mean((2, 3)), seen[:, :, 1, 1]], 1)).float()
+
+
+def _gathered(layer: Any, features: Tensor, table: Tensor) -> Tensor:
+    """A linear layer and its ReLU, over the rows of features that each row of the table names."""
+    return layer(features.index_select(0, table.reshape(-1)).reshape(-1, layer.in_features)).relu()
 
 
 class Hourglass(nn.Module):
-    """A two-level U-Net that does nearly all its work at half and quarter size."""
+    """A U-Net over a lattice: (cells, inputs) in, (cells, widths[0]) out. Its convolutions gather rows and multiply."""
 
-    def __init__(self, inputs: int, outputs: int, middle: int, deep: int) -> None:
+    def __init__(self, inputs: int, widths: tuple[int, ...]) -> None:
         super().__init__()
-        self.fine = conv(inputs, 16, 1)
-        self.down = nn.Sequential(conv(inputs, middle, 2, 2), conv(middle, middle))
-        self.deep = nn.Sequential(
-            conv(middle, deep, 2, 2), conv(deep, deep), conv(deep, deep, dilation=2), conv(deep, middle, 1)
-        )
-        self.up = nn.Sequential(conv(middle, middle), conv(middle, 16, 1))
-        self.out = nn.Sequential(conv(16, 16, 1), nn.Conv2d(16, outputs, 1))
+        self.widths, self.first = widths, nn.Linear(inputs, widths[0])
+        self.before, self.after = (nn.ModuleList(nn.Linear(9 * width, width) for width in widths) for _ in range(2))
+        self.down = nn.ModuleList(nn.Linear(4 * fine, coarse) for fine, coarse in pairwise(widths))
+        self.up = nn.ModuleList(nn.Linear(coarse, 4 * fine) for fine, coarse in pairwise(widths))
+
+    def forward(self, given: Tensor, tables: tuple[Tensor, ...]) -> Tensor:
+        around, children, parents = tables[:LEVELS], tables[LEVELS : 2 * LEVELS - 1], tables[2 * LEVELS - 1 :]
+
+        def level(depth: int, features: Tensor) -> Tensor:
+            features = features + _gathered(self.before[depth], features, around[depth])
+            if depth + 1 < LEVELS:
+                coarse = level(depth + 1, _gathered(self.down[depth], features, children[depth]))
+                quarters = self.up[depth](coarse).reshape(-1, self.widths[depth])
+                features = (features + quarters.index_select(0, parents[depth])).relu()
+            return features + _gathered(self.after[depth], features, around[depth])
+
+        return level(0, self.first(given).relu())
+
+
+class Squashed(nn.Module):
+    """(cells, 4, planes) in, (cells, 4 * planes) from -3 to 3 out. Each plane is half way there at its knee."""
+
+    def __init__(self, knees: list[float]) -> None:
+        super().__init__()
+        self.width, self.scales = 4 * len(knees), nn.Buffer(1 / torch.tensor(4 * knees))
 
     def forward(self, planes: Tensor) -> Tensor:
-        half = self.down(planes)
-        half = self.up(half + functional.interpolate(self.deep(half), scale_factor=2))
-        return self.out(self.fine(planes) + functional.interpolate(half, scale_factor=2, mode="bilinear"))
+        return 3 * functional.softsign(planes.reshape(-1, self.width) * self.scales)
 
 
 class Matte(nn.Module):
-    """The planes of `dirt.matte` in, the log odds that each pixel is under dirt out."""
+    """The planes and tables of `dirt.matte` in, the log odds that each pixel is under dirt out."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.body = Hourglass(matte.PLANES, 1, 32, 48)
+        self.squashed = Squashed([2 * KNEE] * matte.DIFFERENCES + [2, 40, 0.05, 2])
+        self.body = Hourglass(4 * matte.PLANES, (16, 32, 48))
+        self.out = nn.Sequential(nn.Linear(4 * matte.PLANES + 16, 32), nn.ReLU(), nn.Linear(32, 4))
 
-    def forward(self, planes: Tensor) -> Tensor:
-        given = torch.cat(
-            [compressed(planes[:, :5]), 2 * planes[:, 5:6] - 1, 40 * planes[:, 6:7], 2 * planes[:, 7:]], 1
-        )
-        return self.body(given).float()
+    def forward(self, planes: Tensor, *tables: Tensor) -> Tensor:
+        given = self.squashed(planes)
+        return self.out(torch.cat([given, self.body(given, tables)], 1)).float()
 
 
 class Fill(nn.Module):
-    """The planes of `fill.tile` in; three tones, the opacity, and the share of grain's energy in them, out.
+    """The planes of `fill.surround` and `fill.sources` in, with the lattice's pixel for each of the latter.
+    Out, (5, pixels): three tones, the opacity, and the share of grain's energy that is in them.
 
     The result is a weighted mean of the aligned neighbours, a smooth interpolation, and the frame itself with
-    G = aF + (1 - a)I solved for I, plus a small correction. The network sets the weights and the opacity.
+    G = aF + (1 - a)I solved for I, plus a small correction. An hourglass reads the surround at the sketch's size;
+    a perceptron then sets the weights and the opacity for each full-size pixel.
     """
 
-    SOURCES = 2 + tile.NEIGHBOURS
+    SOURCES = 2 + MOST_NEIGHBOURS
     WARP_KEEPS = 0.6  # of the energy of a neighbour's finest grain
+    CONTEXT = 16  # features that the hourglass gives each pixel
 
     def __init__(self) -> None:
         super().__init__()
-        self.body = Hourglass(16, self.SOURCES + 4, 32, 48)
-        self.summary = nn.Buffer(self._summary()[..., None, None])
+        self.squashed = Squashed([2 * KNEE] * surround.LIKELY + [2, 1, 2, 2, 2, 0.05])
+        self.body, self.context = Hourglass(4 * surround.PLANES, (32, 48, 48)), nn.Linear(32, 4 * self.CONTEXT)
+        self.summary = nn.Buffer(self._summary())
+        widths = self.CONTEXT + len(self.summary), 32, 32, self.SOURCES + 4
+        self.head: Any = nn.ModuleList(nn.Linear(*each) for each in pairwise(widths))
 
-    @staticmethod
-    def _summary() -> Tensor:
-        """Brightness of each source against the smooth one; the colour of the frame and of the neighbours' mean."""
-        axes = torch.tensor([[1 / 3, 1 / 3, 1 / 3], [0.7, 0, -0.7], [-0.4, 0.8, -0.4]])
-        rows = torch.zeros(16, tile.PLANES)
-        rows[:3, tile.SEEN : tile.SEEN + 3] = axes
-        for k in range(tile.NEIGHBOURS):
-            colour = slice(tile.BORROWED + 3 * k, tile.BORROWED + 3 * k + 3)
-            rows[3 + k, colour], rows[7:9, colour], rows[9 + k, tile.ERRORS + k] = (
-                axes[0],
-                axes[1:] / tile.NEIGHBOURS,
-                1,
-            )
-        rows[:9, tile.SMOOTH : tile.SMOOTH + 3] = -axes[[0, 1, 2, 0, 0, 0, 0, 1, 2]]
-        rows[13, tile.SMOOTH : tile.SMOOTH + 3] = axes[0] / 4
-        rows[14, tile.HOLE] = rows[15, tile.HINT] = KNEE
+    @classmethod
+    def _summary(cls) -> Tensor:
+        """Each source's brightness against the likely; the frame's and neighbours' colour against the smooth."""
+        rows, tints = torch.zeros(13, sources.PLANES), torch.tensor([[0.7, 0, -0.7], [-0.4, 0.8, -0.4]])
+        for k in range(cls.SOURCES):
+            rows[k, 3 * k : 3 * k + 3], rows[k, sources.LIKELY] = 1 / 3, -1
+        rows[6:8, :6] = torch.cat([tints, -tints], 1)
+        rows[8:10, sources.SMOOTH : sources.LIKELY] = torch.cat(
+            [-tints, *[tints / MOST_NEIGHBOURS] * MOST_NEIGHBOURS], 1
+        )
+        rows[:10] /= 2 * KNEE
+        rows[10:, sources.LIKELY :] = torch.diag(torch.tensor([0.5, 1, 0.5]))
         return rows
 
-    def forward(self, planes: Tensor) -> Tensor:
+    def forward(self, planes: Tensor, tones: Tensor, places: Tensor, *tables: Tensor) -> Tensor:
+        context = self.context(self.body(self.squashed(planes), tables)).reshape(-1, self.CONTEXT)
         with torch.autocast("cpu", enabled=False):
-            given = compressed(functional.conv2d(planes, self.summary))
-        said = self.body(given).float()
-        odds, opacity = (
-            said[:, : self.SOURCES].clamp(-20, 20).exp(),
-            torch.sigmoid(said[:, self.SOURCES : self.SOURCES + 1]),
-        )
-        weights = odds / odds.sum(1, keepdim=True)  # ONNX Runtime's softmax across planes is slow
-        own = weights[:, :1] / (1 - 0.85 * opacity)
-        tones = own * planes[:, :3] + KNEE * said[:, -3:]
-        for k in range(1, self.SOURCES):
-            tones = tones + weights[:, k : k + 1] * planes[:, 3 * k : 3 * k + 3]
-        grain = (own * (1 - opacity)) ** 2 + self.WARP_KEEPS * weights[:, 2:].square().sum(1, keepdim=True)
-        return torch.cat([tones, opacity, grain], 1)
+            own = 3 * functional.softsign(self.summary @ tones)
+        said = torch.cat([context.index_select(0, places).T, own.to(context.dtype)])
+        for depth, layer in enumerate(self.head):  # pixels run along the rows, where ONNX Runtime is fastest
+            said = torch.addmm(layer.bias[:, None], layer.weight, said.relu() if depth else said)
+        odds, opacity, correction = said.float().split([self.SOURCES, 1, 3])
+        odds, opacity = odds.clamp(-20, 20).exp(), opacity.sigmoid()
+        weights = odds / odds.sum(0, keepdim=True)
+        through, others = weights[:1] / (1 - 0.85 * opacity), weights[1:]
+        mixed = torch.cat([through, others])[:, None] * tones[: sources.LIKELY].reshape(self.SOURCES, 3, -1)
+        grain = (through * (1 - opacity)) ** 2 + self.WARP_KEEPS * (others[1:] * others[1:]).sum(0, keepdim=True)
+        return torch.cat([mixed.sum(0) + KNEE * correction, opacity, grain])

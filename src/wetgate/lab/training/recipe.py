@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from wetgate import models
 from wetgate.errors import BadInput
 from wetgate.lab.stock import Stock
-from wetgate.lab.training import dirt, networks, scratches
-from wetgate.lab.training.fitting import Loss, exported, fit
+from wetgate.lab.training import dirt, fill, networks, scratches
+from wetgate.lab.training.fitting import Loss, exported, first_of, fit
 from wetgate.lab.training.rushes import Examples, Networks, gathered
 from wetgate.lab.training.scratch_network import Scratch
 from wetgate.repair import Array
@@ -30,21 +30,45 @@ class Lesson(NamedTuple):
     steps: int
     batch: int
     chances: bool  # it says log odds, which are shipped as probabilities
+    inputs: Callable[..., tuple[Tensor, ...]] = first_of  # given the examples
+    orthogonal: bool = False
 
 
 def _sieve(clues: Array) -> nn.Module:
     return networks.sieve(torch.from_numpy(clues[:50_000]))
 
 
-def _verdict(evidence: Array) -> nn.Module:
-    return networks.Verdict(torch.from_numpy(evidence[:20_000]).float())
+def _verdict(features: Array) -> nn.Module:
+    return networks.Verdict(torch.from_numpy(features[:50_000]))
 
 
 LESSONS = {
-    "dirt-sieve": Lesson(dirt.sieve_examples, 500_000, _sieve, dirt.judge_loss(1), 12_000, 512, True),
-    "dirt-matte": Lesson(dirt.matte_examples, 130_000, lambda _: networks.Matte(), dirt.matte_loss, 24_000, 24, True),
-    "dirt-verdict": Lesson(dirt.verdict_examples, 200_000, _verdict, dirt.judge_loss(1.5), 20_000, 96, True),
-    "dirt-fill": Lesson(dirt.fill_examples, 90_000, lambda _: networks.Fill(), dirt.fill_loss, 30_000, 32, False),
+    "dirt-sieve": Lesson(dirt.sieve_examples, 500_000, _sieve, dirt.judge_loss(1), 8_000, 1024, True, orthogonal=True),
+    "dirt-matte": Lesson(
+        dirt.matte_examples,
+        130_000,
+        lambda _: networks.Matte(),
+        dirt.matte_loss,
+        16_000,
+        48,
+        True,
+        dirt.matte_inputs,
+        True,
+    ),
+    "dirt-verdict": Lesson(
+        dirt.verdict_examples, 480_000, _verdict, dirt.judge_loss(1.5), 54_000, 192, True, dirt.verdict_inputs, True
+    ),
+    "dirt-fill": Lesson(
+        fill.fill_examples,
+        120_000,
+        lambda _: networks.Fill(),
+        fill.fill_loss,
+        40_000,
+        32,
+        False,
+        fill.fill_inputs,
+        True,
+    ),
     "scratch": Lesson(
         scratches.scratch_examples, 190_000, lambda _: Scratch(), scratches.scratch_loss, 30_000, 64, False
     ),
@@ -77,7 +101,8 @@ def train(
             lesson.loss,
             steps=max(1, round(effort * lesson.steps)),
             batch=lesson.batch,
+            orthogonal=lesson.orthogonal,
             report=report,
         )
-        (folder / f"{name}.onnx").write_bytes(exported(network, examples[0], lesson.chances))
+        (folder / f"{name}.onnx").write_bytes(exported(network, lesson.inputs(*examples), lesson.chances))
         del examples

@@ -1,0 +1,77 @@
+"""The holes of one frame, in batches: lists of pixels, each batch on one lattice."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from wetgate.lattice import Lattice
+from wetgate.repair import Array, Box
+from wetgate.timeline.sketch import Sketch
+
+MARGIN, WIDE_MARGIN = 3, 2  # cells around a hole: at full size, and where the sketch is reduced
+NO_HINT = -1.0
+
+
+class Hole(NamedTuple):
+    box: Box
+    matte: Array  # bool, covering the box
+    bright: bool
+    opacity: Array | None = None  # covering the box, if it is known
+
+
+class Holes(NamedTuple):
+    """Each hole is a site of the lattice, which is in the sketch's pixels. Other arrays are over the frame's pixels."""
+
+    lattice: Lattice
+    bright: Array  # for each hole
+    bounds: Array  # hole i has the pixels from bounds[i] up to bounds[i + 1]
+    sites: Array
+    rows: Array
+    columns: Array
+    hints: Array  # the opacity, or NO_HINT
+    places: Array  # the lattice's pixel that each lies in
+    free: Array  # bool, over the sketch: in no hole, of this batch or another
+
+
+def batches(holes: Sequence[Hole], sketch: Sketch, most: int) -> Iterator[Holes]:
+    """In order, each of about `most` pixels or fewer. There is at least one pixel in every hole."""
+    boxes, mattes = np.array([hole.box for hole in holes]), np.concatenate([hole.matte.ravel() for hole in holes])
+    bright, free = np.array([hole.bright for hole in holes]), np.ones(sketch.shape, bool)
+    bounds, (sites, rows, columns, small_rows, small_columns) = _listed(boxes, mattes, sketch.step, free)
+    hints, margin = np.full(len(rows), NO_HINT, np.float32), MARGIN if sketch.step == 1 else WIDE_MARGIN
+    for site, hole in enumerate(holes):
+        if hole.opacity is not None:
+            hints[bounds[site] : bounds[site + 1]] = hole.opacity[hole.matte]
+    firsts = np.flatnonzero(np.diff(bounds[:-1] // most, prepend=-1)).tolist()
+    for first, stop in pairwise([*firsts, len(holes)]):
+        own = slice(bounds[first], bounds[stop])
+        small = sites[own] - first, small_rows[own], small_columns[own]
+        lattice, pixels = Lattice.near(*small, margin), (small[0], rows[own], columns[own], hints[own])
+        yield Holes(
+            lattice, bright[first:stop], bounds[first : stop + 1] - own.start, *pixels, lattice.pixels(*small), free
+        )
+
+
+@njit(cache=True, nogil=True)
+def _listed(boxes: Array, mattes: Array, step: int, free: Array) -> tuple[Array, Array]:
+    """The bounds; and each pixel's site, row and column, then its row and column in the sketch. Clears `free` there."""
+    bounds, pixels = np.zeros(len(boxes) + 1, np.int64), np.empty((5, np.count_nonzero(mattes)), np.int32)
+    at = count = 0
+    for site in range(len(boxes)):
+        top, left, bottom, right = boxes[site]
+        small_columns = np.arange(left, right) // step
+        for y in range(top, bottom):
+            v = y // step
+            for x in range(right - left):
+                if mattes[at + x]:
+                    pixels[0, count], pixels[1, count], pixels[2, count] = site, y, left + x
+                    pixels[3, count], pixels[4, count], count = v, small_columns[x], count + 1
+                    free[min(v, free.shape[0] - 1), min(small_columns[x], free.shape[1] - 1)] = False
+            at += right - left
+        bounds[site + 1] = count
+    return bounds, pixels

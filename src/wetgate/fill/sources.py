@@ -1,0 +1,126 @@
+"""What each pixel of a hole could be made from, at full size and in colour."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+from wetgate.fill.holes import Holes
+from wetgate.fill.surround import Surround, likely, showing
+from wetgate.kernels import INLINE, STEADY
+from wetgate.lanes import LANES, alike, load, store
+from wetgate.lattice import SIDE, beside
+from wetgate.repair import Array
+from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene
+
+SEEN, SMOOTH, BORROWED, LIKELY, SHOWING, HINT, PLANES = 0, 3, 6, 18, 19, 20, 21  # where each group starts
+LINEAR, CUBIC = 2, 4  # taps each way. A large scan has no picture detail for the dearer filter to keep.
+
+
+def sources_of(scene: Scene, holes: Holes, surround: Surround) -> Array:
+    """(PLANES, pixels) of tones: the frame, its smooth interpolation, and each neighbour moved and matched."""
+    step, lattice, neighbours = scene.sketch.step, holes.lattice, scene.neighbours[:MOST_NEIGHBOURS]
+    taps, motions = CUBIC if step == 1 else LINEAR, surround.motions[: len(neighbours)]
+    windows, corners, starts, fractions = _windows(holes.places, lattice.tops, lattice.lefts, motions, step, taps)
+    side = SIDE * step + taps - 1
+    moved = np.empty((len(neighbours), len(corners), side * side * scene.frame.channels), np.float32)
+    for k, neighbour in enumerate(neighbours):
+        values = neighbour.picture.frame.values_in(starts[k, 0], starts[k, 1], side)
+        _interpolate(values.reshape(len(corners), -1), fractions[k], side, taps, moved[k])
+    gains = np.array([each.flicker.gain for each in neighbours], np.float32)
+    pixels = holes.sites, holes.places, holes.rows, holes.columns, holes.hints
+    return _planes(pixels, windows, corners, lattice.around[0], moved, side, gains, surround)
+
+
+@njit(cache=True, nogil=True)
+def _windows(places: Array, tops: Array, lefts: Array, motions: Array, step: int, taps: int) -> tuple[Array, ...]:
+    """Each cell that holds a hole's pixels gets a window. Gives each cell's window; and each window's corner in
+    the frame, its corner in each neighbour (neighbours, 2, windows), and the fractions that this leaves over."""
+    used = np.zeros(len(tops), np.int32)
+    for place in places:
+        used[np.uint32(place >> 2)] = 1
+    cells = np.flatnonzero(used)
+    corners, starts = np.empty((len(cells), 2), np.int32), np.empty((len(motions), 2, len(cells)), np.int32)
+    fractions = np.empty((len(motions), len(cells), 2), np.float32)
+    for i, cell in enumerate(cells):
+        used[cell], corners[i, 0], corners[i, 1] = i, step * tops[cell], step * lefts[cell]
+        for k in range(len(motions)):
+            for axis in range(2):
+                whole = np.floor(step * motions[k, cell, axis])
+                starts[k, axis, i] = corners[i, axis] + whole - (taps // 2 - 1)
+                fractions[k, i, axis] = step * motions[k, cell, axis] - whole
+    return used, corners, starts, fractions
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def _interpolate(values: Array, fractions: Array, side: int, taps: int, out: Array) -> None:
+    """Moves squares, each laid flat, by a fraction of a pixel. The last `taps` - 1 rows and columns are spoilt."""
+    channels, length = values.shape[1] // side**2, values.shape[1]
+    weights, between = np.empty(taps, np.float32), np.empty((1, length), np.float32)
+    for i in range(len(values)):
+        for axis in (1, 0):
+            for tap in range(taps):
+                away = abs(tap - (taps // 2 - 1) - fractions[i, axis])
+                cubic = (1.25 * away - 2.25) * away**2 + 1 if away < 1 else -0.75 * (away - 1) * (away - 2) ** 2
+                weights[tap] = 1 - away if taps == LINEAR else cubic
+            if axis:
+                _filter(values, i, weights, channels, length - (taps - 1) * channels, between, 0)
+            else:
+                _filter(between, 0, weights, side * channels, length - (taps - 1) * (side + 1) * channels, out, i)
+
+
+@njit(**INLINE)
+def _filter(lines: Array, line: int, weights: Array, stride: int, length: int, out: Array, row: int) -> None:
+    for start in range(0, length, LANES):
+        at, total = max(min(start, length - LANES), 0), alike(0)
+        for tap in range(len(weights)):
+            total += alike(weights[tap]) * load(lines, line, at + tap * stride)
+        store(out, row, at, total)
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+def _planes(
+    pixels: tuple[Array, ...],
+    windows: Array,
+    corners: Array,
+    around: Array,
+    moved: Array,
+    side: int,
+    gains: Array,
+    surround: Surround,
+) -> Array:
+    (sites, places, rows, columns, hints), scales = pixels, surround.scales
+    seen, smooth, lifts = surround.seen, surround.smooth, surround.lifts
+    planes = np.empty((PLANES, len(sites)), np.float32)
+    step, channels = seen.shape[1] // SIDE, seen.shape[3]
+    for j in range(len(places)):
+        place, origin, unit = np.uint32(places[j]), scales[np.uint32(sites[j]), 0], scales[np.uint32(sites[j]), 1]
+        cell = np.uint32(place >> 2)
+        window = np.uint32(windows[cell])
+        row, column = np.uint32(rows[j] - corners[window, 0]), np.uint32(columns[j] - corners[window, 1])
+        v, u = (row + 0.5) * (1 / step) + 0.5, (column + 0.5) * (1 / step) + 0.5
+        y, x, down, across = int(v) - 1, int(u) - 1, np.float32(v - int(v)), np.float32(u - int(u))
+        a, b = beside(around, cell, y, x), beside(around, cell, y, x + 1)
+        c, d = beside(around, cell, y + 1, x), beside(around, cell, y + 1, x + 1)
+        for colour in range(3):
+            own = np.uint32(min(colour, channels - 1))
+            upper = smooth[a, own] + across * (smooth[b, own] - smooth[a, own])
+            lower = smooth[c, own] + across * (smooth[d, own] - smooth[c, own])
+            planes[SEEN + colour, j] = (seen[cell, row, column, own] - origin) * unit
+            planes[SMOOTH + colour, j] = plain = (upper + down * (lower - upper) - origin) * unit
+            at = np.uint32((row * side + column) * channels + own)
+            for k in range(MOST_NEIGHBOURS):
+                lent = (gains[k] * moved[k, window, at] + lifts[place, k] - origin) * unit if k < len(gains) else plain
+                planes[BORROWED + 3 * k + colour, j] = lent
+    for j in range(len(places)):
+        near, far = BORROWED, BORROWED + 6
+        lumas = _luma(planes, near, j), _luma(planes, near + 3, j), _luma(planes, far, j), _luma(planes, far + 3, j)
+        middle = likely(lumas[0], lumas[1], lumas[2], lumas[3], _luma(planes, SMOOTH, j))
+        planes[LIKELY, j], planes[SHOWING, j] = middle, showing(_luma(planes, SEEN, j), middle)
+        planes[HINT, j] = hints[j]
+    return planes
+
+
+@njit(**INLINE)
+def _luma(planes: Array, first: int, j: int) -> float:
+    return (planes[first, j] + planes[first + 1, j] + planes[first + 2, j]) * np.float32(1 / 3)
