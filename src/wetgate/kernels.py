@@ -1,4 +1,7 @@
-"""How the kernels are compiled."""
+"""How the kernels are compiled.
+
+The briefest are not `nogil`: waiting to get the interpreter's lock back would take longer than their work.
+"""
 
 from typing import Any
 

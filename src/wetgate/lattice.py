@@ -54,7 +54,7 @@ class Lattice(NamedTuple):
         return *self.around, *self.children, *self.parents
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _keys(sites: Array, rows: Array, columns: Array) -> Array:
     keys = np.empty(len(sites), np.int64)
     for j in range(len(keys)):
@@ -84,7 +84,7 @@ def _grown(keys: Array, radius: int) -> Array:
     return np.arange(ends[-1]) + np.repeat(stops - ends, stops - firsts)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _numbers(keys: Array, wanted: Array, rows: Array, columns: Array) -> Array:
     """4 * the place of each wanted key, + 2 for an odd row, + 1 for an odd column. Each is sought from the last."""
     numbers, at = np.empty(len(wanted), np.int32), 0
@@ -99,7 +99,7 @@ def _numbers(keys: Array, wanted: Array, rows: Array, columns: Array) -> Array:
     return numbers
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _around(keys: Array) -> Array:
     around = np.empty((len(keys), 9), np.int32)
     for dy in range(3):
@@ -116,7 +116,7 @@ def _around(keys: Array) -> Array:
     return around
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _children(parents: Array, count: int) -> Array:
     children = np.empty((count, 4), np.int32)
     for i in range(len(parents)):

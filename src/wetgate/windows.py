@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
@@ -22,16 +22,17 @@ def pixels_of(tops: Array, lefts: Array, side: int, height: int, width: int) -> 
     return rows, columns
 
 
-def overlay(samples: Array, tops: Array, lefts: Array, repairs: Iterable[Repair]) -> Array:
+def overlay(samples: Array, tops: Array, lefts: Array, repairs: Sequence[Repair]) -> Array:
     """(n, h, w, channels) samples of n rectangles as they are after some repairs. The given ones may be overwritten."""
     samples, bits = np.ascontiguousarray(samples), f"u{samples.itemsize}"
     tops, lefts = (np.ascontiguousarray(each, np.int32).ravel() for each in (tops, lefts))
-    for repair in repairs:
+    left, right = (int(lefts.min()), int(lefts.max()) + samples.shape[2]) if repairs and len(lefts) else (0, 0)
+    for repair in (each for each in repairs if each.box.left < right and left < each.box.right):
         _overlay(samples.view(bits), tops, lefts, *repair.box, repair.rows, repair.columns, repair.new.view(bits))
     return samples
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _overlay(
     samples: Array,
     tops: Array,

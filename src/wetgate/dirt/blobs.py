@@ -87,7 +87,7 @@ def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array
     return rows[:filled], columns[:filled], starts[:count], starts[1 : count + 1], signs[:count], masses[:count]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _cores(
     rows: Array, columns: Array, start: Array, stop: Array, sign: Array, signed: Array
 ) -> tuple[Array, Array, Array]:
@@ -104,7 +104,7 @@ def _cores(
     return kept_rows, kept_columns, bounds
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _corners(rows: Array, columns: Array, start: Array, stop: Array) -> Array:
     corners = np.empty((len(start), 4), np.int32)
     for i in range(len(start)):

@@ -40,7 +40,7 @@ def axes(ys: Array, xs: Array) -> tuple[float, float, float]:
     return np.sqrt(6 * (xx + yy + lean) + 1), np.sqrt(abs(6 * (xx + yy - lean)) + 1), np.arctan2(2 * xy, xx - yy) / 2
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _directions(rows: Array, columns: Array, start: Array, stop: Array, sign: Array) -> Array:
     directions = np.full(len(start), -1)
     for i in range(len(start)):

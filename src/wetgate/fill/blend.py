@@ -26,7 +26,10 @@ BATCH = {"cpu": 10_000, "cuda": 1_000_000}  # pixels for each call of the networ
 
 def blend(scene: Scene, given: Sequence[Hole]) -> list[Patch]:
     """One patch for each hole; none is read as part of another's surround. A still needs no neighbours."""
-    return [patch for holes in batches(given, scene.sketch, BATCH[DEVICE.get()]) for patch in _blended(scene, holes)]
+    order = sorted(range(len(given)), key=lambda at: given[at].box.left)  # so that a batch meets few scratches
+    each = batches([given[at] for at in order], scene.sketch, BATCH[DEVICE.get()])
+    patches = dict(zip(order, (patch for holes in each for patch in _blended(scene, holes)), strict=True))
+    return [patches[at] for at in range(len(given))]
 
 
 def _blended(scene: Scene, holes: Holes) -> list[Patch]:

@@ -32,7 +32,7 @@ def sources_of(scene: Scene, holes: Holes, surround: Surround) -> Array:
     return _planes(pixels, windows, corners, lattice.around[0], moved, side, gains, surround)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _windows(places: Array, tops: Array, lefts: Array, motions: Array, step: int, taps: int) -> tuple[Array, ...]:
     """Each cell that holds a hole's pixels gets a window. Gives each cell's window; and each window's corner in
     the frame, its corner in each neighbour (neighbours, 2, windows), and the fractions that this leaves over."""
