@@ -61,10 +61,10 @@ class DpxFrame(FileFrame):
             shutil.copyfile(self._path, path)
             return self.checksum
         data = uncached.aligned_copy(self._data)  # a mapped copy would fault on every row of a scratch
-        for rows, columns, samples in edits:
-            if samples.shape != (len(rows), self.channels):
-                raise IndexError(f"samples of {samples.shape} do not fit {len(rows)} pixels")
-            self._patch(data, *self._inside(rows, columns), np.ascontiguousarray(samples).view(self._bits))
+        rows, columns, samples = (np.concatenate(each) for each in zip(*edits, strict=True))
+        if samples.shape != (len(rows), self.channels):
+            raise IndexError(f"samples of {samples.shape} do not fit {len(rows)} pixels")
+        self._patch(data, *self._inside(rows, columns), np.ascontiguousarray(samples).view(self._bits))
         return uncached.write(path, data)
 
     def _promised(self) -> list[Array]:

@@ -1,8 +1,7 @@
 """A quicker way into the DPX that most scanners write: a 10-bit RGB pixel to each 32-bit word.
 
 `words` is (height, width) uint32, `swap` says that their bytes are not in this machine's order, and `spare` is the
-number of unused bits below the blue sample. The kernels for one repair's pixels keep the interpreter's lock, as waiting
-to get it back would take longer than their work.
+number of unused bits below the blue sample.
 """
 
 from __future__ import annotations
@@ -44,7 +43,7 @@ def unpack_boxes(words: Array, swap: bool, spare: int, corners: Array, out: Arra
     _unpack(gathered, swap, spare, out.reshape(-1))
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def unpack_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Array, out: Array) -> None:
     line = np.empty(len(out), np.uint32)
     for n in range(len(out)):
@@ -52,7 +51,7 @@ def unpack_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Ar
     _unpack(line, swap, spare, out.reshape(-1))
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def patch_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Array, samples: Array) -> None:
     """The unused bits stay as they are."""
     mask = np.uint32((2**30 - 1) << spare)

@@ -58,7 +58,7 @@ def _words(samples: Array) -> Array:
     return np.ascontiguousarray(samples if samples.dtype.kind == "u" else samples.view(f"u{samples.itemsize}"))
 
 
-@njit(cache=True)  # it keeps the interpreter's lock, as waiting to get that back would take longer than the work
+@njit(cache=True, nogil=True)
 def _encode(rows: Array, columns: Array, matte: Array, old: Array, new: Array, box: Corners, raw: Array) -> None:
     (count, channels), (top, left, _, right) = old.shape, box
     width = right - left
