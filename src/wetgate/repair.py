@@ -90,6 +90,10 @@ class Box(NamedTuple):
         return (rows >= self.top) & (rows < self.bottom) & (columns >= self.left) & (columns < self.right)
 
 
+OUTWARDS = np.array([-1, -1, 1, 1])
+"""Added to (n, 4) boxes, it grows each by a pixel."""
+
+
 def meeting(boxes: Array, others: Array) -> Array:
     """(n, m) bool, for (n, 4) and (m, 4) boxes."""
     top, left, bottom, right = boxes.T[..., None]

@@ -10,12 +10,12 @@ import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs
-from wetgate.repair import Array, Box
+from wetgate.repair import OUTWARDS, Array, Box
 
 
 def grown(outlines: Blobs, step: int, frame: Box) -> Iterator[tuple[Box, Array]]:
     """A box and a bool matte for each."""
-    boxes = np.clip((outlines.corners() + np.array([-1, -1, 1, 1])) * step, 0, 2 * frame.shape)
+    boxes = np.clip((outlines.corners() + OUTWARDS) * step, 0, 2 * frame.shape)
     bounds = np.cumsum([0, *(boxes[:, 2:] - boxes[:, :2]).prod(1).tolist()])
     mattes = _stamped(*outlines[:4], boxes, bounds, _brush(step))
     for box, start in zip(map(Box._make, boxes.tolist()), bounds.tolist(), strict=False):

@@ -18,7 +18,7 @@ from wetgate.kernels import STEADY
 from wetgate.motion.match import least, mismatch
 from wetgate.motion.refine import motion_around
 from wetgate.motion.warp import read_grid
-from wetgate.repair import Array
+from wetgate.repair import OUTWARDS, Array
 from wetgate.timeline.scene import Scene, Views
 
 _SOUGHT = ("least", "most", "flight", "speed", "chance")
@@ -32,9 +32,9 @@ def twins(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
     luma, nearest, boxes = scene.sketch.luma, scene.neighbours[:2], blobs.corners()
     extents, breadths = (boxes[:, 2:] - boxes[:, :2]).max(1) - 1, np.rint(np.sqrt(blobs.stop - blobs.start) / 4)
     strides = np.maximum(np.maximum(breadths, extents // 24), 1).astype(np.int64)
-    searched = boxes + (REACH + 4) * strides[:, None] * np.array([-1, -1, 1, 1])
+    searched = boxes + (REACH + 4) * strides[:, None] * OUTWARDS
     # The flow steers round a small thing that only the neighbour shows, and that is just what is sought.
-    first, second = (replace(each, flow=each.flow.smoothed()).changes(luma, searched) for each in nearest)
+    first, second = (replace(each, flow=each.flow.smoothed).changes(luma, searched) for each in nearest)
     return _search(
         *blobs[:4], strides, luma, (first, second), screening.unmoved, nearest[1].offset // nearest[0].offset
     )

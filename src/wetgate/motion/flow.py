@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -36,6 +37,7 @@ class Flow:
             vectors = searched(*levels, vectors)
         return cls(vectors / np.float32(CELL))
 
+    @cached_property
     def smoothed(self) -> Flow:
         """With nothing left of any one small object, speck or line."""
         coarse = self.grid[1::2, 1::2]

@@ -11,7 +11,7 @@ import numpy as np
 from wetgate.dirt.speck import Speck, Together
 from wetgate.frame import Frame, RepairedFrame
 from wetgate.pipeline.drafts import Draft, Finding, allowed, finished, outline
-from wetgate.repair import Array, Box, Patch, Repair, State, meeting
+from wetgate.repair import OUTWARDS, Array, Box, Patch, Repair, State, meeting
 from wetgate.settings import Settings, Tuning
 from wetgate.timeline.scene import Scene
 
@@ -19,7 +19,6 @@ SURROUND = 48  # pixels of the sketch: how far beyond a finding its remover sees
 BATCH = 1024  # findings that are removed together, at most, which bounds the memory taken
 MOST_NEAR_MISSES = 8  # of each kind, on one frame
 NEAR_MISS_SHARE = 0.2  # of the confidence needed: anything more doubtful is forgotten
-_OUTWARDS = np.array([-1, -1, 1, 1])
 
 
 class Made(NamedTuple):
@@ -84,7 +83,7 @@ def _add(
     def seen(within: Array) -> Scene:
         return Scene(replace(scene.picture, copies=as_repaired(within)), scene.neighbours)
 
-    reach = SURROUND * scene.sketch.step * _OUTWARDS
+    reach = SURROUND * scene.sketch.step * OUTWARDS
     applied, ready = [each for each, state in findings if isinstance(each, Speck) and state is State.APPLIED], None
     if applied and isinstance(remove, Together):
         ready = iter(remove.all(seen(boxes + reach), applied))
@@ -107,7 +106,7 @@ def _add(
 
 def _apart(boxes: Array) -> Iterator[slice]:
     """Runs of boxes, no two of which touch within a run. Where pixels share chroma, a repair can outgrow its box."""
-    touching, start = np.tril(meeting(boxes + _OUTWARDS * 4, boxes), -1), 0
+    touching, start = np.tril(meeting(boxes + OUTWARDS * 4, boxes), -1), 0
     for at in np.flatnonzero(touching.any(1)).tolist():
         if touching[at, start:].any():
             yield slice(start, at)

@@ -33,7 +33,7 @@ class Strips(NamedTuple):
 
         luma, cells = project(sketch.luma), Box(0, 0, STRIPS, -(-sketch.shape[1] // CELL))
         unmoved = [project(each.picture.sketch.luma, each.flicker.gain) for each in nearest]
-        motions = [each.flow.smoothed().over(cells, cells.shape) for each in nearest]  # the flow clings to a line
+        motions = [each.flow.smoothed.over(cells, cells.shape) for each in nearest]  # the flow clings to a line
         for motion in motions:
             motion[..., 0] *= sketch.shape[1] / cells.right
         aligned = [_moved(*each, luma) for each in zip(unmoved, motions, strict=True)]

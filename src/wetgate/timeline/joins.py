@@ -36,7 +36,7 @@ def motion(earlier: Sketch, later: Sketch) -> tuple[Flow, Flow] | tuple[None, No
 
 def likeness(earlier: Sketch, later: Sketch, flow: Flow) -> float:
     """Correlation of mid-sized detail under a smoothed flow: left rough, it can bend any picture into another."""
-    aligned = warp(later.stamp, flow.smoothed().grid, cv2.INTER_CUBIC)
+    aligned = warp(later.stamp, flow.smoothed.grid, cv2.INTER_CUBIC)
     here, there = _detail(earlier.stamp, earlier), _detail(aligned, later)
     if np.mean(np.abs(here - there) > DETAIL_CHANGE) < CUT_SHARE:  # a blank picture is like itself with a blotch on it
         return 1.0
