@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from wetgate.lazy import Lazy, once
 
 Array = NDArray[Any]
 """Any array. Each use states its shape, and its range where that is not 0 (black) to 1 (white)."""
@@ -133,7 +134,7 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class Repair:
+class Repair(Lazy):
     """One speck or one scratch on one frame, with the exact samples before and after.
 
     A frame's repairs form a list. They are applied in its order and undone in reverse, so where two
@@ -154,6 +155,6 @@ class Repair:
     """Frame and list position of the same damage on an earlier frame. A chain of these is a track:
     a scratch through its frames, or a speck through the copies of a repeated frame."""
 
-    @cached_property
+    @once
     def box(self) -> Box:
         return Box.of_sorted(self.rows, self.columns)

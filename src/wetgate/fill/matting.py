@@ -13,7 +13,6 @@ Departures:
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from numba import njit
 
 from wetgate.fill.clusters import SEARCH, Gaussians
 from wetgate.frame import Frame
+from wetgate.lazy import Lazy, once
 from wetgate.repair import Array, Box, Patch
 
 LEVELS = 255  # in the picture's range of tones. The paper's constants are in these.
@@ -46,7 +46,7 @@ class Layers(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Site:
+class Site(Lazy):
     """A hole and the picture round it. Grey is held as the first of three channels, with zero in the others."""
 
     box: Box  # starts on the frame's grid of blocks
@@ -69,7 +69,7 @@ class Site:
         noise = max(LEAST_NOISE, grain / level)
         return cls(wide, in_levels(values, level), hole, in_levels(damage, level), frame.channels, level, noise)
 
-    @cached_property
+    @once
     def seen(self) -> Array:
         """(n, 3): the paper's G."""
         return self.picture[self.hole]

@@ -15,13 +15,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from wetgate.fill.clusters import SAMPLES, Gaussians, nearby_colours
 from wetgate.fill.fusion import Field, weights_by_texture
 from wetgate.fill.matting import Layers, Site, candidates, in_levels
+from wetgate.lazy import Lazy, once
 from wetgate.motion.blocks import SEARCH, matched
 from wetgate.repair import Array, Box
 
@@ -30,7 +30,7 @@ TEMPORAL_WEIGHT = 1.0  # eq. 10's beta_t
 
 
 @dataclass(frozen=True)
-class Estimates:
+class Estimates(Lazy):
     """Each is worked out when first asked for."""
 
     site: Site
@@ -38,27 +38,27 @@ class Estimates:
     """The values of up to two other pictures over `reach(site)`, roughly aligned and matched in contrast."""
     opaque: bool = False  # the paper's ablation
 
-    @cached_property
+    @once
     def candidates(self) -> Layers:
         if self.site.hole.all():
             return Layers(*(each[:, None] for each in self.site.untouched()))
         return candidates(self.site, nearby_colours(self.site.picture, self.site.hole), opaque=self.opaque)
 
-    @cached_property
+    @once
     def matting(self) -> Layers:
         """BBM."""
         return self.candidates.likeliest()
 
-    @cached_property
+    @once
     def field(self) -> Field:
         return Field.of(self.site, weights_by_texture(self.site, self.matting))
 
-    @cached_property
+    @once
     def spatial(self) -> Layers:
         """BTBR-S."""
         return self.field.best(self.candidates)
 
-    @cached_property
+    @once
     def compensated(self) -> Array:
         """(n, others, 9, 3): each other picture's 3x3 pixels round the match of each pixel of the hole."""
         site = self.site
@@ -69,7 +69,7 @@ class Estimates:
         moved = (matched(site.picture, in_levels(each, site.level), site.hole, SAMPLES) for each in self.others)
         return np.stack([each[around] for each in moved], 1)
 
-    @cached_property
+    @once
     def temporal(self) -> Layers:
         """BTBR-T, or BTBR-S where there is no other picture."""
         if not self.others:
@@ -80,7 +80,7 @@ class Estimates:
         prior = Gaussians(mean, apart.swapaxes(2, 3) @ apart / samples.shape[2], np.ones((len(mean), 1)))
         return candidates(self.site, prior, opaque=self.opaque).likeliest()
 
-    @cached_property
+    @once
     def fused(self) -> Layers:
         """BTBR-F."""
         if len(self.others) < 2:

@@ -15,6 +15,7 @@ from xxhash import xxh3_64
 from wetgate.coding import Coding
 from wetgate.errors import BadInput
 from wetgate.frame import Frame, Mapper
+from wetgate.lazy import Lazy, once
 from wetgate.repair import Array, Repair, State
 from wetgate.settings import Span
 
@@ -56,23 +57,19 @@ def check_size(height: int, width: int) -> None:
         raise BadInput(f"it claims to be {width}x{height}; a side must be 1 to {LONGEST_SIDE} pixels")
 
 
-class StoredFrame(Frame):
+class StoredFrame(Frame, Lazy):
     """A frame from a file."""
-
-    _checksum = b""
 
     @abstractmethod
     def _promised(self) -> Iterable[Array]:
         """All that `undo` must give back, as contiguous arrays: a DPX file's bytes, another format's samples."""
 
-    @property
+    @once
     def checksum(self) -> bytes:
-        if not self._checksum:  # Python 3.11's `cached_property` would let only one frame be summed at a time
-            digest = xxh3_64()
-            for part in self._promised():
-                digest.update(part.data)
-            self._checksum = digest.digest()
-        return self._checksum
+        digest = xxh3_64()
+        for part in self._promised():
+            digest.update(part.data)
+        return digest.digest()
 
     @property
     def shape(self) -> Shape:

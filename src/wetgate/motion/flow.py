@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
+from wetgate.lazy import Lazy, once
 from wetgate.motion.search import CELL, RIM, searched
 from wetgate.repair import Array, Box
 
@@ -24,7 +24,7 @@ def pyramid_of(picture: Array) -> tuple[Array, ...]:
 
 
 @dataclass(frozen=True)
-class Flow:
+class Flow(Lazy):
     """Where each point of one picture lies in another, held on a coarse grid and read at any size."""
 
     grid: Array  # (h, w, 2) float32: (dx, dy) in cells of the grid
@@ -37,7 +37,7 @@ class Flow:
             vectors = searched(*levels, vectors)
         return cls(vectors / np.float32(CELL))
 
-    @cached_property
+    @once
     def smoothed(self) -> Flow:
         """With nothing left of any one small object, speck or line."""
         coarse = self.grid[1::2, 1::2]

@@ -6,11 +6,12 @@ import threading
 from bisect import bisect_left, bisect_right
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from wetgate.errors import BadInput
+from wetgate.lazy import Lazy, once
 from wetgate.media.reel import Reel, StoredFrame, Unreadable
 from wetgate.media.sequence import FileReel
 from wetgate.media.sources import open_reel
@@ -22,7 +23,7 @@ HELD = 24  # frames
 RUN_UP = 6  # frames decoded before the one wanted, when stepping back through a video
 
 
-class Footage:
+class Footage(Lazy):
     """Safe to share between threads. The source is opened only when a picture is wanted."""
 
     def __init__(self, record: Record, source: Path | None = None, reel: Reel | None = None) -> None:
@@ -41,7 +42,7 @@ class Footage:
         self.found = lru_cache(4 * HELD)(self._found)
         self._entries = lru_cache(HELD)(lambda shard: {entry.number: entry for entry in shard.entries()})
 
-    @cached_property
+    @once
     def reel(self) -> Reel:
         with self._lock:
             try:
@@ -86,7 +87,7 @@ class Footage:
         names = {number: self.entry(number).name for number in numbers}
         return map(self._checked, FileReel(self._folder, names, as_planes=self.job.form.is_video).read(numbers))
 
-    @cached_property
+    @once
     def _folder(self) -> Path | None:
         """Of a source with a file for each frame. The record has their names, and listing a feature takes seconds."""
         if self.source.is_dir():

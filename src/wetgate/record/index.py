@@ -7,15 +7,17 @@ import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
-from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from tempfile import mkdtemp
+from threading import Lock
+from typing import Literal
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from wetgate.errors import BadInput
+from wetgate.lazy import Lazy, once
 from wetgate.record.folder import Record
 from wetgate.record.shard import Shard
 from wetgate.repair import Array, Box
@@ -24,6 +26,7 @@ from wetgate.taught import squashed
 
 LAYOUT = 1  # changing it has every index rebuilt
 
+_LOADING = Lock()  # NumPy parses a header with `ast`, which before Python 3.11.8 fails if two threads are in it
 _FRAMES = np.dtype([("numbers", "i8"), ("starts_shot", "?"), ("repeats", "?"), ("unreadable", "?")])
 _REPAIRS = np.dtype(
     [
@@ -39,7 +42,7 @@ _QUERY = """SELECT frame, coalesce(follows_frame, -1), coalesce(follows_place, 0
 
 
 @dataclass(frozen=True)
-class Index:
+class Index(Lazy):
     """A *row* is one repair or near miss, in order of frame and place. A track's *head* is its surest row."""
 
     folder: Path  # where it is kept, with whatever else is derived from it
@@ -71,7 +74,7 @@ class Index:
         folder = record.path / "index" / xxh3_64_hexdigest(ascii((LAYOUT, stamps)).encode())
         with suppress(OSError, ValueError, EOFError):
             names = (each.name for each in fields(cls)[1:])
-            return cls(folder, **{name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in names})
+            return cls(folder, **{name: _loaded(folder / f"{name}.npy", "r") for name in names})
         columns = _columns(shards)
         with suppress(OSError):  # a record on a read-only disk is indexed each time
             shutil.rmtree(folder.parent, ignore_errors=True)
@@ -86,7 +89,7 @@ class Index:
         """An array that is kept with the index, in one version at a time."""
         kept = self.folder / f"{name}-{version}.npy"
         with suppress(OSError, ValueError, EOFError):
-            return np.load(kept)
+            return _loaded(kept)
         array = compute()
         with suppress(OSError):
             for earlier in self.folder.glob(f"{name}-*"):
@@ -123,11 +126,11 @@ class Index:
             return np.full(len(rows), np.nan, np.float32)
         return np.sinh(self.features[rows, self.names.tolist().index(name)].astype(np.float32))
 
-    @cached_property
+    @once
     def heads(self) -> Array:
         return np.flatnonzero(self.head == np.arange(len(self.head), dtype=np.int32))
 
-    @cached_property
+    @once
     def breaks(self) -> Array:
         """For each frame, whether it has no neighbour before it."""
         return self.starts_shot | self.unreadable | (np.diff(self.numbers, prepend=self.numbers[0]) != 1)
@@ -142,6 +145,11 @@ class Index:
             after, last = after - (not self.repeats[last + 1]), last + 1
         starts = [int(self.numbers[at]) for at in range(first, last + 1) if at == first or not self.repeats[at]]
         return [Span(a, b - 1) for a, b in zip(starts, [*starts[1:], int(self.numbers[last]) + 1], strict=True)]
+
+
+def _loaded(path: Path, mapping: Literal["r"] | None = None) -> Array:
+    with _LOADING:
+        return np.asarray(np.load(path, mapping))
 
 
 def _rows_of(numbers: Array, first_row: Array, frames: Array, places: Array) -> Array:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from wetgate.lazy import Lazy, once
 from wetgate.record.decisions import Act, Decision, Decisions
 from wetgate.record.index import Index
 from wetgate.repair import Array, Box
@@ -36,7 +37,7 @@ class Ruling(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rulings:
+class Rulings(Lazy):
     index: Index
     verdict: Array  # for each row that heads a track
     seen: Array  # likewise: whether it was looked at, and not decided wholesale
@@ -102,13 +103,13 @@ class Rulings:
         drawn, firsts, lasts = self._drawn_spans
         return [drawn[place] for place in np.flatnonzero((firsts <= number) & (number <= lasts))]
 
-    @cached_property
+    @once
     def _drawn_spans(self) -> tuple[list[Decision], Array, Array]:
         drawn = list(self.drawn.values())
         firsts, lasts = np.array([each.frames for each in drawn], np.int64).reshape(-1, 2).T
         return drawn, firsts, lasts
 
-    @cached_property
+    @once
     def changed(self) -> Array:
         """The frames that are to differ from what was found."""
         index = self.index

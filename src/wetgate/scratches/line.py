@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from wetgate.lazy import Lazy, once
 from wetgate.repair import Array, Box, Patch
 from wetgate.scratches.pairing import gap_between, outline_of, paired
 from wetgate.timeline.scene import Scene
@@ -17,7 +17,7 @@ WANDER = 0.012  # of the frame's width: the most that a scratch moves from one p
 
 
 @dataclass(frozen=True)
-class Line:
+class Line(Lazy):
     """One scratch on one frame, in the frame's own pixels."""
 
     top: int
@@ -33,12 +33,12 @@ class Line:
     def bottom(self) -> int:
         return self.top + len(self.centres)
 
-    @cached_property
+    @once
     def box(self) -> Box:
         """Around its crest."""
         return Box(self.top, int(self.centres.min()), self.bottom, int(self.centres.max()) + 1)
 
-    @cached_property
+    @once
     def outline(self) -> Array:
         return outline_of(self.top, self.centres, self.width, self.bright)
 

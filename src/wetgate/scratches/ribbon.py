@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import ceil
 
 import numpy as np
@@ -11,6 +10,7 @@ from numba import njit
 
 from wetgate.frame import Frame
 from wetgate.kernels import STEADY
+from wetgate.lazy import Lazy, once
 from wetgate.repair import Array, Box, Patch
 from wetgate.scratches.line import Line
 
@@ -23,7 +23,7 @@ def half_width(line: Line, widths: float) -> int:
 
 
 @dataclass(frozen=True)
-class Ribbon:
+class Ribbon(Lazy):
     line: Line
     values: Array  # (rows, 2 * (half + margin) + 1, channels); beyond the frame its edge is repeated
     half: int  # columns on each side of the middle one that are damaged
@@ -43,7 +43,7 @@ class Ribbon:
             _straighten(np.ascontiguousarray(frame.values(box)), part - left, values[top : top + tall])
         return ribbon
 
-    @cached_property
+    @once
     def lefts(self) -> Array:
         """(rows,) int32: the frame's column at which each row of `values` starts."""
         return np.rint(self.line.centres).astype(np.int32) - (self.half + self.margin)
