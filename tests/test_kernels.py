@@ -21,7 +21,7 @@ from wetgate.motion.match import least, mismatch
 from wetgate.motion.refine import anchors, shifts_at
 from wetgate.motion.search import CELL
 from wetgate.motion.warp import changes
-from wetgate.repair import Kind, Repair
+from wetgate.repair import Box, Kind, Repair
 
 seeds, sides = st.integers(0, 2**16), st.integers(1, 70)
 
@@ -105,7 +105,7 @@ def test_a_repaired_frame_reads_as_its_repairs_applied_in_order(seed, height, wi
     assert np.array_equal(frame.samples(frame.box), after)
     assert np.array_equal(frame.samples_at(tops, lefts), after[tops, lefts])
     for top, left, window in zip(tops, lefts, frame.samples_in(tops, lefts, side), strict=True):
-        assert np.array_equal(window[: height - top, : width - left], after[top : top + side, left : left + side])
+        assert np.array_equal(window, Box(top, left, top + side, left + side).crop(after))
 
 
 @given(seeds, sides, sides)

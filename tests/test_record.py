@@ -18,7 +18,7 @@ from wetgate.options import settings_from
 from wetgate.record.folder import Record
 from wetgate.record.job import models_hash
 from wetgate.record.packing import pack, unpack
-from wetgate.record.shard import Entry, Row, Shard, shard_bytes
+from wetgate.record.shard import Entry, Row, Shard, write_shard
 from wetgate.repair import Box, Kind, Repair, State
 from wetgate.settings import Span
 
@@ -33,7 +33,8 @@ def test_a_repair_comes_back_from_a_shard_bit_for_bit(tmp_path, kind, channels, 
     repair = Repair(7, Kind.SCRATCH, rows, columns, matte, old, new, 0.75, features={"it's; wide": 2.5}, follows=(6, 0))
     repairs = [repair, replace(repair, kind=Kind.DIRT, state=State.NEAR_MISS, features={}, follows=None)]
     entry = Entry(7, os.fsdecode(b"caf\xe9 '7'.dpx"), b"source", b"written", None, True, False)
-    (tmp_path / "shard").write_bytes(shard_bytes(b"context", [entry], [Row.of(*each) for each in enumerate(repairs)]))
+    (tmp_path / "shard").unlink(missing_ok=True)
+    write_shard(tmp_path / "shard", b"context", [entry], [Row.of(*each) for each in enumerate(repairs)])
     shard = Shard(tmp_path / "shard", Span(7, 7))
 
     def plain(repair):

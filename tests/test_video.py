@@ -262,7 +262,7 @@ def test_a_patch_is_widened_to_whole_chroma_cells(cell, seed):
     frame = PlanarFrame(0, [rng.integers(50, 200, (7, 9), np.uint8), *chroma], YCbCr(np.dtype(np.uint8), 255, cell))
     matte = rng.random((7, 9)) < 0.2
     matte[-1, -1] = True
-    patch, samples = frame.encode(Patch.of(frame.box, matte, np.full((7, 9, 3), 0.6, np.float32)))
+    (patch,), samples = frame.encode([Patch.of(frame.box, matte, np.full((7, 9, 3), 0.6, np.float32))])
     expected = frame.samples(frame.box)
     expected[patch.rows, patch.columns] = samples
     assert np.array_equal(frame.edited([(patch.rows, patch.columns, samples)]).samples(frame.box), expected)

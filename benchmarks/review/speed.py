@@ -30,7 +30,7 @@ from wetgate.media.sources import open_reel
 from wetgate.pipeline.blocks import BLOCK
 from wetgate.record.decisions import Act
 from wetgate.record.folder import Record
-from wetgate.record.shard import Row, shard_bytes
+from wetgate.record.shard import Row, write_shard
 from wetgate.repair import Kind
 from wetgate.review.desk import Desk
 
@@ -65,7 +65,8 @@ def lengthened(short: Record, folder: Path, frames: int) -> Path:
         few = np.linspace(0, len(speck.rows) - 1, min(KEPT, len(speck.rows))).astype(int)
         pixels = {name: getattr(speck, name)[few] for name in ("rows", "columns", "matte", "old", "new")}
         rows.append(Row.of(place, replace(speck, frame=frame, follows=None, **pixels)))
-    template = shard_bytes(b"", [entry._replace(number=at) for at, entry in enumerate(entries)], rows)
+    write_shard(folder / "block", b"", [entry._replace(number=at) for at, entry in enumerate(entries)], rows)
+    template = (folder / "block").read_bytes()
     with record.held():
         record.begin(replace(job, source=str(folder / "long")))
     for first in range(0, frames, BLOCK):

@@ -33,7 +33,10 @@ class Coding:
         return self._held(values * np.float32(self.peak))
 
     def _held(self, scaled: Array) -> Array:
-        return (scaled if self.kind.kind == "f" else np.clip(np.rint(scaled), 0, self.peak)).astype(self.kind)
+        """It may overwrite them."""
+        if self.kind.kind != "f":
+            np.rint(scaled, out=scaled).clip(0, self.peak, out=scaled)
+        return scaled.astype(self.kind)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wetgate.coding import Coding
+from wetgate.lazy import Lazy, once
 from wetgate.luma import block_means
+from wetgate.overlay import Overlay
 from wetgate.repair import Array, Box, Patch, Repair, State
-from wetgate.windows import overlay, pixels_of
+from wetgate.windows import pixels_of
 
 STRIP_ROWS = 32  # reduced at a time, which keeps a strip in the processor's cache
 
@@ -85,12 +87,14 @@ class Frame(ABC):
         """Values of any (..., channels) samples."""
         return self.coding.values(samples)
 
-    def encode(self, patch: Patch) -> tuple[Patch, Array]:
-        """The patch as this frame can hold it, and its (n, channels) samples."""
-        samples = self.coding.samples(patch.values)
-        return (patch, samples) if self.coding.cell == (1, 1) else self._in_whole_cells(patch, samples)
+    def encode(self, patches: Sequence[Patch]) -> tuple[Sequence[Patch], Array]:
+        """The patches as this frame can hold them, and the (n, channels) samples of them all in turn."""
+        if self.coding.cell == (1, 1):
+            return patches, self.coding.samples(np.concatenate([each.values for each in patches]))
+        held, samples = zip(*map(self._in_whole_cells, patches), strict=True)
+        return held, np.concatenate(samples)
 
-    def _in_whole_cells(self, patch: Patch, samples: Array) -> tuple[Patch, Array]:
+    def _in_whole_cells(self, patch: Patch) -> tuple[Patch, Array]:
         """Pixels that share chroma change together. Those that the patch left out keep their luma."""
         (tall, wide), width = self.coding.cell, self.width
         rows, columns = patch.rows.astype(np.intp), patch.columns.astype(np.intp)
@@ -101,7 +105,7 @@ class Frame(ABC):
         cells, given = first // (tall * wide), np.searchsorted(pixels, rows * width + columns)
         rows, columns = np.divmod(pixels, width)
         whole, opacity = self.samples_at(rows, columns), np.zeros(len(pixels), np.float32)
-        whole[given], opacity[given] = samples, patch.opacity
+        whole[given], opacity[given] = self.coding.samples(patch.values), patch.opacity
         for chroma in (1, 2):
             whole[:, chroma] = np.rint(np.bincount(cells, whole[:, chroma]) / np.bincount(cells))[cells]
         return Patch(rows, columns, self.decode(whole), opacity), whole
@@ -149,7 +153,7 @@ class ArrayFrame(Frame):
         return self.array.reshape(-1, self.channels).take(rows * self.width + columns, 0)  # several times faster
 
 
-class RepairedFrame(Frame):
+class RepairedFrame(Frame, Lazy):
     """Another frame as it would be after some repairs, without copying it."""
 
     def __init__(self, under: Frame, repairs: Sequence[Repair]) -> None:
@@ -158,16 +162,25 @@ class RepairedFrame(Frame):
         self.channels, self.coding = under.channels, under.coding
         self._repairs = [repair for repair in repairs if repair.state is State.APPLIED]
 
+    @once
+    def _overlay(self) -> Overlay:
+        return Overlay.of(self._repairs, self.height, self.width)
+
+    def _repaired(self, samples: Array, tops: Array, lefts: Array) -> Array:
+        return self._overlay.on(samples, tops, lefts) if self._repairs else samples
+
     def samples(self, box: Box) -> Array:
-        samples, near = self.under.samples(box), [repair for repair in self._repairs if repair.box.meets(box)]
-        return overlay(samples[None].copy(), np.array([box.top]), np.array([box.left]), near)[0] if near else samples
+        samples = self.under.samples(box)
+        if not any(repair.box.meets(box) for repair in self._repairs):
+            return samples
+        return self._repaired(samples[None].copy(), np.array([box.top]), np.array([box.left]))[0]
 
     def samples_at(self, rows: Array, columns: Array) -> Array:
         samples = self.under.samples_at(rows, columns)
-        return overlay(samples.reshape(-1, 1, 1, self.channels), rows, columns, self._repairs).reshape(samples.shape)
+        return self._repaired(samples.reshape(-1, 1, 1, self.channels), rows, columns).reshape(samples.shape)
 
     def samples_in(self, tops: Array, lefts: Array, side: int) -> Array:
-        return overlay(self.under.samples_in(tops, lefts, side), tops, lefts, self._repairs)
+        return self._repaired(self.under.samples_in(tops, lefts, side), tops, lefts)
 
     def fourth_channel(self) -> Array | None:
         return self.under.fourth_channel()

@@ -17,7 +17,6 @@ from wetgate.repair import Array
 SIDE = 2  # pixels of a cell
 LEVELS = 3  # each with cells twice as wide as the one before
 _BITS, _BIAS = 20, 64  # of a row or a column in a cell's key; the bias makes room beyond the picture's edge
-_HALVES = ~(1 << _BITS | 1)
 
 
 class Lattice(NamedTuple):
@@ -34,19 +33,11 @@ class Lattice(NamedTuple):
     @classmethod
     def near(cls, sites: Array, rows: Array, columns: Array, margin: int) -> Lattice:
         """The cells within `margin` cells of some pixels, each of a numbered site."""
-        cells = keys = _grown(_distinct(_keys(sites, rows, columns)), margin)
-        tops, lefts = (SIDE * ((keys >> shift & (1 << _BITS) - 1) - _BIAS).astype(np.int32) for shift in (_BITS, 0))
-        owners, around, children, parents = (keys >> 2 * _BITS).astype(np.int32), [_around(keys)], [], []
-        for _ in range(LEVELS - 1):
-            keys, fine = _distinct(halved := _halved(keys)), keys
-            parents.append(_numbers(keys, halved, (fine >> _BITS).astype(np.int32), fine.astype(np.int32)))
-            children.append(_children(parents[-1], len(keys)))
-            around.append(_around(keys))
-        return cls(cells, owners, tops, lefts, (*around,), (*children,), (*parents,))
+        return _lattice(sites, rows, columns, margin)
 
     def pixels(self, sites: Array, rows: Array, columns: Array) -> Array:
         """The int32 numbers of pixels on the lattice: 4 * cell + 2 * row + column."""
-        return _numbers(self.keys, _keys(sites, rows, columns), rows, columns)
+        return _numbers(self.keys, sites, rows, columns)
 
     @property
     def tables(self) -> tuple[Array, ...]:
@@ -54,52 +45,82 @@ class Lattice(NamedTuple):
         return *self.around, *self.children, *self.parents
 
 
-@njit(cache=True)
-def _keys(sites: Array, rows: Array, columns: Array) -> Array:
-    keys = np.empty(len(sites), np.int64)
-    for j in range(len(keys)):
-        keys[j] = (np.int64(sites[j]) << _BITS | (rows[j] >> 1) + _BIAS) << _BITS | (columns[j] >> 1) + _BIAS
-    return keys
+@njit(cache=True, nogil=True)
+def _lattice(sites: Array, rows: Array, columns: Array, margin: int) -> Lattice:
+    fine, sites, ys, xs = _cells(sites, rows, columns, margin)
+    middle, owners, vs, us = _cells(sites, ys, xs, 0)
+    coarse = _cells(owners, vs, us, 0)[0]
+    parents = _numbers(middle, sites, ys, xs), _numbers(coarse, owners, vs, us)
+    children = _children(parents[0], len(middle)), _children(parents[1], len(coarse))
+    around = _around(fine), _around(middle), _around(coarse)
+    return Lattice(fine, sites, np.int32(SIDE) * ys, np.int32(SIDE) * xs, around, children, parents)
 
 
-def _halved(keys: Array) -> Array:
-    place = (1 << 2 * _BITS) - 1
-    return keys & ~place | (keys & place & _HALVES) >> 1
+@njit(**INLINE)
+def _key(site: int, y: int, x: int) -> int:
+    return (np.int64(site) << _BITS | y + _BIAS) << _BITS | x + _BIAS  # type: ignore[return-value]
 
 
-def _distinct(keys: Array) -> Array:
-    """Several times faster than `unique`, which hashes."""
-    keys = np.sort(keys.compress(np.append(True, keys[1:] != keys[:-1])))
-    return keys.compress(np.append(True, keys[1:] != keys[:-1]))
+@njit
+def _cells(sites: Array, rows: Array, columns: Array, margin: int) -> tuple[Array, Array, Array, Array]:
+    """The key, site, row and column of each cell within a disc around any that holds a pixel, in order.
+
+    They are marked on a map of each site's box, whose rows are whole words, so that empty words can be passed over.
+    """
+    boxes = np.empty((sites.max() + 1, 4), np.int64)
+    boxes[:, :2], boxes[:, 2:] = 1 << _BITS, -_BIAS
+    for j in range(len(sites)):
+        site, y, x = np.uint32(sites[j]), rows[j] >> 1, columns[j] >> 1
+        boxes[site, 0], boxes[site, 1] = min(boxes[site, 0], y - margin), min(boxes[site, 1], x - margin)
+        boxes[site, 2], boxes[site, 3] = max(boxes[site, 2], y + margin + 1), max(boxes[site, 3], x + margin + 1)
+    starts, spans = np.zeros(len(boxes) + 1, np.int64), np.empty(len(boxes), np.int64)
+    for site in range(len(boxes)):
+        spans[site] = max(boxes[site, 3] - boxes[site, 1] + 7, 0) // 8 * 8
+        starts[site + 1] = starts[site] + spans[site] * (boxes[site, 2] - boxes[site, 0])
+    marks, reaches, count = np.zeros(starts[-1], np.uint8), np.empty(2 * margin + 1, np.int64), 0
+    for v in range(len(reaches)):
+        reaches[v] = int(np.sqrt(margin * (margin + 1) - (v - margin) ** 2))
+    for j in range(len(sites)):
+        site = np.uint32(sites[j])
+        at = starts[site] + ((rows[j] >> 1) - boxes[site, 0]) * spans[site] + (columns[j] >> 1) - boxes[site, 1]
+        if marks[np.uint64(at)] < 2:  # 1 is near a pixel, and 3 holds one
+            marks[np.uint64(at)] |= 2
+            follows = at > 0 and marks[np.uint64(at - 1)] > 1  # and so its disc is there but for one edge
+            for v, reach in enumerate(reaches):
+                middle = at + (v - margin) * spans[site]
+                for place in range(middle + reach if follows else middle - reach, middle + reach + 1):
+                    count += ~marks[np.uint64(place)] & 1
+                    marks[np.uint64(place)] |= 1
+    keys, (owners, ys, xs), words = np.empty(count, np.int64), np.empty((3, count), np.int32), marks.view(np.uint64)
+    count = 0
+    for site in range(len(boxes)):
+        for y in range(boxes[site, 0], boxes[site, 2]):
+            first = starts[site] + (y - boxes[site, 0]) * spans[site]
+            for eight in range(first, first + spans[site], 8):
+                for at in range(eight, eight + 8 if words[np.uint64(eight >> 3)] else 0):
+                    if marks[np.uint64(at)]:
+                        x = boxes[site, 1] + at - first
+                        keys[count], owners[count], ys[count], xs[count] = _key(site, y, x), site, y, x
+                        count += 1
+    return keys, owners, ys, xs
 
 
-def _grown(keys: Array, radius: int) -> Array:
-    """Dilated by a disc, as runs along rows: each run gives one on every row of the disc, and those that meet join."""
-    breaks, down = np.diff(keys) > 1, np.arange(-radius, radius + 1)[:, None]
-    across = np.sqrt(radius * (radius + 1) - down**2).astype(np.int64)
-    firsts = np.sort(keys[np.append(True, breaks)] + ((down << _BITS) - across), axis=None)
-    stops = np.sort(keys[np.append(breaks, True)] + ((down << _BITS) + across + 1), axis=None)
-    firsts[1:] = np.maximum(firsts[1:], stops[:-1])
-    ends = np.cumsum(stops - firsts)
-    return np.arange(ends[-1]) + np.repeat(stops - ends, stops - firsts)
-
-
-@njit(cache=True)
-def _numbers(keys: Array, wanted: Array, rows: Array, columns: Array) -> Array:
-    """4 * the place of each wanted key, + 2 for an odd row, + 1 for an odd column. Each is sought from the last."""
-    numbers, at = np.empty(len(wanted), np.int32), 0
-    for j in range(len(wanted)):
-        stride = 1
-        while keys[at] > wanted[j]:
+@njit(cache=True, nogil=True)
+def _numbers(keys: Array, sites: Array, rows: Array, columns: Array) -> Array:
+    """4 * the place of each pixel's cell, + 2 for an odd row, + 1 for an odd column. Each is sought from the last."""
+    numbers, at = np.empty(len(sites), np.int32), 0
+    for j in range(len(sites)):
+        wanted, stride = _key(sites[j], rows[j] >> 1, columns[j] >> 1), 1
+        while keys[at] > wanted:
             at, stride = max(at - stride, 0), 2 * stride
-        while keys[at] < wanted[j]:
-            fits = at + stride < len(keys) and keys[at + stride] <= wanted[j]
+        while keys[at] < wanted:
+            fits = at + stride < len(keys) and keys[at + stride] <= wanted
             at, stride = (at + stride, 2 * stride) if fits or stride == 1 else (at, stride // 2)
         numbers[j] = 4 * at + 2 * (rows[j] & 1) + (columns[j] & 1)
     return numbers
 
 
-@njit(cache=True)
+@njit
 def _around(keys: Array) -> Array:
     around = np.empty((len(keys), 9), np.int32)
     for dy in range(3):
@@ -116,7 +137,7 @@ def _around(keys: Array) -> Array:
     return around
 
 
-@njit(cache=True)
+@njit
 def _children(parents: Array, count: int) -> Array:
     children = np.empty((count, 4), np.int32)
     for i in range(len(parents)):

@@ -47,3 +47,15 @@ def _block_means(lines: Array, step: int, run: int, scale: np.float32, means: Ar
             _fold(sums, 1, scale, means[y])
         else:
             _fold(sums, run, scale, means[y])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def add_changes(luma: Array, step: int, rows: Array, columns: Array, old: Array, new: Array) -> None:
+    """Brings block means up to date, after some pixels have changed their (n, channels) values."""
+    share = np.float32(1 / (step * step * old.shape[1]))
+    for j in range(len(rows)):
+        y, x, change = np.uint32(rows[j]) // np.uint32(step), np.uint32(columns[j]) // np.uint32(step), np.float32(0)
+        for c in range(old.shape[1]):
+            change += new[j, c] - old[j, c]
+        if y < luma.shape[0] and x < luma.shape[1]:
+            luma[y, x] += share * change

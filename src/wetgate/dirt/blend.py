@@ -1,11 +1,11 @@
-"""The default dirt remover: `fill.blend` over the specks' mattes."""
+"""The default dirt remover: `fill.crowd` over the specks' mattes."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from wetgate.dirt.speck import Speck, Together
-from wetgate.fill.blend import blend
+from wetgate.fill.crowd import filled
 from wetgate.fill.holes import Hole
 from wetgate.repair import Patch
 from wetgate.timeline.scene import Scene
@@ -13,4 +13,4 @@ from wetgate.timeline.scene import Scene
 
 @Together
 def remove(scene: Scene, specks: Sequence[Speck]) -> list[Patch]:
-    return blend(scene, [Hole(each.box, each.matte, each.bright, each.opacity) for each in specks])
+    return filled(scene, [Hole(each.box, each.matte, each.bright, each.opacity) for each in specks])

@@ -25,7 +25,7 @@ from wetgate.dirt.speck import Speck
 from wetgate.dirt.streaks import STREAK_CLUES, streaks
 from wetgate.dirt.twins import TWIN_CLUES, twins
 from wetgate.frame import brightness
-from wetgate.models import Network, shipped
+from wetgate.models import Network, batch_size, shipped
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene
 
@@ -51,6 +51,7 @@ MATTE_SEED = 0.55  # an outline holds a pixel this likely to be dirt,
 MATTE_EDGE = 0.35  # and ends where the chance falls to this
 RAIN_DOUBT = 0.2  # scales the confidence of what may be a raindrop
 FORGOTTEN = 0.01  # confidence below which no strength would repair it
+BATCH = 24  # outlines for each call of the verdict
 
 
 class Suspects(NamedTuple):
@@ -66,7 +67,9 @@ def detect(scene: Scene) -> list[Speck]:
     outlines, features, pictured, wet = suspects(scene, screen(scene), shipped)
     if not len(features):
         return []
-    confidences = shipped("dirt-verdict")(features, pictured)[:, 0] * np.where(wet, RAIN_DOUBT, 1)
+    verdict, most = shipped("dirt-verdict"), batch_size(BATCH)
+    said = [verdict(features[at : at + most], pictured[at : at + most]) for at in range(0, len(features), most)]
+    confidences = np.concatenate(said)[:, 0] * np.where(wet, RAIN_DOUBT, 1)
     confidences = cautious(confidences, dict(zip(FEATURES, features.T, strict=True)))
     kept = confidences > FORGOTTEN
     told = zip((outlines.sign[kept] > 0).tolist(), confidences[kept].tolist(), features[kept].tolist(), strict=True)

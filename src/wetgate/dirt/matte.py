@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 from numba import njit
 
@@ -9,22 +12,31 @@ from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.screen import Screening
 from wetgate.kernels import STEADY
 from wetgate.lattice import Lattice
-from wetgate.models import Network
+from wetgate.models import Network, batch_size, cuts
 from wetgate.motion.warp import read_flow, read_grid, read_square
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene, Views
 
 DIFFERENCES, PLANES = 6, 10  # the first planes are differences of tone
 MARGIN = 3  # cells around a blob
+AROUND = 200  # pixels that those come to, roughly
+BATCH = 12_000  # pixels for each call of the network
 
 
 def matte(scene: Scene, screening: Screening, blobs: Blobs, chances: Array, network: Network) -> Array:
     """Over the sketch: the chance that a pixel is under bright dirt, or minus the chance that it is under dark."""
     covered = np.zeros(scene.sketch.shape, np.float32)
-    if len(chances):
-        lattice, given = planes(scene, screening, blobs, chances)
+    for batch in _batches(blobs):
+        lattice, given = planes(scene, screening, blobs.only(batch), chances[batch])
         _paint(lattice.sites, lattice.tops, lattice.lefts, network(given, *lattice.tables), covered)
     return covered
+
+
+def _batches(blobs: Blobs) -> Iterator[Array]:
+    """Their numbers: the dark ones and then the bright, each in bands from the top, so that most keep their company."""
+    order = np.lexsort((blobs.rows[blobs.start], blobs.sign))
+    sizes = (blobs.stop - blobs.start)[order] + AROUND
+    yield from (order[first:stop] for first, stop in pairwise(cuts(sizes, batch_size(BATCH))))
 
 
 def planes(scene: Scene, screening: Screening, blobs: Blobs, chances: Array) -> tuple[Lattice, Array]:

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs
-from wetgate.kernels import STEADY
+from wetgate.kernels import INLINE, STEADY
 from wetgate.repair import Array
 
 STREAK = 2.5  # length over breadth from which a blob has a direction
@@ -15,16 +15,12 @@ DIRECTIONS = 24
 
 def tally(blobs: Blobs) -> Array:
     """(2, DIRECTIONS): how many dark and how many bright streaks lie each way."""
-    directions = _directions(*blobs[:5])
-    return np.bincount(directions[directions >= 0], minlength=2 * DIRECTIONS).reshape(2, DIRECTIONS)
+    return _tally(*blobs[:5])
 
 
 def parallels(counts: Array, blobs: Blobs) -> tuple[Array, Array]:
     """How many of the streaks in a tally lie about as each blob does, and what share of them."""
-    these, turns = _directions(*blobs[:5]), np.arange(DIRECTIONS)
-    alike = counts + counts[:, turns - 1] + counts[:, turns + 1 - DIRECTIONS]
-    shares = alike / (counts.sum(1, keepdims=True) + 4)
-    return alike.ravel()[these] * (these >= 0), shares.ravel()[these] * (these >= 0)
+    return _parallels(counts, *blobs[:5])
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
@@ -40,11 +36,30 @@ def axes(ys: Array, xs: Array) -> tuple[float, float, float]:
     return np.sqrt(6 * (xx + yy + lean) + 1), np.sqrt(abs(6 * (xx + yy - lean)) + 1), np.arctan2(2 * xy, xx - yy) / 2
 
 
-@njit(cache=True)
-def _directions(rows: Array, columns: Array, start: Array, stop: Array, sign: Array) -> Array:
-    directions = np.full(len(start), -1)
+@njit(**INLINE)
+def _direction(ys: Array, xs: Array) -> int:
+    """-1 if it is no streak."""
+    length, breadth, angle = axes(ys, xs)
+    return int((angle / np.pi + 1) * DIRECTIONS) % DIRECTIONS if length > STREAK * breadth and length > 5 else -1
+
+
+@njit(cache=True, nogil=True)
+def _tally(rows: Array, columns: Array, start: Array, stop: Array, sign: Array) -> Array:
+    counts = np.zeros((2, DIRECTIONS), np.int64)
     for i in range(len(start)):
-        length, breadth, angle = axes(rows[start[i] : stop[i]], columns[start[i] : stop[i]])
-        if length > STREAK * breadth and length > 5:
-            directions[i] = int((angle / np.pi + 1) * DIRECTIONS) % DIRECTIONS + DIRECTIONS * (sign[i] > 0)
-    return directions
+        direction = _direction(rows[start[i] : stop[i]], columns[start[i] : stop[i]])
+        counts[int(sign[i] > 0), direction] += direction >= 0
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def _parallels(
+    counts: Array, rows: Array, columns: Array, start: Array, stop: Array, sign: Array
+) -> tuple[Array, Array]:
+    alike, shares = np.zeros(len(start)), np.zeros(len(start))
+    for i in range(len(start)):
+        direction, own = _direction(rows[start[i] : stop[i]], columns[start[i] : stop[i]]), counts[int(sign[i] > 0)]
+        if direction >= 0:
+            alike[i] = own[direction - 1] + own[direction] + own[direction + 1 - DIRECTIONS]
+            shares[i] = alike[i] / (own.sum() + 4)
+    return alike, shares

@@ -17,17 +17,20 @@ from wetgate.fill.holes import Hole, Holes, batches
 from wetgate.fill.sources import sources_of
 from wetgate.fill.surround import surround_of
 from wetgate.kernels import STEADY
-from wetgate.models import DEVICE, shipped
+from wetgate.models import batch_size, shipped
 from wetgate.repair import Array, Patch
 from wetgate.timeline.scene import Scene
 
-BATCH = {"cpu": 10_000, "cuda": 1_000_000}  # pixels for each call of the network: a processor's must fit its cache
+BATCH = 10_000  # pixels for each call of the network
 
 
-def blend(scene: Scene, given: Sequence[Hole]) -> list[Patch]:
-    """One patch for each hole; none is read as part of another's surround. A still needs no neighbours."""
+def blend(scene: Scene, given: Sequence[Hole], free: Array | None = None) -> list[Patch]:
+    """One patch for each hole; none is read as part of another's surround. A still needs no neighbours.
+
+    `free` is as for `holes.listed`.
+    """
     order = sorted(range(len(given)), key=lambda at: given[at].box.left)  # so that a batch meets few scratches
-    each = batches([given[at] for at in order], scene.sketch, BATCH[DEVICE.get()])
+    each = batches([given[at] for at in order], scene.sketch, batch_size(BATCH), free)
     patches = dict(zip(order, (patch for holes in each for patch in _blended(scene, holes)), strict=True))
     return [patches[at] for at in range(len(given))]
 

@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.lattice import Lattice
+from wetgate.models import cuts
 from wetgate.repair import Array, Box
 from wetgate.timeline.sketch import Sketch
 
@@ -22,6 +23,18 @@ class Hole(NamedTuple):
     matte: Array  # bool, covering the box
     bright: bool
     opacity: Array | None = None  # covering the box, if it is known
+
+
+class Listed(NamedTuple):
+    """The pixels of some holes, in turn."""
+
+    bounds: Array  # hole i has those from bounds[i] up to bounds[i + 1]
+    sites: Array  # the hole of each
+    rows: Array
+    columns: Array
+    small_rows: Array  # in the sketch
+    small_columns: Array
+    free: Array  # bool, over the sketch: in no hole
 
 
 class Holes(NamedTuple):
@@ -38,17 +51,23 @@ class Holes(NamedTuple):
     free: Array  # bool, over the sketch: in no hole, of this batch or another
 
 
-def batches(holes: Sequence[Hole], sketch: Sketch, most: int) -> Iterator[Holes]:
-    """In order, each of about `most` pixels or fewer. There is at least one pixel in every hole."""
+def listed(holes: Sequence[Hole], sketch: Sketch, free: Array | None = None) -> Listed:
+    """There is at least one pixel in every hole. `free` is that of a longer list, if these are part of one."""
     boxes, mattes = np.array([hole.box for hole in holes]), np.concatenate([hole.matte.ravel() for hole in holes])
-    bright, free = np.array([hole.bright for hole in holes]), np.ones(sketch.shape, bool)
+    free = np.ones(sketch.shape, bool) if free is None else free
     bounds, (sites, rows, columns, small_rows, small_columns) = _listed(boxes, mattes, sketch.step, free)
+    return Listed(bounds, sites, rows, columns, small_rows, small_columns, free)
+
+
+def batches(holes: Sequence[Hole], sketch: Sketch, most: int, free: Array | None = None) -> Iterator[Holes]:
+    """In order, each of about `most` pixels or fewer."""
+    bounds, sites, rows, columns, small_rows, small_columns, free = listed(holes, sketch, free)
+    bright = np.array([hole.bright for hole in holes])
     hints, margin = np.full(len(rows), NO_HINT, np.float32), MARGIN if sketch.step == 1 else WIDE_MARGIN
     for site, hole in enumerate(holes):
         if hole.opacity is not None:
             hints[bounds[site] : bounds[site + 1]] = hole.opacity[hole.matte]
-    firsts = np.flatnonzero(np.diff(bounds[:-1] // most, prepend=-1)).tolist()
-    for first, stop in pairwise([*firsts, len(holes)]):
+    for first, stop in pairwise(cuts(np.diff(bounds), most)):
         own = slice(bounds[first], bounds[stop])
         small = sites[own] - first, small_rows[own], small_columns[own]
         lattice, pixels = Lattice.near(*small, margin), (small[0], rows[own], columns[own], hints[own])

@@ -6,6 +6,8 @@ import hashlib
 import mmap
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -33,11 +35,17 @@ def copy(source: Path, path: Path) -> bytes:
     return file_checksum(shutil.copyfile(source, path))
 
 
-def write_whole(path: Path, data: bytes, staging: Path) -> None:
-    """`staging` is a folder on the same file system. The data are on the disk before the name is."""
+@contextmanager
+def whole(path: Path, staging: Path) -> Iterator[Path]:
+    """Gives a path to write in `staging`, a folder on the same file system. The data are on the disk before the name."""
     partial = staging / f"whole-{path.name}"
-    with partial.open("wb") as file:
-        file.write(data)
-        file.flush()
+    partial.unlink(missing_ok=True)
+    yield partial
+    with partial.open("rb+") as file:
         os.fsync(file.fileno())
     partial.replace(path)
+
+
+def write_whole(path: Path, data: bytes, staging: Path) -> None:
+    with whole(path, staging) as partial:
+        partial.write_bytes(data)

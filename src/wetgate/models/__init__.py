@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from wetgate.errors import BadInput
 from wetgate.repair import Array
 
@@ -22,6 +24,7 @@ PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
     "cuda": ("CUDAExecutionProvider", {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}),
 }
 DEVICE = ContextVar("device", default="cpu")  # on which this thread runs the shipped networks
+GPU_BATCHES = 100
 
 _FATAL = 4  # as a level of ONNX Runtime's log
 
@@ -39,6 +42,16 @@ def load(path: Path, device: str = "cpu") -> Network:
         raise RuntimeError(f"{provider[0]} did not start")
     names = [each.name for each in session.get_inputs()]
     return lambda *given: session.run(None, dict(zip(names, given, strict=True)))[0]
+
+
+def batch_size(cached: int) -> int:
+    """How much to give a network at once: on a processor, what fits in its cache; on a GPU, far more."""
+    return cached if DEVICE.get() == "cpu" else GPU_BATCHES * cached
+
+
+def cuts(sizes: Array, most: int) -> list[int]:
+    """The first item of each batch whose sizes come to about `most` or less, and then the number of items."""
+    return [*np.flatnonzero(np.diff((sizes.cumsum() - sizes) // most, prepend=-1)).tolist(), len(sizes)]
 
 
 def shipped(name: str) -> Network:

@@ -19,7 +19,7 @@ from wetgate.record import revisions
 from wetgate.record.manifest import amended
 from wetgate.record.ownership import refuse_edited
 from wetgate.record.rulings import Rulings
-from wetgate.record.shard import Row, Shard, shard_bytes
+from wetgate.record.shard import Row, Shard, write_shard
 from wetgate.repair import Repair
 from wetgate.settings import Span
 
@@ -113,7 +113,7 @@ class _Work:
             entries.append(entry._replace(written=written))
             rows += [Row.of(*each) for each in enumerate(repairs)]
         path = self._for_record(revisions.REVISED) / shard.path.name
-        path.write_bytes(shard_bytes(shard.context(), entries, rows))
+        write_shard(path, shard.context(), entries, rows)
         digests = revisions.digests_of(shard.path) | {n: self.changes[n] for n in changed.keys() & self.changes}
         revisions.note_digests(path, digests)
 

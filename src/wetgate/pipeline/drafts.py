@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
+from wetgate.coding import Coding
 from wetgate.dirt.speck import Speck
 from wetgate.frame import Frame
 from wetgate.repair import Array, Box, Kind, Patch, Repair, State
@@ -15,22 +17,33 @@ from wetgate.settings import Settings
 
 Finding = Speck | Line
 
+_MATTES = Coding(np.dtype(np.uint8), 255)
 
-class Draft(NamedTuple):
-    """What a repair is on every copy of a picture."""
 
-    finding: Finding
-    state: State
+class Drafts(NamedTuple):
+    """What some repairs that share no pixel are on every copy of a picture, laid end to end."""
+
+    bounds: list[int]  # each has the pixels from its own up to the next
     rows: Array
     columns: Array
-    opacity: Array
+    mattes: Array
     new: Array
 
     @classmethod
-    def of(cls, finding: Finding, state: State, frame: Frame, patch: Patch) -> Draft:
-        patch, new = frame.encode(patch)
-        rows, columns = patch.rows.astype(np.int32, copy=False), patch.columns.astype(np.int32, copy=False)
-        return cls(finding, state, rows, columns, patch.opacity, np.ascontiguousarray(new))
+    def of(cls, frame: Frame, patches: Sequence[Patch]) -> Drafts:
+        patches, new = frame.encode(patches)
+        rows = np.concatenate([each.rows for each in patches], dtype=np.int32)
+        columns = np.concatenate([each.columns for each in patches], dtype=np.int32)
+        mattes = _MATTES.samples(np.concatenate([each.opacity for each in patches]))
+        return cls([0, *accumulate(len(each.rows) for each in patches)], rows, columns, mattes, new)
+
+    def finished(self, frame: Frame, findings: Sequence[tuple[Finding, State]]) -> Iterator[Repair]:
+        olds = frame.samples_at(self.rows, self.columns)
+        for (finding, state), part in zip(findings, starmap(slice, pairwise(self.bounds)), strict=True):
+            kind, old = Kind.SCRATCH if isinstance(finding, Line) else Kind.DIRT, olds[part]
+            new = self.new[part] if state is State.APPLIED else old
+            pixels = self.rows[part], self.columns[part], self.mattes[part], old, new
+            yield Repair(frame.number, kind, *pixels, finding.confidence, state, finding.features)
 
 
 def outline(frame: Frame, finding: Finding) -> Patch:
@@ -51,16 +64,3 @@ def allowed(patch: Patch, area: Box, copies: Sequence[Frame], settings: Settings
     for copy in copies if settings.keep_out else ():
         patch = patch.only(~settings.kept_out(copy.number, patch.rows, patch.columns))
     return patch
-
-
-def finished(frame: Frame, drafts: Sequence[Draft]) -> Iterator[Repair]:
-    """Of drafts that share no pixel, so that the frame is read once for them all."""
-    rows, columns, opacity = map(
-        np.concatenate, zip(*((each.rows, each.columns, each.opacity) for each in drafts), strict=True)
-    )
-    olds, mattes, stop = frame.samples_at(rows, columns), np.rint(255 * opacity.clip(0, 1)).astype(np.uint8), 0
-    for finding, state, rows, columns, _, new in drafts:
-        start, stop = stop, stop + len(rows)
-        kind, old = Kind.SCRATCH if isinstance(finding, Line) else Kind.DIRT, olds[start:stop]
-        pixels = rows, columns, mattes[start:stop], old, new if state is State.APPLIED else old
-        yield Repair(frame.number, kind, *pixels, finding.confidence, state, finding.features)

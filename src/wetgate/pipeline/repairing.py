@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wetgate.dirt.speck import Speck, Together
 from wetgate.frame import Frame, RepairedFrame
-from wetgate.pipeline.drafts import Draft, Finding, allowed, finished, outline
+from wetgate.pipeline.drafts import Drafts, Finding, allowed, outline
 from wetgate.repair import OUTWARDS, Array, Box, Patch, Repair, State, meeting
 from wetgate.settings import Settings, Tuning
 from wetgate.timeline.scene import Scene
 
 SURROUND = 48  # pixels of the sketch: how far beyond a finding its remover sees earlier repairs
+TOUCH = 4  # pixels within which boxes touch: where pixels share chroma, a repair can outgrow its box
 BATCH = 1024  # findings that are removed together, at most, which bounds the memory taken
 MOST_NEAR_MISSES = 8  # of each kind, on one frame
 NEAR_MISS_SHARE = 0.2  # of the confidence needed: anything more doubtful is forgotten
@@ -69,7 +71,7 @@ def _add(
     remove: Callable[[Scene, Any], Patch],
     settings: Settings,
 ) -> None:
-    boxes = np.array([finding.box for finding, _ in findings])
+    boxes, earlier = np.array([finding.box for finding, _ in findings]), len(made.repairs[0])
     extents = np.array([repair.box for repair in made.repairs[0]] + [Box(0, 0, 0, 0)] * len(findings))
 
     def as_repaired(within: Array) -> tuple[Frame, ...]:
@@ -80,35 +82,43 @@ def _add(
             for copy, repairs in zip(copies, made.repairs, strict=True)
         )
 
-    def seen(within: Array) -> Scene:
-        return Scene(replace(scene.picture, copies=as_repaired(within)), scene.neighbours)
+    def seen(frames: tuple[Frame, ...]) -> Scene:
+        return Scene(replace(scene.picture, copies=frames), scene.neighbours)
 
-    reach = SURROUND * scene.sketch.step * OUTWARDS
-    applied, ready = [each for each, state in findings if isinstance(each, Speck) and state is State.APPLIED], None
+    reach, ready, kept = SURROUND * scene.sketch.step * OUTWARDS, {}, []
+    applied = {
+        at: each for at, (each, state) in enumerate(findings) if isinstance(each, Speck) and state is State.APPLIED
+    }
     if applied and isinstance(remove, Together):
-        ready = iter(remove.all(seen(boxes + reach), applied))
-    for run in _apart(boxes) if ready else (slice(at, at + 1) for at in range(len(findings))):
-        current, drafts = seen(boxes[run] + reach), []
-        for finding, state in findings[run]:
+        ready = dict(zip(applied, remove.all(seen(as_repaired(boxes + reach)), [*applied.values()]), strict=True))
+    for layer in _layers(boxes) if ready else ([at] for at in range(len(findings))):
+        current, patches = as_repaired(boxes[layer] + (TOUCH * OUTWARDS if ready else reach)), {}
+        for at in layer:
+            finding, state = findings[at]
             if state is State.APPLIED:
-                patch = next(ready) if ready else remove(current, finding)
+                patch = ready[at] if ready else remove(seen(current), finding)
             else:
-                patch = outline(current.frame, finding)
+                patch = outline(current[0], finding)
             if len((patch := allowed(patch, scene.picture.area, copies, settings)).rows):
-                drafts.append(Draft.of(finding, state, current.frame, patch))
-                made.findings.append(finding)
-        if drafts:
-            start = len(made.repairs[0])
-            extents[start : start + len(drafts)] = [Box.of_sorted(each.rows, each.columns) for each in drafts]
-            for frame, repairs in zip(as_repaired(extents[start : start + len(drafts)]), made.repairs, strict=True):
-                repairs += finished(frame, drafts)
+                patches[at] = patch
+        if patches:
+            drafts, start = Drafts.of(current[0], [*patches.values()]), len(made.repairs[0])
+            if not ready:  # a patch may reach far beyond its finding
+                current = as_repaired(np.array([Box.around(drafts.rows, drafts.columns)]))
+            for frame, repairs in zip(current, made.repairs, strict=True):
+                repairs += drafts.finished(frame, [findings[at] for at in patches])
+            extents[start : start + len(patches)] = [each.box for each in made.repairs[0][start:]]
+            kept += patches
+    order = np.argsort(kept).tolist()  # back to the findings' own, which those that overlap have not left
+    made.findings.extend(findings[kept[place]][0] for place in order)
+    for repairs in made.repairs:
+        repairs[earlier:] = [repairs[earlier + place] for place in order]
 
 
-def _apart(boxes: Array) -> Iterator[slice]:
-    """Runs of boxes, no two of which touch within a run. Where pixels share chroma, a repair can outgrow its box."""
-    touching, start = np.tril(meeting(boxes + OUTWARDS * 4, boxes), -1), 0
-    for at in np.flatnonzero(touching.any(1)).tolist():
-        if touching[at, start:].any():
-            yield slice(start, at)
-            start = at
-    yield slice(start, len(boxes))
+def _layers(boxes: Array) -> Iterator[list[int]]:
+    """The numbers of boxes. No two in a layer touch, and each is in a later layer than any before it that it touches."""
+    depths = [0] * len(boxes)
+    for later, sooner in np.argwhere(np.tril(meeting(boxes + TOUCH * OUTWARDS, boxes), -1)).tolist():
+        depths[later] = max(depths[later], depths[sooner] + 1)
+    for _, layer in groupby(sorted(range(len(boxes)), key=depths.__getitem__), depths.__getitem__):
+        yield list(layer)

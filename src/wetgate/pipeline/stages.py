@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from wetgate.frame import Frame, Remark, RepairedFrame, brightness
+from wetgate.frame import Frame, Remark
 from wetgate.methods import METHODS
 from wetgate.pipeline.crew import Crew, windows
 from wetgate.pipeline.describing import described, judged
@@ -129,7 +127,7 @@ def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew, span: 
         findings = wanted(judged(lines, Kind.SCRATCH, settings), tuning)
         made = repairs_of(scene, work.copies, work.repairs, findings, remove, settings)
         kept = tuple(line for line in made.findings if isinstance(line, Line))
-        return _Work(_after(work.picture, made.repairs), work.copies, made.repairs, lines=kept, marks=work.marks)
+        return _Work(work.picture.after(made.repairs), work.copies, made.repairs, lines=kept, marks=work.marks)
 
     observed = crew.map(observe, _windows(stream, _scene_reach(remove), span, margin + detector.reach))
     return crew.map(repair, _windows(observed, detector.reach, span, margin))
@@ -158,22 +156,6 @@ def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span
         return replace(work, repairs=made.repairs)
 
     return crew.map(repair, windows(stream, DIRT_REACH, _Work.starts_shot))
-
-
-def _after(picture: Picture, repairs: tuple[list[Repair], ...]) -> Picture:
-    """The picture as the next stage should see it."""
-    applied = [[repair for repair in each if repair.state is State.APPLIED] for each in repairs]
-    if not applied[0]:
-        return picture
-    frame, sketch = picture.frame, picture.sketch
-    luma = sketch.luma.copy()
-    for repair in applied[0]:
-        change = brightness(frame.decode(repair.new) - frame.decode(repair.old)) / sketch.step**2
-        rows, columns = repair.rows // sketch.step, repair.columns // sketch.step
-        inside = (rows < luma.shape[0]) & (columns < luma.shape[1])
-        np.add.at(luma.reshape(-1), (rows * luma.shape[1] + columns)[inside], change[inside])
-    copies = tuple(RepairedFrame(copy, each) for copy, each in zip(picture.copies, applied, strict=True))
-    return replace(picture, copies=copies, sketch=replace(sketch, luma=luma))
 
 
 def _results(work: _Work, earlier: _Work | None) -> Iterator[Result]:

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from wetgate.errors import BadInput
-from wetgate.media.files import write_whole
+from wetgate.media.files import whole, write_whole
 from wetgate.record import revisions
 from wetgate.record.claims import Claims
 from wetgate.record.decisions import Decisions
 from wetgate.record.job import FORMAT, Job
-from wetgate.record.shard import Entry, Row, Shard, shard_bytes
+from wetgate.record.shard import Entry, Row, Shard, write_shard
 from wetgate.settings import EVERY_FRAME, Span
 
 PATIENCE = 0.5  # seconds between looks at a claim that is waited for
@@ -98,7 +98,8 @@ class Record:
 
     def add(self, context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -> None:
         path = self._shards / f"{entries[0].number:07}-{entries[-1].number:07}.sqlite"
-        write_whole(path, shard_bytes(context, entries, rows), self.staging)
+        with whole(path, self.staging) as partial:
+            write_shard(partial, context, entries, rows)
 
     def adopt(self, shard: Shard) -> None:
         """Moves in a shard that was made elsewhere on the same file system."""

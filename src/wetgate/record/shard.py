@@ -71,17 +71,26 @@ def _type_name(kind: np.dtype) -> str:
     return kind.name
 
 
-def shard_bytes(context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -> bytes:
+def write_shard(path: Path, context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -> None:
+    """To a new file, which nothing else opens until it is whole and has been moved."""
     names = {each: place for place, each in enumerate(dict.fromkeys(row.feature_names for row in rows))}
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.executescript(_SCHEMA)
+    with _created(path) as database:
         database.execute("INSERT INTO shard VALUES (?)", (context,))
         database.executemany("INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_entry_columns, entries))
         database.executemany("INSERT INTO feature_names VALUES (?, ?)", enumerate(map(json.dumps, names)))
         repairs = ((*row.columns, names[row.feature_names]) for row in rows)
         database.executemany("INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", repairs)
-        database.commit()
-        return database.serialize()
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?nolock=1", uri=True)) as database:
+            database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; {_SCHEMA}")
+            yield database
+            database.commit()
+    except sqlite3.OperationalError as error:
+        raise OSError(f"{path} could not be written ({error})") from error
 
 
 @dataclass(frozen=True)

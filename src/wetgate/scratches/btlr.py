@@ -89,7 +89,7 @@ def _site(picture: Picture, line: Line) -> Site:
 
 def _patched(picture: Picture, patch: Patch) -> Picture:
     frame = picture.frame
-    patch, new = frame.encode(patch)
+    (patch,), new = frame.encode([patch])
     old = frame.samples_at(patch.rows, patch.columns)
     repair = Repair(frame.number, Kind.SCRATCH, patch.rows, patch.columns, patch.opacity, old, new, 1.0)
     return replace(picture, copies=(RepairedFrame(frame, [repair]),))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from math import ceil, floor
 from typing import NamedTuple
@@ -11,10 +11,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from wetgate.frame import Frame
+from wetgate.frame import Frame, RepairedFrame
+from wetgate.luma import add_changes
 from wetgate.motion.flow import Flow, warp
 from wetgate.motion.warp import changes
-from wetgate.repair import Array, Box
+from wetgate.repair import Array, Box, Repair, State
 from wetgate.timeline.flicker import Flicker
 from wetgate.timeline.sketch import Sketch
 
@@ -34,6 +35,17 @@ class Picture:
     @property
     def frame(self) -> Frame:
         return self.copies[0]
+
+    def after(self, repairs: Sequence[Sequence[Repair]]) -> Picture:
+        """As it is once each copy has had its repairs. Only its `luma` is sketched anew."""
+        applied = [each for each in repairs[0] if each.state is State.APPLIED]
+        if not applied:
+            return self
+        luma, decode = self.sketch.luma.copy(), self.frame.decode
+        for each in applied:
+            add_changes(luma, self.sketch.step, each.rows, each.columns, decode(each.old), decode(each.new))
+        copies = tuple(RepairedFrame(*each) for each in zip(self.copies, repairs, strict=True))
+        return replace(self, copies=copies, sketch=replace(self.sketch, luma=luma))
 
 
 @dataclass(frozen=True)
