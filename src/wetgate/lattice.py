@@ -74,9 +74,9 @@ def _cells(sites: Array, rows: Array, columns: Array, margin: int) -> tuple[Arra
         boxes[site, 0], boxes[site, 1] = min(boxes[site, 0], y - margin), min(boxes[site, 1], x - margin)
         boxes[site, 2], boxes[site, 3] = max(boxes[site, 2], y + margin + 1), max(boxes[site, 3], x + margin + 1)
     starts, spans = np.zeros(len(boxes) + 1, np.int64), np.empty(len(boxes), np.int64)
-    for site in range(len(boxes)):
-        spans[site] = max(boxes[site, 3] - boxes[site, 1] + 7, 0) // 8 * 8
-        starts[site + 1] = starts[site] + spans[site] * (boxes[site, 2] - boxes[site, 0])
+    for i in range(len(boxes)):
+        spans[i] = max(boxes[i, 3] - boxes[i, 1] + 7, 0) // 8 * 8
+        starts[i + 1] = starts[i] + spans[i] * (boxes[i, 2] - boxes[i, 0])
     marks, reaches, count = np.zeros(starts[-1], np.uint8), np.empty(2 * margin + 1, np.int64), 0
     for v in range(len(reaches)):
         reaches[v] = int(np.sqrt(margin * (margin + 1) - (v - margin) ** 2))
@@ -93,14 +93,14 @@ def _cells(sites: Array, rows: Array, columns: Array, margin: int) -> tuple[Arra
                     marks[np.uint64(place)] |= 1
     keys, (owners, ys, xs), words = np.empty(count, np.int64), np.empty((3, count), np.int32), marks.view(np.uint64)
     count = 0
-    for site in range(len(boxes)):
-        for y in range(boxes[site, 0], boxes[site, 2]):
-            first = starts[site] + (y - boxes[site, 0]) * spans[site]
-            for eight in range(first, first + spans[site], 8):
+    for i in range(len(boxes)):
+        for y in range(boxes[i, 0], boxes[i, 2]):
+            first = starts[i] + (y - boxes[i, 0]) * spans[i]
+            for eight in range(first, first + spans[i], 8):
                 for at in range(eight, eight + 8 if words[np.uint64(eight >> 3)] else 0):
                     if marks[np.uint64(at)]:
-                        x = boxes[site, 1] + at - first
-                        keys[count], owners[count], ys[count], xs[count] = _key(site, y, x), site, y, x
+                        x = boxes[i, 1] + at - first
+                        keys[count], owners[count], ys[count], xs[count] = _key(i, y, x), i, y, x
                         count += 1
     return keys, owners, ys, xs
 

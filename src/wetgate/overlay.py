@@ -58,7 +58,7 @@ def _indexed(rows: Array, columns: Array, height: int, width: int) -> tuple[Arra
     return blocks, pages
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
 def _lay(
     blocks: Array, pages: Array, words: Array, height: int, width: int, tops: Array, lefts: Array, samples: Array
 ) -> None:
@@ -82,7 +82,8 @@ def _held(place: int, length: int) -> int:
 
 @njit(**INLINE)
 def _put(blocks: Array, pages: Array, words: Array, y: int, x: int, pixel: Array) -> None:
-    number = pages[blocks[np.uint32(y >> BITS), np.uint32(x >> BITS)], np.uint32(y & _LOW), np.uint32(x & _LOW)]
+    page = blocks[np.uint32(y >> BITS), np.uint32(x >> BITS)]
+    number = pages[page, np.uint32(y & _LOW), np.uint32(x & _LOW)] if page else np.uint32(0)
     if number:
         for c in range(len(pixel)):
             pixel[c] = words[np.uint32(number - 1), c]

@@ -24,6 +24,7 @@ from wetgate.dirt.shapes import parallels, tally
 from wetgate.dirt.speck import Speck
 from wetgate.dirt.streaks import STREAK_CLUES, streaks
 from wetgate.dirt.twins import TWIN_CLUES, twins
+from wetgate.features import Features
 from wetgate.frame import brightness
 from wetgate.models import Network, batch_size, shipped
 from wetgate.repair import Array
@@ -72,10 +73,12 @@ def detect(scene: Scene) -> list[Speck]:
     confidences = np.concatenate(said)[:, 0] * np.where(wet, RAIN_DOUBT, 1)
     confidences = cautious(confidences, dict(zip(FEATURES, features.T, strict=True)))
     kept = confidences > FORGOTTEN
-    told = zip((outlines.sign[kept] > 0).tolist(), confidences[kept].tolist(), features[kept].tolist(), strict=True)
+    told = zip(
+        (outlines.sign[kept] > 0).tolist(), confidences[kept].tolist(), features[kept].astype("<f4"), strict=True
+    )
     mattes = grown(outlines.only(kept), scene.sketch.step, scene.frame.box)
     return [
-        Speck(box, drawn, bright, confidence, dict(zip(FEATURES, values, strict=True)))
+        Speck(box, drawn, bright, confidence, Features(FEATURES, values.tobytes()))
         for (box, drawn), (bright, confidence, values) in zip(mattes, told, strict=True)
     ]
 

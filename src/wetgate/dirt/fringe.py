@@ -38,7 +38,9 @@ def _stamped(
         height, width = boxes[i, 2] - boxes[i, 0], boxes[i, 3] - boxes[i, 1]
         for j in range(start[i], stop[i]):
             top, left = (rows[j] - 1) * step - boxes[i, 0], (columns[j] - 1) * step - boxes[i, 1]
+            first, end = np.uint64(max(-left, 0)), np.uint64(min(len(brush), width - left))
             for v in range(max(-top, 0), min(len(brush), height - top)):
-                for u in range(max(-left, 0), min(len(brush), width - left)):
-                    mattes[bounds[i] + (top + v) * width + left + u] |= brush[v, u]
+                for u in range(first, end):
+                    if brush[np.uint64(v), u]:
+                        mattes[np.uint64(bounds[i] + (top + v) * width + left) + u] = True
     return mattes

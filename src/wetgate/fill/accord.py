@@ -29,6 +29,8 @@ MOST_OFF = 0.1  # share of the ring on which the neighbours may agree on another
 OWN = MOST_NEIGHBOURS  # the picture's tile, which follows theirs
 ABSENT = 1e6  # the tone of a neighbour that there is not, times its number
 
+Single = np.float32
+
 
 class Accord(NamedTuple):
     """The first two are for each pixel of the holes, and the others for each hole. All are 0 without accord."""
@@ -57,7 +59,7 @@ def accord_of(scene: Scene, holes: Listed) -> Accord:
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
-def _canvass(holes: Listed, luma: Array, views: Views, count: int, step: int, slack: float, made: Accord) -> None:
+def _canvass(holes: Listed, luma: Array, views: Views, count: int, step: int, slack: Single, made: Accord) -> None:
     for i in range(len(holes.bounds) - 1):
         first, stop = holes.bounds[i], holes.bounds[i + 1]
         ys, xs = holes.small_rows[first:stop], holes.small_columns[first:stop]
@@ -146,7 +148,7 @@ def _filter(line: Array, stride: int, fraction: float, gain: float, out: Array) 
 
 
 @njit(**INLINE)
-def _level(tile: Array, own: Array, ring: Array, light: np.float32, slack: np.float32) -> np.float32:
+def _level(tile: Array, own: Array, ring: Array, light: Single, slack: Single) -> Single:
     """Lifts a neighbour's tile to the picture's brightness on the ring, from a first guess. Its dirt counts little."""
     for _ in range(2):
         total = np.float32(0)
@@ -159,7 +161,7 @@ def _level(tile: Array, own: Array, ring: Array, light: np.float32, slack: np.fl
 
 
 @njit(**INLINE)
-def _party(tiles: Array, at: int, leader: float, slack: float) -> tuple[np.uint8, float]:
+def _party(tiles: Array, at: int, leader: float, slack: float) -> tuple[np.uint8, Single]:
     """A bit for each neighbour that agrees with a tone, and the mean of theirs."""
     bits, total, count = np.int32(0), np.float32(0), np.float32(0)
     for k in range(MOST_NEIGHBOURS):
@@ -170,7 +172,7 @@ def _party(tiles: Array, at: int, leader: float, slack: float) -> tuple[np.uint8
 
 
 @njit(fastmath=STEADY, error_model="numpy")
-def _vote(tiles: Array, width: int, slack: float) -> tuple[Array, Array, Array]:
+def _vote(tiles: Array, width: int, slack: Single) -> tuple[Array, Array, Array]:
     """For each place: its lenders, or none if they are disputed; the tone that most support; and the slack there."""
     size, one = tiles.shape[1], np.float32(1)
     lenders, tones, slacks = np.empty(size, np.uint8), np.empty(size, np.float32), np.full(size, ABSENT, np.float32)
@@ -204,7 +206,7 @@ def _fits(tones: Array, own: Array, slacks: Array, ring: Array) -> bool:
 
 @njit(fastmath=STEADY, error_model="numpy")
 def _settle(
-    tiles: Array, inside: Array, ring: Array, width: int, slack: float, lenders: Array, tones: Array, slacks: Array
+    tiles: Array, inside: Array, ring: Array, width: int, slack: Single, lenders: Array, tones: Array, slacks: Array
 ) -> None:
     """Gives each disputed place to the neighbours that go on from the tones around it. If there are none, it has no
     lenders, and nor have the places near it."""

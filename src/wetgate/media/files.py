@@ -37,7 +37,7 @@ def copy(source: Path, path: Path) -> bytes:
 
 @contextmanager
 def whole(path: Path, staging: Path) -> Iterator[Path]:
-    """Gives a path to write in `staging`, a folder on the same file system. The data are on the disk before the name."""
+    """Gives a path to write in `staging`, on the same file system. The data are on the disk before the name."""
     partial = staging / f"whole-{path.name}"
     partial.unlink(missing_ok=True)
     yield partial

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.kernels import STEADY
-from wetgate.lanes import LANES, alike, load, magnitude, store
+from wetgate.lanes import LANES, alike_wide, load_wide, magnitude, store
 from wetgate.repair import Array
 
 NEAR = LANES  # shifts each way in the smallest search
@@ -38,22 +38,25 @@ def mismatch(
             for x in range(width):
                 window[y, x] = there[row, places[x]]
         top = left = 0
-    offsets, share = np.empty(len(rows), np.int64), alike(1 / len(rows))
+    offsets, share = np.empty(len(rows), np.int64), alike_wide(1 / len(rows))
     for j in range(len(rows)):
-        offsets[j] = (rows[j] - first_row) // stride * window.shape[1] + (columns[j] - first_column) // stride + left
-    for y in range(0, side, 2):
+        v, u = np.uint32(rows[j] - first_row), np.uint32(columns[j] - first_column)
+        if stride > 1:
+            v, u = np.uint32(v // np.uint32(stride)), np.uint32(u // np.uint32(stride))
+        offsets[j] = v * window.shape[1] + u + left
+    for y in range(0, side, 4):
         for x in range(0, side, 2 * LANES):
-            a = b = c = d = alike(0)
+            a = b = c = d = alike_wide(0)
             for j in range(len(rows)):
-                value, at = alike(expected[j]), offsets[j] + x
-                a += magnitude(load(window, top + y, at) - value)
-                b += magnitude(load(window, top + y, at + LANES) - value)
-                c += magnitude(load(window, top + y + 1, at) - value)
-                d += magnitude(load(window, top + y + 1, at + LANES) - value)
+                value, at = alike_wide(expected[j]), offsets[j] + x
+                a += magnitude(load_wide(window, top + y, at) - value)
+                b += magnitude(load_wide(window, top + y + 1, at) - value)
+                c += magnitude(load_wide(window, top + y + 2, at) - value)
+                d += magnitude(load_wide(window, top + y + 3, at) - value)
             store(costs, y, x, a * share)
-            store(costs, y, x + LANES, b * share)
-            store(costs, y + 1, x, c * share)
-            store(costs, y + 1, x + LANES, d * share)
+            store(costs, y + 1, x, b * share)
+            store(costs, y + 2, x, c * share)
+            store(costs, y + 3, x, d * share)
     return costs
 
 

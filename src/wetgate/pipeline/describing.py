@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from wetgate.dirt.speck import Speck
+from wetgate.features import Features
 from wetgate.methods import METHODS
 from wetgate.repair import Array, Box, Kind
 from wetgate.settings import Settings
@@ -33,7 +34,10 @@ def described(scene: Scene, specks: Sequence[Speck], settings: Settings) -> list
             each | _look(scene, speck) | _opinion(others, owners[speck.box.slices][speck.matte])
             for each, speck in zip(more, specks, strict=True)
         ]
-    return [replace(speck, features={**each, **speck.features}) for speck, each in zip(specks, more, strict=True)]
+    return [
+        replace(speck, features=Features.of(speck.features).after(each))
+        for speck, each in zip(specks, more, strict=True)
+    ]
 
 
 def judged(findings: Sequence[Any], kind: Kind, settings: Settings) -> Sequence[Any]:

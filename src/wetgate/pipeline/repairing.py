@@ -25,7 +25,7 @@ NEAR_MISS_SHARE = 0.2  # of the confidence needed: anything more doubtful is for
 
 class Made(NamedTuple):
     findings: list[Finding]  # those that gave a repair or a near miss
-    repairs: tuple[list[Repair], ...]  # for each copy: the earlier repairs, then one for each finding
+    repairs: tuple[list[Repair], ...]  # for each copy, one for each finding
 
 
 def confidence_needed(strength: float) -> float:
@@ -46,31 +46,23 @@ def wanted(findings: Iterable[Finding], tuning: Tuning) -> list[tuple[Finding, S
 
 
 def repairs_of(
-    scene: Scene,
-    copies: Sequence[Frame],
-    earlier: Sequence[list[Repair]],
-    findings: Iterable[tuple[Finding, State]],
-    remove: Callable[[Scene, Any], Patch],
-    settings: Settings,
+    scene: Scene, findings: Sequence[tuple[Finding, State]], remove: Callable[[Scene, Any], Patch], settings: Settings
 ) -> Made:
-    """`copies` are the frames as read, and `earlier` the repairs that each has had.
-
-    A remover sees the repairs before its own. One that works on many together sees those before the batch.
-    """
-    made, findings = Made([], tuple(list(each) for each in earlier)), list(findings)
+    """A remover sees the repairs before its own. One that works on many together sees those before the batch."""
+    made = Made([], tuple([] for _ in scene.picture.copies))
     for start in range(0, len(findings), BATCH):
-        _add(made, scene, copies, findings[start : start + BATCH], remove, settings)
+        _add(made, scene, findings[start : start + BATCH], remove, settings)
     return made
 
 
 def _add(
     made: Made,
     scene: Scene,
-    copies: Sequence[Frame],
-    findings: list[tuple[Finding, State]],
+    findings: Sequence[tuple[Finding, State]],
     remove: Callable[[Scene, Any], Patch],
     settings: Settings,
 ) -> None:
+    copies = scene.picture.copies
     boxes, earlier = np.array([finding.box for finding, _ in findings]), len(made.repairs[0])
     extents = np.array([repair.box for repair in made.repairs[0]] + [Box(0, 0, 0, 0)] * len(findings))
 
@@ -85,7 +77,8 @@ def _add(
     def seen(frames: tuple[Frame, ...]) -> Scene:
         return Scene(replace(scene.picture, copies=frames), scene.neighbours)
 
-    reach, ready, kept = SURROUND * scene.sketch.step * OUTWARDS, {}, []
+    reach, ready = SURROUND * scene.sketch.step * OUTWARDS, {}
+    kept: list[int] = []
     applied = {
         at: each for at, (each, state) in enumerate(findings) if isinstance(each, Speck) and state is State.APPLIED
     }
@@ -116,7 +109,7 @@ def _add(
 
 
 def _layers(boxes: Array) -> Iterator[list[int]]:
-    """The numbers of boxes. No two in a layer touch, and each is in a later layer than any before it that it touches."""
+    """The boxes' numbers. No two in a layer touch, and of two that touch, the later is in a later layer."""
     depths = [0] * len(boxes)
     for later, sooner in np.argwhere(np.tril(meeting(boxes + TOUCH * OUTWARDS, boxes), -1)).tolist():
         depths[later] = max(depths[later], depths[sooner] + 1)

@@ -40,13 +40,14 @@ def revised(footage: Footage, rulings: Rulings, number: int) -> Revised:
 
     def made(find: Callable[[Scene], Finding | None]) -> Repair | None:
         # Worked out on the picture's first copy, so that repeated frames stay the same as each other.
-        copies = scene().frame, footage.frame(number)
-        finding = find(Scene(replace(scene().picture, copies=(RepairedFrame(copies[0], done),)), scene().neighbours))
+        copies = RepairedFrame(scene().frame, done), RepairedFrame(footage.frame(number), done)
+        current = Scene(replace(scene().picture, copies=copies), scene().neighbours)
+        finding = find(current)
         if finding is None:
             return None
         slot = "scratch_remover" if isinstance(finding, Line) else "dirt_remover"
         remove = METHODS[slot][getattr(settings, slot)].load()
-        result = repairs_of(scene(), copies, (done, done), [(finding, State.APPLIED)], remove, settings)
+        result = repairs_of(current, [(finding, State.APPLIED)], remove, settings)
         return result.repairs[1][-1] if result.findings else None
 
     disturbed: list[Repair] = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from operator import add
 from typing import TYPE_CHECKING, Any
 
 from wetgate.frame import Frame, Remark
@@ -125,7 +126,7 @@ def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew, span: 
         if work.marks and tuning.only != "dirt":
             lines = work.marks.with_lines(lines)
         findings = wanted(judged(lines, Kind.SCRATCH, settings), tuning)
-        made = repairs_of(scene, work.copies, work.repairs, findings, remove, settings)
+        made = repairs_of(scene, findings, remove, settings)
         kept = tuple(line for line in made.findings if isinstance(line, Line))
         return _Work(work.picture.after(made.repairs), work.copies, made.repairs, lines=kept, marks=work.marks)
 
@@ -152,8 +153,8 @@ def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span
             painted = [(each, State.APPLIED) for each in work.marks.painted_on(scene)]
 
         findings = painted + wanted(judged(described(scene, specks, settings), Kind.DIRT, settings), tuning)
-        made = repairs_of(scene, work.copies, work.repairs, findings, remover, settings)
-        return replace(work, repairs=made.repairs)
+        made = repairs_of(scene, findings, remover, settings)
+        return replace(work, repairs=tuple(map(add, work.repairs, made.repairs)))
 
     return crew.map(repair, windows(stream, DIRT_REACH, _Work.starts_shot))
 

@@ -16,6 +16,7 @@ import numpy as np
 from zstandard import ZstdError
 
 from wetgate.errors import BadInput
+from wetgate.features import Features
 from wetgate.frame import Remark
 from wetgate.record.packing import pack, unpack
 from wetgate.repair import Box, Kind, Repair, State
@@ -60,9 +61,9 @@ class Row(NamedTuple):
         box, follows = repair.box, map(int, repair.follows) if repair.follows else (None, None)
         what = int(repair.frame), place, repair.kind.value, repair.state.value, float(repair.confidence)
         where = box.top, box.left, *box.shape, len(repair.rows)
-        features = np.fromiter(repair.features.values(), "<f4", len(repair.features)).tobytes()
-        stored = _type_name(repair.old.dtype), features, pack(repair)
-        return cls((*what, *where, *follows, *stored), tuple(repair.features))
+        features = Features.of(repair.features)
+        stored = _type_name(repair.old.dtype), features.packed, pack(repair)
+        return cls((*what, *where, *follows, *stored), features.names)
 
 
 @cache
@@ -156,6 +157,6 @@ def _repair(frame: int, kind: str, state: str, confidence: float, *stored: Any) 
         *unpack(samples, Box(y, x, y + height, x + width), pixels, np.dtype(sample_type)),
         confidence,
         State(state),
-        dict(zip(_names(names), np.frombuffer(features, "<f4").tolist(), strict=True)),
+        Features(_names(names), features),
         None if follows_frame is None else (follows_frame, follows_place),
     )
