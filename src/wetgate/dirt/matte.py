@@ -84,7 +84,7 @@ def _planes(
     return given
 
 
-@njit(cache=True, fastmath=STEADY)
+@njit(cache=True, nogil=True, fastmath=STEADY)
 def _paint(sites: Array, tops: Array, lefts: Array, chances: Array, covered: Array) -> None:
     for cell in range(len(sites)):
         for q in range(4):

@@ -14,6 +14,7 @@ from numba import njit
 from wetgate.fill.accord import Accord, accord_of
 from wetgate.fill.grain import grain_of, strengths_in
 from wetgate.fill.holes import Listed
+from wetgate.fill.tint import tints
 from wetgate.kernels import STEADY
 from wetgate.models import cuts
 from wetgate.repair import Array, Patch
@@ -37,7 +38,8 @@ def averaged(scene: Scene, holes: Listed, bright: Array) -> Iterator[tuple[int, 
     if not len(found):
         return
     gains = np.array([each.flicker.gain for each in neighbours], np.float32)
-    lifts, grains = accord.lifts[: len(gains), :, None] + _tints(scene, accord), _grains(scene, holes, accord)
+    rings, moves = sketch.step * accord.rings[..., ::TINT_EVERY].transpose(0, 2, 1), accord.moves[: len(gains), :, None]
+    lifts, grains = accord.lifts[: len(gains), :, None] + tints(scene, rings, moves), _grains(scene, holes, accord)
     dirts = np.where(bright, sketch.white, sketch.black).astype(np.float32)
     for first, stop in pairwise(cuts(np.diff(holes.bounds)[found], BATCH)):
         parts = [slice(bounds[site], bounds[site + 1]) for site in found[first:stop]]
@@ -60,23 +62,6 @@ def averaged(scene: Scene, holes: Listed, bright: Array) -> Iterator[tuple[int, 
                 Patch(rows[start:end], columns[start:end], lent[start:end], opacity[start:end]),
                 unlent[start:end],
             )
-
-
-def _tints(scene: Scene, accord: Accord) -> Array:
-    """(neighbours, holes, channels): the colour that each lacks around each hole, apart from its brightness."""
-    frame, neighbours, count = scene.frame, scene.neighbours[:MOST_NEIGHBOURS], len(accord.rings)
-    if frame.channels == 1:
-        return np.zeros((len(neighbours), count, 1), np.float32)
-    rows, columns = (scene.sketch.step * accord.rings[:, axis, ::TINT_EVERY].ravel() for axis in (0, 1))
-    sites = np.arange(count, dtype=np.int32).repeat(len(rows) // count)
-    lent = [
-        each.flicker.gain * each.picture.frame.values_at(*_moved(sites, rows, columns, moves, *frame.box.shape))
-        for each, moves in zip(neighbours, accord.moves, strict=False)
-    ]
-    gaps = ((frame.values_at(rows, columns) - lent) @ (np.eye(3, dtype=np.float32) - 1 / 3)).transpose(0, 2, 1)
-    ranked = np.sort(np.ascontiguousarray(gaps).reshape(len(lent), 3, count, -1))
-    middle = ranked.shape[-1] // 2
-    return np.ascontiguousarray((ranked[..., middle - 1] + ranked[..., middle]).transpose(0, 2, 1) / 2)
 
 
 def _grains(scene: Scene, holes: Listed, accord: Accord) -> Array:

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from wetgate.fill.holes import Holes
-from wetgate.fill.surround import Surround, likely, showing
+from wetgate.fill.surround import KNOWN, Surround, likely, showing
+from wetgate.fill.tint import tints
 from wetgate.kernels import INLINE, STEADY
 from wetgate.lanes import LANES, alike, load, store
 from wetgate.lattice import SIDE, beside
@@ -14,6 +15,7 @@ from wetgate.repair import Array
 from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene
 
 SEEN, SMOOTH, BORROWED, LIKELY, SHOWING, HINT, PLANES = 0, 3, 6, 18, 19, 20, 21  # where each group starts
+TINT_POINTS = 32  # around each hole, on which colour is matched
 LINEAR, CUBIC = 2, 4  # taps each way. A large scan has no picture detail for the dearer filter to keep.
 
 
@@ -29,7 +31,18 @@ def sources_of(scene: Scene, holes: Holes, surround: Surround) -> Array:
         _interpolate(values.reshape(len(corners), -1), fractions[k], side, taps, moved[k])
     gains = np.array([each.flicker.gain for each in neighbours], np.float32)
     pixels = holes.sites, holes.places, holes.rows, holes.columns, holes.hints
-    return _planes(pixels, windows, corners, lattice.around[0], moved, side, gains, surround)
+    colours = _tints(scene, holes, surround)
+    return _planes(pixels, windows, corners, lattice.around[0], moved, side, gains, colours, surround)
+
+
+def _tints(scene: Scene, holes: Holes, surround: Surround) -> Array:
+    """Matched on cells spread over each hole's surround. A hole with none gets no tint."""
+    step, lattice, known = scene.sketch.step, holes.lattice, np.flatnonzero(surround.planes[:, 0, KNOWN])
+    bounds = np.searchsorted(lattice.sites[known], np.arange(len(holes.bright) + 1))[:, None]
+    counts = bounds[1:] - bounds[:-1]
+    cells = np.append(known, 0)[bounds[:-1] + counts * np.arange(TINT_POINTS) // TINT_POINTS]
+    moves = np.rint(step * surround.motions[: len(scene.neighbours), cells]).astype(np.int32)
+    return tints(scene, step * np.stack([lattice.tops[cells], lattice.lefts[cells]], -1), moves) * (counts > 0)
 
 
 @njit(cache=True)
@@ -87,6 +100,7 @@ def _planes(
     moved: Array,
     side: int,
     gains: Array,
+    colours: Array,
     surround: Surround,
 ) -> Array:
     (sites, places, rows, columns, hints), scales = pixels, surround.scales
@@ -110,8 +124,10 @@ def _planes(
             planes[SMOOTH + colour, j] = plain = (upper + down * (lower - upper) - origin) * unit
             at = np.uint32((row * side + column) * channels + own)
             for k in range(MOST_NEIGHBOURS):
-                lent = (gains[k] * moved[k, window, at] + lifts[place, k] - origin) * unit if k < len(gains) else plain
-                planes[BORROWED + 3 * k + colour, j] = lent
+                planes[BORROWED + 3 * k + colour, j] = plain
+            for k in range(len(gains)):
+                lent = gains[k] * moved[k, window, at] + lifts[place, k] + colours[k, np.uint32(sites[j]), own]
+                planes[BORROWED + 3 * k + colour, j] = (lent - origin) * unit
     for j in range(len(places)):
         near, far = BORROWED, BORROWED + 6
         lumas = _luma(planes, near, j), _luma(planes, near + 3, j), _luma(planes, far, j), _luma(planes, far + 3, j)

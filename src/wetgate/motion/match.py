@@ -28,36 +28,47 @@ def mismatch(
         height, width = max(height, rows[j] - first_row), max(width, columns[j] - first_column)
     top, left = first_row + dy - side // 2 * stride, first_column + dx - side // 2 * stride
     height, width = height // stride + side, width // stride + side
-    window = there
-    if stride > 1 or not (0 <= top <= there.shape[0] - height and 0 <= left <= there.shape[1] - width):
-        window, places = np.empty((height, width), np.float32), np.empty(width, np.uint32)
-        for x in range(width):
-            places[x] = min(max(left + x * stride, 0), there.shape[1] - 1)
-        for y in range(height):
-            row = min(max(top + y * stride, 0), there.shape[0] - 1)
-            for x in range(width):
-                window[y, x] = there[row, places[x]]
-        top = left = 0
+    window = _window(there, top, left, height, width, stride)
     offsets, share = np.empty(len(rows), np.int64), alike_wide(1 / len(rows))
     for j in range(len(rows)):
         v, u = np.uint32(rows[j] - first_row), np.uint32(columns[j] - first_column)
         if stride > 1:
             v, u = np.uint32(v // np.uint32(stride)), np.uint32(u // np.uint32(stride))
-        offsets[j] = v * window.shape[1] + u + left
+        offsets[j] = v * window.shape[1] + u
     for y in range(0, side, 4):
         for x in range(0, side, 2 * LANES):
             a = b = c = d = alike_wide(0)
             for j in range(len(rows)):
                 value, at = alike_wide(expected[j]), offsets[j] + x
-                a += magnitude(load_wide(window, top + y, at) - value)
-                b += magnitude(load_wide(window, top + y + 1, at) - value)
-                c += magnitude(load_wide(window, top + y + 2, at) - value)
-                d += magnitude(load_wide(window, top + y + 3, at) - value)
+                a += magnitude(load_wide(window, y, at) - value)
+                b += magnitude(load_wide(window, y + 1, at) - value)
+                c += magnitude(load_wide(window, y + 2, at) - value)
+                d += magnitude(load_wide(window, y + 3, at) - value)
             store(costs, y, x, a * share)
             store(costs, y + 1, x, b * share)
             store(costs, y + 2, x, c * share)
             store(costs, y + 3, x, d * share)
     return costs
+
+
+@njit(fastmath=STEADY, error_model="numpy")
+def _window(picture: Array, top: int, left: int, height: int, width: int, stride: int) -> Array:
+    """A compact copy, perhaps wider. A 2K sketch's rows are 4096 bytes apart, so they evict each other from a cache."""
+    wide = -(-width // (2 * LANES)) * 2 * LANES
+    window = np.empty((height, wide), np.float32)
+    if stride == 1 and 0 <= left <= picture.shape[1] - wide:
+        for y in range(height):
+            for x in range(0, wide, 2 * LANES):
+                store(window, y, x, load_wide(picture, min(max(top + y, 0), picture.shape[0] - 1), left + x))
+        return window
+    places = np.empty(width, np.uint32)
+    for x in range(width):
+        places[x] = min(max(left + x * stride, 0), picture.shape[1] - 1)
+    for y in range(height):
+        row = np.uint32(min(max(top + y * stride, 0), picture.shape[0] - 1))
+        for x in range(width):
+            window[y, x] = picture[row, places[x]]
+    return window
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY)
