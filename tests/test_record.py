@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from reels import FIRST, contents, dirty_clip, quantised, refusal, wetgate_says, write_dpx_reel
 
 import wetgate
+from wetgate.features import Features
 from wetgate.media import pages
 from wetgate.options import settings_from
 from wetgate.record.folder import Record
@@ -42,6 +43,19 @@ def test_a_repair_comes_back_from_a_shard_bit_for_bit(tmp_path, kind, channels, 
 
     assert list(map(plain, shard.repairs(7))) == list(map(plain, repairs))
     assert (shard.entries(), shard.context()) == ([entry], b"context")
+
+
+def test_a_shard_that_cannot_be_written_is_an_error_of_the_disk(tmp_path):
+    with pytest.raises(OSError, match="could not be written"):
+        write_shard(tmp_path / "gone" / "shard", b"context", [], [])
+
+
+def test_features_read_as_a_mapping_and_refuse_bytes_that_do_not_fit():
+    features = Features.of({"area": 9, "peak": 0.5}).after({"motion": 2, "area": 1})
+    assert list(features.items()) == [("motion", 2), ("area", 9), ("peak", 0.5)]
+    assert features.get("other") is None
+    with pytest.raises(ValueError, match="do not fit"):
+        Features(features.names, features.packed[:-4])
 
 
 def test_samples_are_still_packed_and_read_as_format_1_has_them():

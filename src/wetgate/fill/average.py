@@ -12,8 +12,9 @@ import numpy as np
 from numba import njit
 
 from wetgate.fill.accord import Accord, accord_of
-from wetgate.fill.grain import grain_of, strengths_in
-from wetgate.fill.holes import Listed
+from wetgate.fill.grain import grain_of
+from wetgate.fill.holes import Listed, middles
+from wetgate.fill.swatches import Swatches
 from wetgate.fill.tint import tints
 from wetgate.kernels import STEADY
 from wetgate.models import cuts
@@ -25,8 +26,6 @@ KEPT = 0.9  # of the picture itself, where it agrees with the neighbours
 CLEAR, HIDDEN = 0.3, 1.2  # slacks from them, between which less and less of it is kept
 ADDED = 0.85  # of the grain that a mean lacks: the steps between one set of lenders and the next add the rest
 LEAST_ROOM = 0.08  # of the contrast: between the picture and the dirt's own tone, when opacity is worked out
-SWATCH = 14  # pixels: the side of the square in which a hole's grain is measured
-BUSY = 1.3  # times the usual grain, beyond which a swatch is taken to hold picture
 TINT_EVERY = 3  # of a ring's points, one in this many is used to match colour
 _SHARES = np.array([1 / max(bits.bit_count(), 1) for bits in range(1 << MOST_NEIGHBOURS)], np.float32)
 
@@ -66,16 +65,14 @@ def averaged(scene: Scene, holes: Listed, bright: Array) -> Iterator[tuple[int, 
 
 def _grains(scene: Scene, holes: Listed, accord: Accord) -> Array:
     """(holes, 3): of a swatch at the middle of each, in one of its lenders."""
-    middles, grains = (holes.bounds[:-1] + holes.bounds[1:]) // 2, np.zeros((len(accord.found), 3), np.float32)
-    lenders, corners = (
-        np.where(accord.lenders[middles], accord.lenders[middles], accord.found),
-        np.column_stack([holes.rows[middles], holes.columns[middles]]),
-    )
+    at, count = middles(holes.bounds), len(accord.found)
+    lenders = np.where(accord.lenders[at], accord.lenders[at], accord.found)
+    places = np.column_stack([holes.rows[at], holes.columns[at]])
+    tones, grains = np.zeros(count, np.float32), np.zeros((count, 3), np.float32)
     for k, neighbour in enumerate(scene.neighbours[:MOST_NEIGHBOURS]):
         sites = np.flatnonzero(lenders % (2 << k) == 1 << k)  # of which it is the nearest
-        tops, lefts = np.ascontiguousarray((corners[sites] + accord.moves[k, sites] - SWATCH // 2).T)
-        grains[sites] = strengths_in(neighbour.picture.frame.values_in(tops, lefts, SWATCH))
-    return np.minimum(grains, BUSY * np.median(grains[accord.found], 0))
+        tones[sites], grains[sites] = Swatches.at(neighbour.picture.frame, places[sites] + accord.moves[k, sites])
+    return Swatches.over(scene.picture).limit(tones, grains)
 
 
 @njit(cache=True, nogil=True)

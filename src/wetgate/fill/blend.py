@@ -13,9 +13,11 @@ import numpy as np
 from numba import njit
 
 from wetgate.fill.grain import grain_of
-from wetgate.fill.holes import Hole, Holes, batches
+from wetgate.fill.holes import Hole, Holes, batches, middles
 from wetgate.fill.sources import sources_of
 from wetgate.fill.surround import surround_of
+from wetgate.fill.swatches import Swatches
+from wetgate.frame import brightness
 from wetgate.kernels import STEADY
 from wetgate.models import batch_size, shipped
 from wetgate.repair import Array, Patch
@@ -31,15 +33,19 @@ def blend(scene: Scene, given: Sequence[Hole], free: Array | None = None) -> lis
     """
     order = sorted(range(len(given)), key=lambda at: given[at].box.left)  # so that a batch meets few scratches
     each = batches([given[at] for at in order], scene.sketch, batch_size(BATCH), free)
-    patches = dict(zip(order, (patch for holes in each for patch in _blended(scene, holes)), strict=True))
+    usual = Swatches.over(scene.picture) if scene.sketch.step > 1 else None  # or the sketch tells grain from texture
+    patches = dict(zip(order, (patch for holes in each for patch in _blended(scene, holes, usual)), strict=True))
     return [patches[at] for at in range(len(given))]
 
 
-def _blended(scene: Scene, holes: Holes) -> list[Patch]:
+def _blended(scene: Scene, holes: Holes, usual: Swatches | None) -> list[Patch]:
     surround = surround_of(scene, holes)
     sources = sources_of(scene, holes, surround)
     said = shipped("dirt-fill")(surround.planes, sources, holes.places, *holes.lattice.tables)
-    values = grain_of(surround.grains, holes.sites, holes.rows, holes.columns, scene.frame.number, scene.frame.channels)
+    grains = surround.grains
+    if usual is not None:
+        grains = usual.limit(brightness(surround.smooth[holes.places[middles(holes.bounds)]]), grains)
+    values = grain_of(grains, holes.sites, holes.rows, holes.columns, scene.frame.number, scene.frame.channels)
     _add_tones(said, surround.scales, holes.sites, values)
     parts = holes.rows, holes.columns, values, said[3]
     return [Patch(*(each[start:stop] for each in parts)) for start, stop in pairwise(holes.bounds.tolist())]

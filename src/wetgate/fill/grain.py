@@ -72,15 +72,6 @@ def _sheets() -> tuple[Array, Array]:
 
 
 @njit(cache=True, nogil=True, fastmath=STEADY)
-def strengths_in(squares: Array) -> Array:
-    """(n, 3): `strengths_of` each of (n, side, side, channels)."""
-    strengths, known = np.empty((len(squares), 3), np.float32), np.ones(squares.shape[1:3], np.bool_)
-    for i in range(len(squares)):
-        strengths[i] = strengths_of(squares[i], known)
-    return strengths
-
-
-@njit(cache=True, nogil=True, fastmath=STEADY)
 def strengths_of(values: Array, known: Array) -> tuple[float, float, float]:
     """Typical mixed second differences: of brightness one and two pixels apart, and of colour. Edges hardly count."""
     height, width, channels = values.shape

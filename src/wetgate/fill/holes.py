@@ -59,6 +59,11 @@ def listed(holes: Sequence[Hole], sketch: Sketch, free: Array | None = None) -> 
     return Listed(bounds, sites, rows, columns, small_rows, small_columns, free)
 
 
+def middles(bounds: Array) -> Array:
+    """The number of a pixel half way through each hole."""
+    return (bounds[:-1] + bounds[1:]) // 2
+
+
 def batches(holes: Sequence[Hole], sketch: Sketch, most: int, free: Array | None = None) -> Iterator[Holes]:
     """In order, each of about `most` pixels or fewer."""
     bounds, sites, rows, columns, small_rows, small_columns, free = listed(holes, sketch, free)

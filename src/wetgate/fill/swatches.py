@@ -1,0 +1,49 @@
+"""Small squares of a large frame, in which its grain is measured. They tell a surround's grain from its texture."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from wetgate.fill.grain import strengths_of
+from wetgate.frame import Frame
+from wetgate.kernels import STEADY
+from wetgate.repair import Array
+from wetgate.timeline.scene import Picture
+
+SIDE = 14  # pixels
+ACROSS = 7  # swatches, each way over a picture
+ALIKE = 7  # swatches: those nearest to a tone, which give its usual grain
+BUSY = 1.4  # times the usual grain, beyond which fine detail is picture, such as grass
+
+
+class Swatches(NamedTuple):
+    tones: Array  # (n,): mean values
+    grains: Array  # (n, 3), as `grain.strengths_of` gives them
+
+    @classmethod
+    def at(cls, frame: Frame, middles: Array) -> Swatches:
+        """Around (n, 2) pixels."""
+        tops, lefts = np.array((middles - SIDE // 2).T, np.int32, order="C")
+        return cls(*_measured(frame.values_in(tops, lefts, SIDE)))
+
+    @classmethod
+    def over(cls, picture: Picture) -> Swatches:
+        shares = (np.indices((ACROSS, ACROSS)).reshape(2, -1).T + 0.5) / ACROSS
+        return cls.at(picture.frame, shares * picture.area.shape + picture.area[:2])
+
+    def limit(self, tones: Array, grains: Array) -> Array:
+        """(n, 3) grains, each no stronger than is likely at its tone. Shadows may have far less than a face."""
+        alike = np.abs(tones[:, None] - self.tones).argsort(kind="stable")[:, :ALIKE]
+        return np.minimum(grains, BUSY * np.sort(self.grains[alike], 1)[:, ALIKE // 2])
+
+
+@njit(cache=True, nogil=True, fastmath=STEADY)
+def _measured(squares: Array) -> tuple[Array, Array]:
+    tones, grains = np.empty(len(squares), np.float32), np.empty((len(squares), 3), np.float32)
+    known = np.ones(squares.shape[1:3], np.bool_)
+    for i in range(len(squares)):
+        tones[i], grains[i] = squares[i].mean(), strengths_of(squares[i], known)
+    return tones, grains
