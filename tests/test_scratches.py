@@ -9,6 +9,7 @@ from wetgate.frame import ArrayFrame
 from wetgate.lab.film import shifted
 from wetgate.scratches.inverse import remove
 from wetgate.scratches.line import Line, same_scratch
+from wetgate.scratches.pairing import gap_between, outline_of
 from wetgate.timeline.pictures import pictures
 from wetgate.timeline.scene import Scene
 
@@ -183,3 +184,9 @@ def test_lines_that_cross_are_paired_by_their_length_and_width():
     long, short = given(100), given(102, range(80, 160), width=5)
     moved = [given(102), given(100, range(80, 160), width=5)]
     assert same_scratch([long, short], moved, 720) == {0: 0, 1: 1}
+
+
+def test_lines_that_share_one_row_are_compared_on_it_and_on_nothing_beyond_their_outlines():
+    upper = np.append(outline_of(0, np.full(33, 10.0), 2, False), np.nan)[:-1]
+    lower = outline_of(32, np.full(33, 12.0), 2, False)
+    assert gap_between(upper, lower) == pytest.approx((2, 2, 1 / 65))

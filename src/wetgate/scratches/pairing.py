@@ -38,7 +38,7 @@ def gap_between(one: Array, other: Array) -> tuple[float, float, float]:
 @njit(inline="always")
 def _column(outline: Array, row: float) -> float:
     along = STEPS * (row - outline[TOP]) / max(outline[LAST] - outline[TOP], 1)
-    i = int(along)
+    i = min(int(along), STEPS - 1)
     return float(outline[COLUMNS + i] + (along - i) * (outline[COLUMNS + i + 1] - outline[COLUMNS + i]))
 
 
