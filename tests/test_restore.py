@@ -23,6 +23,7 @@ from reels import (
 import wetgate
 from wetgate.cli import kernel_cache
 from wetgate.methods import METHODS
+from wetgate.motion.match import least
 from wetgate.record.folder import Record
 
 
@@ -198,6 +199,19 @@ def test_the_command_loads_cached_kernels_without_the_compiler_and_writes_the_sa
         imported = {line.split()[-1] for line in run.stderr.splitlines()}
         assert "numba.np.arrayobj" in imported
         assert not {"scipy.linalg", "numba.cpython.listobj"} & imported
+
+
+def test_the_command_can_compile_a_new_caller_of_a_kernel_that_it_loaded():
+    script = """
+import numba, numpy as np
+from wetgate.cli.kernel_cache import load_without_compiler
+load_without_compiler()
+from wetgate.motion.match import least
+costs = np.float32([[3, 2], [5, 4]])
+print(least(costs), numba.njit(lambda costs: 3 * least(costs))(costs), len(least.stats.cache_hits))
+"""
+    least(np.ones((2, 2), np.float32))
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2.0", "6.0", "1"]
 
 
 def test_the_process_ends_with_its_commands_status(tmp_path, reel):
