@@ -1,15 +1,20 @@
-"""Tunes the memory allocator, for a process that does nothing but wetgate's work."""
+"""Tunes how memory is taken back."""
 
 from __future__ import annotations
 
 import ctypes
 import platform
 
+YOUNG_OBJECTS = 100_000  # between collections of garbage. A filthy frame makes thousands, and no cycles.
+
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 def keep_freed_memory() -> None:
-    """glibc would hand each frame-sized buffer back to the system, and fault the next one in page by page."""
+    """For a process that does nothing but wetgate's work, since it cannot be undone.
+
+    glibc would hand each frame-sized buffer back to the system, and fault the next one in page by page.
+    """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_MMAP_THRESHOLD, 32 << 20)

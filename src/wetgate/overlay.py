@@ -34,7 +34,8 @@ class Overlay(NamedTuple):
         """Over (n, h, w, channels) samples of n rectangles, which may be overwritten. The frame's edge is repeated."""
         samples = np.ascontiguousarray(samples)
         tops, lefts = (np.ascontiguousarray(each, np.int32).ravel() for each in (tops, lefts))
-        _lay(*self, tops, lefts, _bits(samples))
+        lay = _lay_pixels if samples.shape[1:3] == (1, 1) else _lay
+        lay(*self, tops, lefts, _bits(samples))
         return samples
 
 
@@ -63,9 +64,7 @@ def _lay(
     blocks: Array, pages: Array, words: Array, height: int, width: int, tops: Array, lefts: Array, samples: Array
 ) -> None:
     count, tall, wide, _ = samples.shape
-    for i in range(count if tall == wide == 1 else 0):  # twice as quick as in the general way
-        _put(blocks, pages, words, _held(tops[i], height), _held(lefts[i], width), samples[i, 0, 0])
-    for i in range(0 if tall == wide == 1 else count):
+    for i in range(count):
         touched = False
         for v in range(_held(tops[i], height) >> BITS, (_held(tops[i] + tall - 1, height) >> BITS) + 1):
             for u in range(_held(lefts[i], width) >> BITS, (_held(lefts[i] + wide - 1, width) >> BITS) + 1):
@@ -73,6 +72,22 @@ def _lay(
         for y in range(tall if touched else 0):
             for x in range(wide):
                 _put(blocks, pages, words, _held(tops[i] + y, height), _held(lefts[i] + x, width), samples[i, y, x])
+
+
+@njit(cache=True, nogil=True)
+def _lay_pixels(
+    blocks: Array, pages: Array, words: Array, height: int, width: int, rows: Array, columns: Array, samples: Array
+) -> None:
+    """Most pixels are in no block that has a page. Those are weeded out first, with no branch to guess wrongly."""
+    near, count = np.empty(len(rows), np.uint32), np.uint64(0)
+    for i in range(len(rows)):
+        near[i] = (_held(rows[i], height) >> BITS) * blocks.shape[1] + (_held(columns[i], width) >> BITS)
+    numbers = blocks.reshape(-1)
+    for i in range(len(rows)):
+        block, near[count] = near[i], i
+        count += np.uint64(numbers[block] > 0)
+    for i in near[:count]:
+        _put(blocks, pages, words, _held(rows[i], height), _held(columns[i], width), samples[i, 0, 0])
 
 
 @njit(**INLINE)

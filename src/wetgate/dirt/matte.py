@@ -14,12 +14,14 @@ from wetgate.kernels import STEADY
 from wetgate.lattice import Lattice
 from wetgate.models import Network, batch_size, cuts
 from wetgate.motion.warp import read_flow, read_grid, read_square
+from wetgate.prefetch import prefetch
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene, Views
 
 DIFFERENCES, PLANES = 6, 10  # the first planes are differences of tone
 MARGIN = 3  # cells around a blob
 AROUND = 200  # pixels that those come to, roughly
+AHEAD = 12  # cells, whose pixels are asked for in good time
 BATCH = 12_000  # pixels for each call of the network
 
 
@@ -65,7 +67,10 @@ def _planes(
     given, shape, nearest = np.zeros((len(sites), 4, PLANES), np.float32), luma.shape, views.flows[0]
     for cell in range(len(sites)):
         end, unit = (white, -1 / contrast) if sites[cell] else (black, 1 / contrast)
-        top, left = tops[cell], lefts[cell]
+        top, left, later = tops[cell], lefts[cell], min(cell + AHEAD, len(sites) - 1)
+        for y in range(tops[later], tops[later] + 2):
+            for picture in (luma, spikes, first, second):
+                prefetch(picture, y, lefts[later])
         around, (dy, dx) = read_grid(stamp, top + 0.5, left + 0.5, shape), read_flow(nearest, top, left, shape)
         for q in range(4):
             y, x = min(max(top + q // 2, 0), shape[0] - 1), min(max(left + q % 2, 0), shape[1] - 1)
@@ -78,6 +83,9 @@ def _planes(
         for cell in range(len(sites)):
             top, left, unit = tops[cell], lefts[cell], (-1 if sites[cell] else 1) / contrast
             dy, dx = read_flow(flow, top + 0.5, left + 0.5, shape)
+            later = min(cell + AHEAD, len(sites) - 1)
+            for y in range(tops[later] + int(dy), tops[later] + int(dy) + 3):
+                prefetch(there, y, lefts[later] + int(dx))
             light = read_grid(lift, top + 0.5, left + 0.5, shape)
             for q, behind in enumerate(read_square(there, top + dy, left + dx)):
                 given[cell, q, k] = unit * (given[cell, q, k] - gain * behind - light)

@@ -22,6 +22,7 @@ from wetgate.record.packing import pack, unpack
 from wetgate.repair import Box, Kind, Repair, State
 from wetgate.settings import Span
 
+_HASTE = "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
 _SCHEMA = """
 CREATE TABLE shard (context BLOB NOT NULL);
 CREATE TABLE frames (
@@ -87,7 +88,7 @@ def write_shard(path: Path, context: bytes, entries: Sequence[Entry], rows: Sequ
 def _created(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?nolock=1", uri=True)) as database:
-            database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; {_SCHEMA}")
+            database.executescript(f"{_HASTE} BEGIN; {_SCHEMA}")
             yield database
             database.commit()
     except sqlite3.OperationalError as error:
