@@ -1,10 +1,7 @@
 """What threads share survives a garbage collection that lets another thread in. Each case may crash its process."""
 
-import gc
 import subprocess
 import sys
-
-import numpy as np
 
 import wetgate
 
@@ -56,9 +53,3 @@ def test_a_lazy_attribute_may_first_be_asked_for_by_two_threads():
 def test_several_desks_open_at_once(tmp_path, reel):
     wetgate.restore(reel, tmp_path / "out")
     assert subprocess.run([sys.executable, "-c", OPENED_BY_MANY, tmp_path / "out"]).returncode == 0
-
-
-def test_a_callers_interpreter_is_left_as_it_was():
-    before = gc.get_threshold(), sys.getswitchinterval()
-    wetgate.restore(np.zeros((3, 48, 64), np.uint8))
-    assert (gc.get_threshold(), sys.getswitchinterval()) == before

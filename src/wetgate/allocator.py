@@ -1,20 +1,15 @@
-"""Tunes how memory is taken back."""
+"""Tunes the memory allocator, for a process that does nothing but wetgate's work."""
 
 from __future__ import annotations
 
 import ctypes
 import platform
 
-YOUNG_OBJECTS = 100_000  # between collections of garbage. A filthy frame makes thousands, and no cycles.
-
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 def keep_freed_memory() -> None:
-    """For a process that does nothing but wetgate's work, since it cannot be undone.
-
-    glibc would hand each frame-sized buffer back to the system, and fault the next one in page by page.
-    """
+    """glibc would hand each frame-sized buffer back to the system, and fault the next one in page by page."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_MMAP_THRESHOLD, 32 << 20)

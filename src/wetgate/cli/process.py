@@ -9,7 +9,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wetgate.allocator import YOUNG_OBJECTS, keep_freed_memory
+from wetgate.allocator import keep_freed_memory
+
+YOUNG_OBJECTS = 100_000  # between collections
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,6 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from wetgate import models
-from wetgate.allocator import YOUNG_OBJECTS
 from wetgate.errors import BadInput
 from wetgate.pipeline.crew import Crew
 
@@ -35,8 +33,6 @@ class _Limits:
                 self._limits.enter_context(threadpool_limits(1))
                 self._limits.callback(sys.setswitchinterval, sys.getswitchinterval())
                 sys.setswitchinterval(TURN)
-                self._limits.callback(gc.set_threshold, *gc.get_threshold())
-                gc.set_threshold(YOUNG_OBJECTS)
             self._crews += 1
 
     def __exit__(self, *raised: object) -> None:
