@@ -214,6 +214,23 @@ print(least(costs), numba.njit(lambda costs: 3 * least(costs))(costs), len(least
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2.0", "6.0", "1"]
 
 
+@pytest.mark.skipif(numba.version_info.short != kernel_cache.TESTED, reason="the leak is known in this Numba")
+def test_the_command_frees_the_compilers_pass_managers():
+    script = """
+import gc, numba
+from llvmlite.binding.newpassmanagers import NewPassManager
+from wetgate.cli.process import load_libraries
+freed, free = set(), NewPassManager._dispose
+NewPassManager._dispose = lambda manager: (freed.add(type(manager).__name__), free(manager))
+load_libraries()
+print(numba.njit(lambda x: x + 1)(1))
+gc.collect()
+print(*sorted(freed))
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert said.split() == ["2", "FunctionPassManager", "ModulePassManager"]
+
+
 def test_the_process_ends_with_its_commands_status(tmp_path, reel):
     run = subprocess.run([sys.executable, "-m", "wetgate", "undo", reel, tmp_path], capture_output=True, text=True)
     assert run.returncode == 2

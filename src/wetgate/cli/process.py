@@ -39,8 +39,10 @@ def load_libraries() -> None:
     """Those that any work on frames needs, in less time than importing them as they come."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or it starts threads that the crew would never let it use
     gc.disable()  # importing makes many objects, and no garbage
+    from wetgate.cli.compiler import free_pass_managers
     from wetgate.cli.kernel_cache import load_without_compiler
 
+    free_pass_managers()
     load_without_compiler()
     import wetgate.api  # noqa: F401
 
