@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import INLINE
 from wetgate.prefetch import prefetch
 from wetgate.repair import Array
 
@@ -27,7 +28,7 @@ def _unpack(line: Array, swap: bool, spare: int, pixels: Array) -> None:
         pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = word >> 20 & 1023, word >> 10 & 1023, word & 1023
 
 
-@njit(forceinline=True, _nrt=False)  # type: ignore[call-overload]
+@njit(**INLINE)
 def _look_ahead(words: Array, rows: Array, columns: Array, n: int) -> None:
     if n % 4 == 0 and n + AHEAD < len(rows):
         prefetch(words, rows[np.uint64(n + AHEAD)], columns[np.uint64(n + AHEAD)])
