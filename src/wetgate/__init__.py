@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from wetgate.api import Restored, Summary, Undone, restore, restore_frames, undo
     from wetgate.review.tasks import apply, report, teach
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["BadInput", "Restored", "Summary", "Undone", "apply", "report", "restore", "restore_frames", "teach", "undo"]
 _AFTER_REVIEW = ("apply", "report", "teach")
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import INLINE
+from wetgate.kernels import INLINE, kernel
 from wetgate.repair import Array
 
 SIDE = 2  # pixels of a cell
@@ -45,7 +45,7 @@ class Lattice(NamedTuple):
         return *self.around, *self.children, *self.parents
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _lattice(sites: Array, rows: Array, columns: Array, margin: int) -> Lattice:
     fine, sites, ys, xs = _cells(sites, rows, columns, margin)
     middle, owners, vs, us = _cells(sites, ys, xs, 0)
@@ -105,7 +105,7 @@ def _cells(sites: Array, rows: Array, columns: Array, margin: int) -> tuple[Arra
     return keys, owners, ys, xs
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _numbers(keys: Array, sites: Array, rows: Array, columns: Array) -> Array:
     """4 * the place of each pixel's cell, + 2 for an odd row, + 1 for an odd column. Each is sought from the last."""
     numbers, at = np.empty(len(sites), np.int32), 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.repair import Array
 
 
@@ -27,7 +28,7 @@ def _fold(sums: Array, run: int, scale: np.float32, means: Array) -> None:
         means[x] = total * scale
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _block_means(lines: Array, step: int, run: int, scale: np.float32, means: Array) -> None:
     sums = np.empty(means.shape[1] * run, np.float32)
     for y in range(len(means)):
@@ -49,7 +50,7 @@ def _block_means(lines: Array, step: int, run: int, scale: np.float32, means: Ar
             _fold(sums, run, scale, means[y])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def add_changes(luma: Array, step: int, rows: Array, columns: Array, old: Array, new: Array) -> None:
     """Brings block means up to date, after some pixels have changed their (n, channels) values."""
     share = np.float32(1 / (step * step * old.shape[1]))

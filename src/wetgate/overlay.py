@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import INLINE
+from wetgate.kernels import INLINE, kernel
 from wetgate.repair import Array, Repair
 
 BITS = 3  # of a row or a column within a block
@@ -43,7 +43,7 @@ def _bits(samples: Array) -> Array:
     return samples.view(f"u{samples.itemsize}")
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _indexed(rows: Array, columns: Array, height: int, width: int) -> tuple[Array, Array]:
     blocks, count = np.zeros((height + _LOW >> BITS, width + _LOW >> BITS), np.uint32), 0
     for j in range(len(rows)):
@@ -59,7 +59,7 @@ def _indexed(rows: Array, columns: Array, height: int, width: int) -> tuple[Arra
     return blocks, pages
 
 
-@njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
+@kernel(nogil=True, _nrt=False)
 def _lay(
     blocks: Array, pages: Array, words: Array, height: int, width: int, tops: Array, lefts: Array, samples: Array
 ) -> None:
@@ -74,7 +74,7 @@ def _lay(
                 _put(blocks, pages, words, _held(tops[i] + y, height), _held(lefts[i] + x, width), samples[i, y, x])
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _lay_pixels(
     blocks: Array, pages: Array, words: Array, height: int, width: int, rows: Array, columns: Array, samples: Array
 ) -> None:

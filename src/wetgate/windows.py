@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.repair import Array
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def pixels_of(tops: Array, lefts: Array, side: int, height: int, width: int) -> tuple[Array, Array]:
     """The rows and columns of some squares, in turn. Those beyond the frame are moved onto its edge."""
     rows, columns, j = np.empty(len(tops) * side**2, np.int32), np.empty(len(tops) * side**2, np.int32), np.uint64(0)

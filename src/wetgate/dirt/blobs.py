@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 
 
@@ -50,7 +49,7 @@ def blobs_of(signed: Array, seed: float, edge: float) -> Blobs:
     return Blobs(*_flood(signed, seed, edge))
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array, Array, Array, Array]:
     """On a bordered map of 2 for seeds and 1 for edges, with their signs, which is cleared as it is taken."""
     (height, width), high, low = signed.shape, np.float32(seed), np.float32(edge)
@@ -87,7 +86,7 @@ def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array
     return rows[:filled], columns[:filled], starts[:count], starts[1 : count + 1], signs[:count], masses[:count]
 
 
-@njit(cache=True)
+@kernel()
 def _cores(
     rows: Array, columns: Array, start: Array, stop: Array, sign: Array, signed: Array
 ) -> tuple[Array, Array, Array]:
@@ -104,7 +103,7 @@ def _cores(
     return kept_rows, kept_columns, bounds
 
 
-@njit(cache=True)
+@kernel()
 def _corners(rows: Array, columns: Array, start: Array, stop: Array) -> Array:
     corners = np.empty((len(start), 4), np.int32)
     for i in range(len(start)):

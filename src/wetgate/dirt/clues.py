@@ -7,12 +7,11 @@ dark, which makes a negative and a print look alike. Lengths are in pixels of th
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.screen import Screening
 from wetgate.dirt.shapes import axes, parallels
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.motion.match import NEAR, least, mismatch
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene, Views
@@ -48,7 +47,7 @@ def clues(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
     return np.column_stack([measured, parallel, share, np.tile(shared, (len(measured), 1))]).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def sample(ys: Array, xs: Array, shape: tuple[int, int], reach: int) -> tuple[Array, Array, int]:
     """Up to SAMPLES pixels of a blob, then pixels about `reach` outside it; and how many are of the first sort."""
     top, left = ys.min() - reach, xs.min() - reach
@@ -69,7 +68,7 @@ def sample(ys: Array, xs: Array, shape: tuple[int, int], reach: int) -> tuple[Ar
     return rows[: inner + SAMPLES], columns[: inner + SAMPLES], inner
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _tones(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array, second: Array) -> tuple[float, ...]:
     """Over some points: mean and spread here and behind; errors against each neighbour, between them; spikes."""
     here = here2 = behind = behind2 = error1 = error2 = apart = spiky = 0.0
@@ -98,7 +97,7 @@ def _tones(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array
     )
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _measure(
     rows: Array,
     columns: Array,

@@ -7,9 +7,9 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 
 from wetgate.dirt.blobs import Blobs
+from wetgate.kernels import kernel
 from wetgate.repair import OUTWARDS, Array, Box
 
 
@@ -29,7 +29,7 @@ def _brush(step: int) -> Array:
     return cv2.dilate(np.pad(np.ones((step, step), np.uint8), step), disc) > 0
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _stamped(
     rows: Array, columns: Array, start: Array, stop: Array, boxes: Array, bounds: Array, brush: Array
 ) -> Array:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.screen import Screening
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.lattice import Lattice
 from wetgate.models import Network, batch_size, cuts
 from wetgate.motion.warp import read_flow, read_grid, read_square
@@ -53,7 +52,7 @@ def planes(scene: Scene, screening: Screening, blobs: Blobs, chances: Array) -> 
     return lattice, given
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _planes(
     sites: Array,
     tops: Array,
@@ -92,7 +91,7 @@ def _planes(
     return given
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _paint(sites: Array, tops: Array, lefts: Array, chances: Array, covered: Array) -> None:
     for cell in range(len(sites)):
         for q in range(4):

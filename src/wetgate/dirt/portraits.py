@@ -7,7 +7,7 @@ from numba import njit
 
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.screen import Screening
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.motion.refine import motion_around
 from wetgate.motion.warp import read_grid
 from wetgate.repair import Array
@@ -31,7 +31,7 @@ def portraits(scene: Scene, screening: Screening, outlines: Blobs, covered: Arra
     return _portraits(outlines.corners(), outlines.sign, pictures, screening.unmoved, *tones)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _portraits(
     boxes: Array, signs: Array, pictures: tuple[Array, ...], views: Views, black: float, white: float, contrast: float
 ) -> Array:

@@ -9,11 +9,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from wetgate.dirt.blobs import Blobs, blobs_of
 from wetgate.dirt.shapes import tally
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene, Views
 
@@ -54,7 +53,7 @@ def _deviation(differences: Array) -> float:
     return 1.48 * float(live[len(live) // 2]) if len(live) > len(sizes) / 4 else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _spikes(first: Array, second: Array, stride: int) -> tuple[Array, Array]:
     """Of two changes, each smoothed over 3 x 3 and negated: whichever is nearer zero, or zero where their signs
     differ. Also every `stride`th of each."""

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.dirt.blobs import Blobs
-from wetgate.kernels import INLINE, STEADY
+from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.repair import Array
 
 STREAK = 2.5  # length over breadth from which a blob has a direction
@@ -23,7 +23,7 @@ def parallels(counts: Array, blobs: Blobs) -> tuple[Array, Array]:
     return _parallels(counts, *blobs[:5])
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def axes(ys: Array, xs: Array) -> tuple[float, float, float]:
     """Length, breadth and angle of the bar that has these pixels' moments."""
     y = x = yy = xx = xy = 0.0
@@ -43,7 +43,7 @@ def _direction(ys: Array, xs: Array) -> int:
     return int((angle / np.pi + 1) * DIRECTIONS) % DIRECTIONS if length > STREAK * breadth and length > 5 else -1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _tally(rows: Array, columns: Array, start: Array, stop: Array, sign: Array) -> Array:
     counts = np.zeros((2, DIRECTIONS), np.int64)
     for i in range(len(start)):
@@ -52,7 +52,7 @@ def _tally(rows: Array, columns: Array, start: Array, stop: Array, sign: Array) 
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _parallels(
     counts: Array, rows: Array, columns: Array, start: Array, stop: Array, sign: Array
 ) -> tuple[Array, Array]:

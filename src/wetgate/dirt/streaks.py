@@ -9,7 +9,7 @@ from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.clues import sample
 from wetgate.dirt.screen import Screening
 from wetgate.dirt.shapes import axes
-from wetgate.kernels import INLINE, STEADY
+from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.repair import Array
 
 STREAK_CLUES = ("streak_twin_least", "streak_twin_most", "streak_twin_balance")
@@ -25,7 +25,7 @@ def streaks(luma: Array, screening: Screening, blobs: Blobs) -> Array:
     return _search(*blobs[:4], luma, screening.unmoved.lumas)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _search(rows: Array, columns: Array, start: Array, stop: Array, luma: Array, others: tuple[Array, ...]) -> Array:
     out, (height, width) = np.full((len(start), len(STREAK_CLUES)), UNLIKE, np.float32), luma.shape
     best, distance = np.empty(2), np.empty(2)

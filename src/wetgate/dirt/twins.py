@@ -9,12 +9,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.clues import SAMPLES, sample
 from wetgate.dirt.screen import Screening
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.motion.match import least, mismatch
 from wetgate.motion.refine import motion_around
 from wetgate.motion.warp import read_grid
@@ -40,7 +39,7 @@ def twins(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _search(
     rows: Array,
     columns: Array,
@@ -82,7 +81,7 @@ def _search(
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _flight(costs: Array, ratio: int) -> tuple[float, float, float, float, float]:
     """The _SOUGHT clues, from the cost of every shift in two neighbours; the second is `ratio` times as far in time."""
     side, first, second = costs.shape[1], 1.0 * float(least(costs[0])), 1.0 * float(least(costs[1]))

@@ -13,7 +13,7 @@ from numba import njit
 
 from wetgate.fill.holes import Listed
 from wetgate.fill.membrane import membrane
-from wetgate.kernels import INLINE, STEADY
+from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.motion.refine import POINTS, shifts_at
 from wetgate.motion.warp import read_grid
 from wetgate.repair import Array
@@ -58,7 +58,7 @@ def accord_of(scene: Scene, holes: Listed) -> Accord:
     return made
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _canvass(holes: Listed, luma: Array, views: Views, count: int, step: int, slack: Single, made: Accord) -> None:
     for i in range(len(holes.bounds) - 1):
         first, stop = holes.bounds[i], holes.bounds[i + 1]

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from wetgate.fill.accord import Accord, accord_of
 from wetgate.fill.grain import grain_of
 from wetgate.fill.holes import Listed, middles
 from wetgate.fill.swatches import Swatches
 from wetgate.fill.tint import tints
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.models import cuts
 from wetgate.repair import Array, Patch
 from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene
@@ -75,7 +74,7 @@ def _grains(scene: Scene, holes: Listed, accord: Accord) -> Array:
     return Swatches.over(scene.picture).limit(tones, grains)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _moved(sites: Array, rows: Array, columns: Array, moves: Array, height: int, width: int) -> tuple[Array, Array]:
     """Those beyond the frame are put on its edge."""
     ys, xs = np.empty_like(rows), np.empty_like(columns)
@@ -85,7 +84,7 @@ def _moved(sites: Array, rows: Array, columns: Array, moves: Array, height: int,
     return ys, xs
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _add(values: Array, gain: float, lifts: Array, sites: Array, lenders: Array, k: int, lent: Array) -> None:
     for j in range(len(sites)):
         lends = np.float32(lenders[j] >> k & 1)
@@ -94,7 +93,7 @@ def _add(values: Array, gain: float, lifts: Array, sites: Array, lenders: Array,
                 lent[j, c] += lends * (gain * values[j, c] + lifts[np.uint32(sites[j]), c])
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _finish(
     seen: Array, grain: Array, lenders: Array, strays: Array, sites: Array, dirts: Array, room: float, lent: Array
 ) -> Array:

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from wetgate.fill.grain import grain_of
 from wetgate.fill.holes import Hole, Holes, batches, middles
@@ -18,7 +17,7 @@ from wetgate.fill.sources import sources_of
 from wetgate.fill.surround import surround_of
 from wetgate.fill.swatches import Swatches
 from wetgate.frame import brightness
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.models import batch_size, shipped
 from wetgate.repair import Array, Patch
 from wetgate.timeline.scene import Scene
@@ -51,7 +50,7 @@ def _blended(scene: Scene, holes: Holes, usual: Swatches | None) -> list[Patch]:
     return [Patch(*(each[start:stop] for each in parts)) for start, stop in pairwise(holes.bounds.tolist())]
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _add_tones(said: Array, scales: Array, sites: Array, grain: Array) -> None:
     """Turns `grain` into the fill: what the network said, as values, with as much of the grain as that lacks."""
     for j in range(len(sites)):

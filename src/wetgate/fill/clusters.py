@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.repair import Array
 
 SAMPLES = 100  # the paper's M_u
@@ -48,7 +48,7 @@ def _circle(radius: int) -> tuple[Array, Array]:
     return np.ascontiguousarray(shifts[order]), lengths[order]
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _gather(
     picture: Array,
     hole: Array,
@@ -94,7 +94,7 @@ def _gather(
                 shares[n, j] = (stops[j] - starts[j]) / count
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _describe(samples: Array, mean: Array, covariance: Array, axis: Array) -> float:
     """Fills in the other arguments, and returns the variance along the principal axis."""
     share = 1 / max(len(samples), 1)

@@ -6,9 +6,8 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 
 SIZES = (0.3, 0.45, 0.6, 0.8, 1.0, 1.3)  # pixels: deviations of the blur that makes grain from white noise
@@ -37,7 +36,7 @@ def grain_of(strengths: Array, sites: Array, rows: Array, columns: Array, seed: 
     )
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _sprinkled(
     sheets: Array, sizes: Array, strengths: Array, sites: Array, rows: Array, columns: Array, channels: int
 ) -> Array:
@@ -71,7 +70,7 @@ def _sheets() -> tuple[Array, Array]:
     return np.stack(sheets), np.array(coarseness)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def strengths_of(values: Array, known: Array) -> tuple[float, float, float]:
     """Typical mixed second differences: of brightness one and two pixels apart, and of colour. Edges hardly count."""
     height, width, channels = values.shape

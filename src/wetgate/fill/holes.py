@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.lattice import Lattice
 from wetgate.models import cuts
 from wetgate.repair import Array, Box
@@ -81,7 +81,7 @@ def batches(holes: Sequence[Hole], sketch: Sketch, most: int, free: Array | None
         )
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _listed(boxes: Array, mattes: Array, step: int, free: Array) -> tuple[Array, Array]:
     """The bounds; and each pixel's site, row and column, then its row and column in the sketch. Clears `free` there."""
     bounds, pixels = np.zeros(len(boxes) + 1, np.int64), np.empty((5, np.count_nonzero(mattes)), np.int32)

@@ -16,10 +16,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from wetgate.fill.clusters import SEARCH, Gaussians
 from wetgate.frame import Frame
+from wetgate.kernels import kernel
 from wetgate.lazy import Lazy, once
 from wetgate.repair import Array, Box, Patch
 
@@ -107,7 +107,7 @@ def candidates(site: Site, prior: Gaussians, *, opaque: bool = False) -> Layers:
     return found._replace(cost=found.cost + rarity)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _solve(
     g: Array, f: Array, means: Array, covariances: Array, noise: float, opacity: Array, picture: Array, cost: Array
 ) -> None:
@@ -136,7 +136,7 @@ def _solve(
                 a, last = _opacity(g[n], f, i), cost[n, k]
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _opacity(g: Array, f: Array, i: Array) -> float:
     """Eq. 6, kept between 0 and 1."""
     along, length = 0.0, 1e-9

@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import INLINE, STEADY
+from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.lanes import LANES, alike, load, store
 from wetgate.repair import Array
 
 MOST_LEVELS = 24
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def membrane(values: Array, weights: Array) -> Array:
     """float32 (h, w, up to LANES) with its gaps filled. A pixel of weight 1 keeps its value; one of 0 is unknown."""
     height, width, channels = values.shape

@@ -20,8 +20,8 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.repair import Array
 
 DEPTH = 2  # columns of context on each side
@@ -130,7 +130,7 @@ def _predict(source: Array, hole: Array, steps: Array, left: int, width: int, gr
     return np.where((odds[0] >= odds[1])[:, None], *predictions)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _regress(past: Array, known: Array, asked: Array, prior: Array, strength: float) -> tuple[Array, Array]:
     """Recursive least squares. `past` is (t, beta + v, channels): Z, then Y. `asked` is (t, beta, channels).
 
@@ -177,7 +177,7 @@ def _regress(past: Array, known: Array, asked: Array, prior: Array, strength: fl
     return predicted, log_probability
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _centre(data: Array, t: int, c: int, z: Array) -> float:
     mean = 0.0
     for i in range(len(z)):

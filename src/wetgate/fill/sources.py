@@ -8,7 +8,7 @@ from numba import njit
 from wetgate.fill.holes import Holes
 from wetgate.fill.surround import KNOWN, Surround, likely, showing
 from wetgate.fill.tint import tints
-from wetgate.kernels import INLINE, STEADY
+from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.lanes import LANES, alike, load, store
 from wetgate.lattice import SIDE, beside
 from wetgate.repair import Array
@@ -45,7 +45,7 @@ def _tints(scene: Scene, holes: Holes, surround: Surround) -> Array:
     return tints(scene, step * np.stack([lattice.tops[cells], lattice.lefts[cells]], -1), moves) * (counts > 0)
 
 
-@njit(cache=True)
+@kernel()
 def _windows(places: Array, tops: Array, lefts: Array, motions: Array, step: int, taps: int) -> tuple[Array, ...]:
     """Each cell that holds a hole's pixels gets a window. Gives each cell's window; and each window's corner in
     the frame, its corner in each neighbour (neighbours, 2, windows), and the fractions that this leaves over."""
@@ -65,7 +65,7 @@ def _windows(places: Array, tops: Array, lefts: Array, motions: Array, step: int
     return used, corners, starts, fractions
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _interpolate(values: Array, fractions: Array, side: int, taps: int, out: Array) -> None:
     """Moves squares, each laid flat, by a fraction of a pixel. The last `taps` - 1 rows and columns are spoilt."""
     channels, length = values.shape[1] // side**2, values.shape[1]
@@ -91,7 +91,7 @@ def _filter(lines: Array, line: int, weights: Array, stride: int, length: int, o
         store(out, row, at, total)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _planes(
     pixels: tuple[Array, ...],
     windows: Array,

@@ -13,7 +13,7 @@ from numba import njit
 from wetgate.fill.grain import strengths_of
 from wetgate.fill.holes import Holes
 from wetgate.fill.membrane import membrane
-from wetgate.kernels import INLINE, STEADY
+from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.lattice import SIDE
 from wetgate.motion.refine import anchors, between_anchors, shifts_at
 from wetgate.motion.warp import read_flow, read_grid, read_square
@@ -59,7 +59,7 @@ def surround_of(scene: Scene, holes: Holes) -> Surround:
     return made
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _survey(
     bounds: Array,
     tops: Array,

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from wetgate.fill.grain import strengths_of
 from wetgate.frame import Frame
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.timeline.scene import Picture
 
@@ -40,7 +39,7 @@ class Swatches(NamedTuple):
         return np.minimum(grains, BUSY * np.sort(self.grains[alike], 1)[:, ALIKE // 2])
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _measured(squares: Array) -> tuple[Array, Array]:
     tones, grains = np.empty(len(squares), np.float32), np.empty((len(squares), 3), np.float32)
     known = np.ones(squares.shape[1:3], np.bool_)

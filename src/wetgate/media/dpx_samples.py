@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.repair import Array
 
 Numbers = tuple[int, ...]
@@ -63,7 +64,7 @@ def _write(data: Array, packing: Numbers, at: int, shift: int, sample: np.int64)
         data[place] = data[place] & ~changed | shifted >> 8 * byte & changed
 
 
-@njit(cache=True)
+@kernel()
 def all_inside(rows: Array, columns: Array, height: int, width: int) -> bool:
     """No other kernel checks its bounds."""
     outside = 0
@@ -72,7 +73,7 @@ def all_inside(rows: Array, columns: Array, height: int, width: int) -> bool:
     return outside >= 0
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def unpack_pixels(data: Array, picture: Picture, rows: Array, columns: Array, out: Array) -> None:
     for n in range(len(out)):
         for channel in range(out.shape[1]):
@@ -80,7 +81,7 @@ def unpack_pixels(data: Array, picture: Picture, rows: Array, columns: Array, ou
             out[n, channel] = _read(data, picture[0], at, shift)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def unpack_runs(data: Array, packing: Numbers, top: int, first: int, out: Array) -> None:
     """Fills each row of `out` with successive samples of a row of the file, from its sample `first`."""
     bits, word, per_word, shift, shift_step, big_endian = packing[4:]
@@ -115,7 +116,7 @@ def unpack_runs(data: Array, packing: Numbers, top: int, first: int, out: Array)
                     line[x] = pair >> (bit & 31) & mask
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def patch_pixels(data: Array, picture: Picture, rows: Array, columns: Array, samples: Array) -> None:
     for n in range(len(samples)):
         for channel in range(samples.shape[1]):

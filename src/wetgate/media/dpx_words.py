@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import INLINE
+from wetgate.kernels import INLINE, kernel
 from wetgate.prefetch import prefetch
 from wetgate.repair import Array
 
@@ -34,7 +34,7 @@ def _look_ahead(words: Array, rows: Array, columns: Array, n: int) -> None:
         prefetch(words, rows[np.uint64(n + AHEAD)], columns[np.uint64(n + AHEAD)])
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def unpack_boxes(words: Array, swap: bool, spare: int, corners: Array, out: Array) -> None:
     """`corners` is (2, n) tops and lefts, and `out` (n, h, w, 3). Beyond the frame its edge is repeated."""
     (height, width), (tall, wide) = words.shape, out.shape[1:3]
@@ -55,7 +55,7 @@ def unpack_boxes(words: Array, swap: bool, spare: int, corners: Array, out: Arra
     _unpack(gathered, swap, spare, out.reshape(-1))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def unpack_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Array, out: Array) -> None:
     line = np.empty(len(out), np.uint32)
     for n in range(len(out)):
@@ -64,7 +64,7 @@ def unpack_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Ar
     _unpack(line, swap, spare, out.reshape(-1))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def patch_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Array, samples: Array) -> None:
     """The unused bits stay as they are."""
     mask = np.uint32((2**30 - 1) << spare)
@@ -76,7 +76,7 @@ def patch_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Arr
         words[place] = words[place] & ~mask | (_swapped(word) if swap else word)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def block_means(words: Array, swap: bool, spare: int, step: int, luma: Array) -> None:
     sums = np.empty(luma.shape[1] * step, np.int32)
     scale = np.float32(1 / (1023 * step * step * 3))

@@ -50,6 +50,7 @@ class Prepared(NamedTuple):
 
 class Output(ABC):
     left_out: Sequence[str] = ()  # parts of the source that this kind of file cannot hold
+    damage: Sequence[str] = ()  # parts of the source, other than frames, that were found to be lost or damaged
 
     @abstractmethod
     def prepare(self, frame: StoredFrame | Unreadable, name: str, edits: Sequence[Edit]) -> Prepared:

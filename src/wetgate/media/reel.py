@@ -6,7 +6,10 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
 from itertools import groupby, pairwise
+from math import gcd
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,10 +95,20 @@ class Unreadable:
     remains: StoredFrame | None = None  # or what a decoder made of it
 
 
-class Reel(ABC):
+class Playback(NamedTuple):
+    """How a sequence's headers say that it is to be shown. None is whatever they leave unsaid."""
+
+    rate: Fraction | None = None  # frames a second
+    timecode: str | None = None  # HH:MM:SS:FF, with a semicolon before FF for drop-frame counting
+    aspect: Fraction | None = None  # a pixel's width over its height
+
+
+class Reel(ABC, Lazy):
     path: Path
     numbers: Sequence[int]  # rising
     ignored: Sequence[str] = ()  # what lies beside its frames, and will not be in the output
+    notes: Sequence[str] = ()  # sentences for the summary, on what was changed in reading it
+    damage: Sequence[str] = ()  # what it has lost that is no one frame, such as an end of unknown length
 
     @abstractmethod
     def name(self, number: int) -> str:
@@ -112,6 +125,15 @@ class Reel(ABC):
     @abstractmethod
     def read(self, numbers: Sequence[int], each: Mapper = map) -> Iterator[StoredFrame | Unreadable]:
         """One for each of some rising numbers. `each` is `map`, or an ordered parallel stand-in for it."""
+
+    def playback(self, number: int) -> Playback:
+        """By the header of this frame's file."""
+        return Playback()
+
+    @once
+    def step(self) -> int:
+        """From one frame's number to the next, where there is no gap. Some scanners count in twos, or in tens."""
+        return reduce(gcd, (after - before for before, after in pairwise(self.numbers)), 0) or 1
 
     def within(self, span: Span | None) -> Sequence[int]:
         if span is None:

@@ -14,8 +14,16 @@ from wetgate.media.reel import Reel, Shape, StoredFrame, Unreadable
 
 
 class FileReel(Reel):
-    def __init__(self, folder: Path, names: Names, ignored: Sequence[str] = (), *, as_planes: bool = False) -> None:
-        self._as_planes = as_planes
+    def __init__(
+        self,
+        folder: Path,
+        names: Names,
+        ignored: Sequence[str] = (),
+        *,
+        as_planes: bool = False,
+        format_1: bool = False,
+    ) -> None:
+        self._as_planes, self._format_1 = as_planes, format_1
         self.path, self.numbers, self.ignored, self._names = folder, sorted(names), ignored, names
 
     def name(self, number: int) -> str:
@@ -44,7 +52,7 @@ class FileReel(Reel):
         return each(self._frame, numbers)
 
     def _frame(self, number: int) -> StoredFrame | Unreadable:
-        frame = read_file(self.file(number), number)
+        frame = read_file(self.file(number), number, format_1=self._format_1)
         if isinstance(frame, Unreadable) or not self._as_planes:
             return frame
         from wetgate.media.planes import PlanarFrame
@@ -52,7 +60,7 @@ class FileReel(Reel):
         return PlanarFrame.of(frame)
 
 
-def read_file(path: Path, number: int) -> StoredFrame | Unreadable:
+def read_file(path: Path, number: int, *, format_1: bool = False) -> StoredFrame | Unreadable:
     """Damaged contents make a frame unreadable. A failing disk or share is a fault, and is raised."""
     try:
         return _format(path).read(path, number)

@@ -10,23 +10,26 @@ from wetgate.media.reel import Reel
 from wetgate.media.sequence import FileReel
 
 
-def open_reel(path: Path, *, threads: int = 1, for_video: bool = False, progressive: bool = False) -> Reel:
+def open_reel(
+    path: Path, *, threads: int = 1, for_video: bool = False, progressive: bool = False, format_1: bool = False
+) -> Reel:
     """A folder of frames, a pattern, a still or a video.
 
     Frames are read as what they will be written as, so that the record describes the output: planes if `for_video`,
     otherwise files. `progressive` takes the user's word that a video has whole frames, and does not examine it.
+    `format_1` gives the numbers and samples that a record of that format was made from.
     """
     try:
         if path.is_dir():
-            return FileReel(path, *naming.in_folder(path), as_planes=for_video)
+            return FileReel(path, *naming.in_folder(path), as_planes=for_video, format_1=format_1)
         if not path.exists() and naming.PLACEHOLDER.search(path.name):
-            return FileReel(path.parent, naming.matching(path), as_planes=for_video)
+            return FileReel(path.parent, naming.matching(path), as_planes=for_video, format_1=format_1)
         if not path.is_file():
             raise BadInput(f"{path} is not a file or a folder" if path.exists() else f"{path} does not exist")
     except OSError as error:
         raise BadInput(f"{error.filename}: {error.strerror}") from error
     if naming.is_still(path):
-        return FileReel(path.parent, {naming.number_of(path): path.name}, as_planes=for_video)
+        return FileReel(path.parent, {naming.number_of(path): path.name}, as_planes=for_video, format_1=format_1)
     from wetgate.media.video import VideoReel
 
-    return VideoReel(path, threads=threads, as_stills=not for_video, progressive=progressive)
+    return VideoReel(path, threads=threads, as_stills=not for_video, progressive=progressive, format_1=format_1)

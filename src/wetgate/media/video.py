@@ -38,8 +38,17 @@ _WAYS_OUT = {
 
 
 class VideoReel(Reel):
-    def __init__(self, path: Path, *, threads: int = 1, as_stills: bool = False, progressive: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        threads: int = 1,
+        as_stills: bool = False,
+        progressive: bool = False,
+        format_1: bool = False,
+    ) -> None:
         self.path, self._threads, self._as_stills, self._progressive = path, threads, as_stills, progressive
+        self._format_1 = format_1
         self._damaged: set[int | None] = set()  # the times of packets found to be
         with self.opened() as (container, stream):
             context = stream.codec_context

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.motion.flow import Flow
 from wetgate.repair import Array, Box
 
@@ -35,7 +34,7 @@ def matched(here: Array, there: Array, hole: Array, clean: int) -> Array:
     return moved
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _match(
     here: Array, there: Array, hole: Array, counts: Array, tops: Array, lefts: Array, clean: int, moved: Array
 ) -> None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.lanes import LANES, alike_wide, load_wide, magnitude, store
 from wetgate.repair import Array
 
 NEAR = LANES  # shifts each way in the smallest search
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def mismatch(
     there: Array, rows: Array, columns: Array, expected: Array, dy: int, dx: int, stride: int, costs: Array
 ) -> Array:
@@ -71,7 +71,7 @@ def _window(picture: Array, top: int, left: int, height: int, width: int, stride
     return window
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def least(costs: Array) -> np.float32:
     """Of a contiguous float32 array with no negative value. As integers, its values sort alike and vectorise."""
     bits, lowest = costs.reshape(-1).view(np.int32), np.int32(0x7F000000)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.motion.match import NEAR, mismatch
 from wetgate.motion.warp import read_flow, read_grid
 from wetgate.repair import Array
@@ -20,7 +19,7 @@ STIFFNESS = 0.02  # extra cost of each pixel's departure from the coarse flow, a
 _CIRCLE = tuple((np.sin(turn), np.cos(turn)) for turn in np.arange(8) * np.pi / 4)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def anchors(hole: Array, surround: Array, top: int, left: int) -> tuple[Array, Array]:
     """Points (n, 2) spread over a bool hole, and for each some rows and columns (n, 2, POINTS) of its surround.
     Those are in the picture, where both arrays start at `top` and `left`."""
@@ -55,7 +54,7 @@ def anchors(hole: Array, surround: Array, top: int, left: int) -> tuple[Array, A
     return places, points
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, points: Array) -> Array:
     """(n, 2) of (dy, dx) for each anchor's points, between two sketches, near a coarse flow and given the flicker."""
     count, shape = len(points), here.shape
@@ -85,14 +84,14 @@ def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, 
     return shifts
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _mix(costs: Array, others: Array, share: float) -> None:
     for y in range(len(costs)):
         for x in range(len(costs)):
             costs[y, x] += np.float32(share) * (others[y, x] - costs[y, x])
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _best(costs: Array) -> tuple[float, float, float]:
     """The least cost, and its dx and dy from the middle, to a fraction of a pixel."""
     best, v, u = 1e9, NEAR, NEAR
@@ -105,7 +104,7 @@ def _best(costs: Array) -> tuple[float, float, float]:
     return best, across, v - NEAR + _vertex(costs[v - 1, u], costs[v, u], costs[v + 1, u])
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def between_anchors(places: Array, shifts: Array, rows: Array, columns: Array, motion: Array) -> None:
     """Fills `motion` (n, 2) at n points with the anchors' shifts, each ruling near its place."""
     for j in range(len(rows)):
@@ -116,14 +115,14 @@ def between_anchors(places: Array, shifts: Array, rows: Array, columns: Array, m
         motion[j, 0], motion[j, 1] = down / total, across / total
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _vertex(before: float, middle: float, after: float) -> float:
     """Of the parabola through three squared costs, as a shift from the middle one."""
     bend = before**2 - 2 * middle**2 + after**2
     return min(max((before**2 - after**2) / (2 * bend), -0.5), 0.5) if bend > 0 else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def motion_around(flow: Array, y: float, x: float, away: float, shape: tuple[int, int]) -> tuple[int, int]:
     """(dy, dx) in whole pixels: a trimmed mean of the flow on a circle, since dirt or a ball bends the flow within."""
     down = across = 0.0

@@ -13,9 +13,8 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 
 LEVELS = 5  # with the picture itself
@@ -50,7 +49,7 @@ def motion_in_regions(
     return motions
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _refine(
     here: Array,
     there: Array,
@@ -104,7 +103,7 @@ def _refine(
                 motion[y, x, 1] = v + limit * (along * ey + aside * ex)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, inline="always")
+@kernel(nogil=True, fastmath=STEADY, inline="always")
 def _total(line: Array, middle: int, half: int) -> tuple[float, float, float, float, float]:
     a = b = c = d = e = 0.0
     for at in range(max(middle - half, 0), min(middle + half + 1, len(line))):

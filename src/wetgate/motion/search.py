@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import INLINE, STEADY
+from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.lanes import LANES, alike, load, total
 from wetgate.repair import Array
 
@@ -25,7 +25,7 @@ STIFFNESS = 6.0  # worth of each neighbour's vector, against a block's slopes ov
 TEAR = 0.7  # pixels: the difference between neighbours from which they stop pulling at each other
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def searched(here: Array, there: Array, coarser: Array) -> Array:
     """(rows, columns, 2) of (dx, dy) in pixels, one for each cell of `here`, starting from those at half the size.
 

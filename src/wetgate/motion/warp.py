@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import INLINE, STEADY
+from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.lanes import LANES, alike, load, store
 from wetgate.repair import Array
 
@@ -72,7 +72,7 @@ def _along(grid: Array, lefts: Array, width: int) -> Array:
     return lines
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def changes(here: Array, there: Array, flow: Array, gain: float, lift: Array, boxes: Array) -> Array:
     """`gain * there + lift` read along `flow`, less `here`. `flow` and `lift` are coarse grids; edges are repeated.
 

@@ -46,7 +46,9 @@ class Footage(Lazy):
     def reel(self) -> Reel:
         with self._lock:
             try:
-                self._reel = self._reel or open_reel(self.source, for_video=self.job.form.is_video, progressive=True)
+                self._reel = self._reel or open_reel(
+                    self.source, for_video=self.job.form.is_video, progressive=True, format_1=self.job.format_1
+                )
             except BadInput as error:
                 raise BadInput(f"the source is needed: {error}; if it has moved, add --source") from error
             return self._reel
@@ -85,7 +87,10 @@ class Footage(Lazy):
         if self._folder is None:
             return map(self._checked, self.reel.read([self._present(number) for number in numbers]))
         names = {number: self.entry(number).name for number in numbers}
-        return map(self._checked, FileReel(self._folder, names, as_planes=self.job.form.is_video).read(numbers))
+        return map(
+            self._checked,
+            FileReel(self._folder, names, as_planes=self.job.form.is_video, format_1=self.job.format_1).read(numbers),
+        )
 
     @once
     def _folder(self) -> Path | None:

@@ -83,12 +83,12 @@ def _files(work: _Work, staging: Path) -> Generator[Outcome]:
         path = job.form.place(work.record.out, entry.name)
         if entry.written is None or not path.exists():
             return entry, entry.problem or "it is missing from the output"
-        frame = read_file(path, entry.number)
+        frame = read_file(path, entry.number, format_1=job.format_1)
         if entry.source is None or not isinstance(frame, StoredFrame) or str(frame.shape) != job.picture:
             exact = output.prepare(Unreadable(entry.number, EDITED, path), entry.name, []).checksum == entry.written
         else:
             rebuilt = output.prepare(frame, entry.name, undoing(shard.repairs(entry.number)))
-            exact = rebuilt.checksum == entry.source or _checksum_as_read(staging / entry.name) == entry.source
+            exact = rebuilt.checksum == entry.source or _checksum_as_read(staging / entry.name, job) == entry.source
         output.publish([entry.name])
         if file_checksum(path) != entry.written:
             return entry, EDITED
@@ -97,9 +97,9 @@ def _files(work: _Work, staging: Path) -> Generator[Outcome]:
     yield from replace(work.crew, size=2 * work.crew.size).map(rebuild, work.frames)  # each waits long for the disk
 
 
-def _checksum_as_read(path: Path) -> bytes | None:
+def _checksum_as_read(path: Path, job: Job) -> bytes | None:
     """For a format whose checksum is of its samples, and not of its file."""
-    frame = read_file(path, 0)
+    frame = read_file(path, 0, format_1=job.format_1)
     return frame.checksum if isinstance(frame, StoredFrame) else None
 
 
@@ -109,7 +109,7 @@ def _video(work: _Work, staging: Path) -> Generator[Outcome]:
     from wetgate.media.video_output import VideoOutput
 
     out, picture, frames, threads = work.record.out, work.job.picture, work.frames, work.crew.size
-    reel = VideoReel(out, threads=threads, progressive=True)
+    reel = VideoReel(out, threads=threads, progressive=True, format_1=work.job.format_1)
     shape = reel.survey(reel.numbers)
     if len(reel.numbers) != len(frames) or str(shape) != picture:
         raise BadInput(f"{out} was edited after wetgate wrote it: it is not {len(frames)} frames of {picture}")

@@ -17,7 +17,7 @@ from wetgate.methods import METHODS
 from wetgate.repair import Box
 from wetgate.settings import ALPHA, KeepOut, Override, Settings, Span, Tuning
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,22 @@ class Job:
     settings: Settings
     version: str
     models: str  # SHA-256 over the trained files that come with the package
+    format: int = FORMAT
+
+    @property
+    def format_1(self) -> bool:
+        """Whether its files are to be read as they were for that format, which saw some of them otherwise."""
+        return self.format == 1
 
     def as_json(self) -> str:
-        return json.dumps({"format": FORMAT, **self._plain()}, indent=1)
+        return json.dumps({"format": self.format, **self._plain()}, indent=1)
 
     @classmethod
     def from_json(cls, plain: dict[str, Any]) -> Job:
         form, settings = Form(plain["form"]), _settings(plain["settings"])
-        return cls(plain["source"], plain["picture"], form, settings, plain["version"], plain["models"])
+        return cls(
+            plain["source"], plain["picture"], form, settings, plain["version"], plain["models"], plain["format"]
+        )
 
     def differences(self, other: Job) -> list[str]:
         """The names of whatever would make the other's frames differ from this one's."""

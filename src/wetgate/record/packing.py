@@ -11,6 +11,7 @@ import numpy as np
 import zstandard
 from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.repair import Array, Box, Repair
 
 Corners = tuple[int, ...]  # a `Box` as a plain tuple, which Numba takes in far more quickly
@@ -58,7 +59,7 @@ def _words(samples: Array) -> Array:
     return np.ascontiguousarray(samples if samples.dtype.kind == "u" else samples.view(f"u{samples.itemsize}"))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _encode(rows: Array, columns: Array, matte: Array, old: Array, new: Array, box: Corners, raw: Array) -> None:
     (count, channels), (top, left, _, right) = old.shape, box
     width = right - left
@@ -102,7 +103,7 @@ def _split(words: Array, planes: Array) -> None:
             plane[n] = words[n] >> 8 * byte
 
 
-@njit(cache=True)
+@kernel()
 def _decode(raw: Array, box: Corners, rows: Array, columns: Array, old: Array, new: Array) -> None:
     (count, channels), (top, left, _, right) = old.shape, box
     width = right - left

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.scratches.slip import MEASURES, slips
 from wetgate.scratches.strips import CELL, STRIPS, Strips
@@ -38,7 +38,7 @@ def bands(strips: Strips, tracks: Array, runs: Array) -> Array:
     return _bands(pictures, bool(strips.colours), len(strips.aligned), tracks, runs, *neighbours)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _bands(
     pictures: tuple[Array, ...],
     coloured: bool,

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.scratches.hough import (
     COLUMN,
@@ -47,7 +46,7 @@ def candidates(strips: Strips, height: int) -> tuple[Array, Array]:
     return _chosen(maps, peaks[np.argsort(-peaks[:, SCORE], kind="stable")[: 40 * MOST]])
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _score(ridges: Array, sign: float, claimed: Array, track: Array, first: int, stop: int) -> tuple[float, int, int]:
     """Of the best run among these strips of a track, where each must pay its way; and that run's first and last.
 
@@ -68,7 +67,7 @@ def _score(ridges: Array, sign: float, claimed: Array, track: Array, first: int,
     return (best + 0.5 * best_count) / np.sqrt(max(best_count, SHORTEST)), best_start, best_last
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _chosen(maps: Array, peaks: Array) -> tuple[Array, Array]:
     """Fits a parabola to each peak in turn, and drops those that only borrow from a stronger line."""
     claimed: Array = np.zeros(maps.shape[1:], np.bool_)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.scratches.strips import STRIPS
 
@@ -20,7 +19,7 @@ PEAK = SCORE, SIGN, FIRST, LENGTH, COLUMN, SHIFT, SOURCE = tuple(range(7))
 f32 = np.float32
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def mark_ridges(strips: Array, blurs: int, reach: int, ridges: Array) -> None:
     """Into int16 `ridges`: how far each column stands above or below both sides, against the activity around it."""
     width, rim = strips.shape[1], ACTIVITY_SPAN // 2
@@ -56,7 +55,7 @@ def mark_ridges(strips: Array, blurs: int, reach: int, ridges: Array) -> None:
             out[x] = np.int16(min(max(ridge, f32(-UNIT * CEILING)), f32(UNIT * CEILING)))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def peaks_in(maps: Array, steepest: float) -> Array:
     """A row of PEAK for each straight line that stands out in any of the (maps, STRIPS, width) ridges: its column
     at its first strip, and its shift over its length. `steepest` is in columns for each strip.

@@ -9,11 +9,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
 from wetgate.fill.grain import grain_like
 from wetgate.fill.membrane import membrane
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array, Patch
 from wetgate.scratches.layer import fit
 from wetgate.scratches.line import Line
@@ -57,7 +56,7 @@ def _lengthened(line: Line, rows: int, height: int) -> Line:
     return replace(line, top=line.top - above, centres=np.concatenate([ends[0], centres, ends[1]], dtype=np.float32))
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _inverted(
     values: Array, opacity: Array, colour: Array, top: int, lefts: Array, width: int, unseen: float
 ) -> tuple[Array, Array, Array, Array]:

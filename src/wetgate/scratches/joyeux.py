@@ -18,8 +18,8 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.repair import Array, Patch
 from wetgate.scratches.line import Line
 from wetgate.scratches.ribbon import CORE, Ribbon, half_width
@@ -70,7 +70,7 @@ def map_profiles(offsets: Array, first: Array, penalty: float) -> Array:
     return _recurse(np.ascontiguousarray(offsets), first.astype(float), MEMORY, penalty * (1 - MEMORY))
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _recurse(z: Array, first: Array, memory: float, bound: float) -> Array:
     """Minimises |b - blend|² / 2 + bound * |b''| for each row, by coordinate ascent on its dual."""
     rows, width, channels = z.shape

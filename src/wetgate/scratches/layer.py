@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.scratches.misfit import LOCAL, equations
 from wetgate.scratches.profile import SHAPE_DOUBT, SHAPES, entry, tabulated
@@ -36,7 +36,7 @@ SHARED = COLOUR + 3
 SOURCES = np.array([0, 0, 0, *[1] * BENDS, *range(2, LOCAL)])  # the local value that two knots, then each shared, move
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def fit(
     values: Array,
     crests: Array,
@@ -124,7 +124,7 @@ def fit(
     return opacity, rgb
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _grouped(crests: Array, said: Array, tall: int, wide: int) -> tuple[Array, Array, Array]:
     """For each group, in cells: the crest's place and its variance; and the mean of what was said of the strength."""
     places = np.empty(-(-len(crests) // tall), np.float32)
@@ -138,7 +138,7 @@ def _grouped(crests: Array, said: Array, tall: int, wide: int) -> tuple[Array, A
     return places, blurs, shares
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _spread(groups: int, knots: int) -> tuple[Array, Array]:
     """For each group: the knot before it, and how much that knot, the next and each shared unknown move its values."""
     below, spread = np.empty(groups, np.int64), np.ones((groups, 2 + SHARED))
@@ -160,7 +160,7 @@ def _shift(spread: Array, shared: Array) -> float:
     return shift
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _gathered(normal: Array, shares: Array, below: Array, spread: Array, knots: int) -> tuple[Array, Array]:
     """The groups' equations as one lower triangle over all the unknowns, and its gradient."""
     system, gradient = np.zeros((knots + SHARED, knots + SHARED)), np.zeros(knots + SHARED)
@@ -176,7 +176,7 @@ def _gathered(normal: Array, shares: Array, below: Array, spread: Array, knots: 
     return system, gradient
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _step(system: Array, gradient: Array, guess: Array, prior: Array, usual: Array, doubts: Array) -> Array:
     """Adds the priors and solves, in place. The elimination skips zeros, which most of the knots' entries are."""
     count, knots = len(guess), prior.shape[1]
@@ -204,7 +204,7 @@ def _step(system: Array, gradient: Array, guess: Array, prior: Array, usual: Arr
     return gradient
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _ends(
     normal: Array, strengths: Array, full: Array, level: float, first: int, stop: int, edges: tuple[bool, bool]
 ) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.scratches.profile import BASIS, SHAPES, STEPS, entry
 
@@ -23,7 +23,7 @@ SHEER = 0.6  # opacity up to which the picture is recovered in full
 f32 = np.float32
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def equations(
     sections: Array,
     crests: Array,
@@ -82,7 +82,7 @@ def equations(
     return normal
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _terms(
     columns: int, crests: Array, blurs: Array, strengths: Array, sigma: float, table: Array
 ) -> tuple[Array, Array]:
@@ -112,7 +112,7 @@ def _terms(
     return opacity, terms
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _variances(slopes: Array, calm: np.float32) -> Array:
     """From the squares of those NEAR above and below and BESIDE them, the square of what is LASTING down the rows,
     and the typical size of both ACROSS the section."""
@@ -133,7 +133,7 @@ def _variances(slopes: Array, calm: np.float32) -> Array:
     return variances
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _smoothed(plane: Array, reach: int) -> Array:
     """Down the groups, by three taps whose spacing doubles up to `reach`."""
     groups, gap = plane.shape[1], 1

@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
+from wetgate.kernels import kernel
 from wetgate.repair import Array
 
 TOP, LAST, BRIGHT, WIDTH, COLUMNS = range(5)
@@ -21,7 +22,7 @@ def outline_of(top: int, centres: Array, width: float, bright: bool) -> Array:
     return np.concatenate([(top, top + len(centres) - 1, bright, np.log(max(width, 1e-3))), centres[picks]])
 
 
-@njit(cache=True)
+@kernel()
 def gap_between(one: Array, other: Array) -> tuple[float, float, float]:
     """The mean size of the gap, its mean to the right, and the share of their rows that both cover."""
     top, last = max(one[TOP], other[TOP]), min(one[LAST], other[LAST])
@@ -42,7 +43,7 @@ def _column(outline: Array, row: float) -> float:
     return float(outline[COLUMNS + i] + (along - i) * (outline[COLUMNS + i + 1] - outline[COLUMNS + i]))
 
 
-@njit(cache=True)
+@kernel()
 def paired(lines: Array, others: Array, limit: float) -> Array:
     """For each outline, which of the others is the same scratch, or -1. Length and width tell crossing ones apart."""
     costs, partners = np.full((len(lines), len(others)), np.inf), np.full(len(lines), -1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 
 WIDTH_TO_SIGMA = 1 / 2.355
@@ -19,7 +19,7 @@ SHAPES = len(BASIS) - 1
 SHAPE_DOUBT = np.array([0.08, 0.06, 0.025, 0.02])  # the usual amount of each
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def tabulated(shapes: Array) -> Array:
     table: Array = BASIS[0].copy()
     for k in range(SHAPES):

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from numba import njit
 
 from wetgate.frame import Frame
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.lazy import Lazy, once
 from wetgate.repair import Array, Box, Patch
 from wetgate.scratches.line import Line
@@ -78,7 +77,7 @@ def _pixels(line: Line, half: int) -> tuple[Array, Array]:
     return np.broadcast_to(np.arange(line.top, line.bottom, dtype=np.int32)[:, None], columns.shape), columns
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _straighten(source: Array, lefts: Array, out: Array) -> None:
     height, count, channels = out.shape
     width, flat, flat_out = source.shape[1], source.reshape(height, -1), out.reshape(height, -1)

@@ -7,9 +7,8 @@ vectorised. A picture's colour is much smoother than its brightness, so the thre
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 
 TO_RGB = np.array([[1, -0.5, 1], [1, 1, 0], [1, -0.5, -1]])
@@ -20,7 +19,7 @@ MIDDLING = 1.5  # times as much of the line's height must a grey layer explain a
 MOST_GREY = 0.6  # opacity of a grey layer
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def sections_of(values: Array, rows: int, columns: int) -> Array:
     """Of (h, w, channels) values, as means over cells of this many rows and columns."""
     height, width, channels = values.shape
@@ -46,7 +45,7 @@ def sections_of(values: Array, rows: int, columns: int) -> Array:
     return sections
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def first_guess(
     sections: Array, crests: Array, first: int, stop: int, sigma: float, black: float, white: float
 ) -> tuple[float, Array]:

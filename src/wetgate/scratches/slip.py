@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.scratches.strips import STRIPS
 
@@ -30,7 +30,7 @@ def _evidence(here: Array, there: Array, s: int, x: int) -> tuple[np.float32, np
     return change, bend, f32(1) / (f32(CALM**2) + f32(0.25) * change * change + f32(0.5) * bend * bend)
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def slips(here: Array, there: Array, tracks: Array, runs: Array) -> Array:
     """(lines, MEASURES) against an aligned neighbour: the line's shift in columns, that less its surround's, and the
     deviation of its change that no shift explains, as a shift."""

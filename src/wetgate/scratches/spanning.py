@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.scratches.strips import STRIPS
 
@@ -22,7 +22,7 @@ ALONE = 4.0, 2.0  # such lines on the picture
 BESIDE = 5  # columns
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def spanning(luma: Array, tracks: Array, runs: Array, height: int) -> Array:
     """The log odds that each of the `candidates` wins by this, in the strips of a sketch of this height."""
     won, sheer, count = np.empty(len(tracks), np.float32), np.empty(len(tracks)), 0.0

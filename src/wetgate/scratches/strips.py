@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array, Box
 from wetgate.timeline.scene import Scene
 
@@ -52,7 +51,7 @@ def _colours(scene: Scene) -> list[Array]:
     return list(_differences(frame.decode(np.concatenate(rows)), sketch.step, 1 / sketch.contrast))
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _differences(values: Array, step: int, gain: float) -> Array:
     colours, share = np.empty((2, STRIPS, values.shape[1] // step), np.float32), np.float32(gain / step)
     greens, reds = np.empty(values.shape[1], np.float32), np.empty(values.shape[1], np.float32)
@@ -71,7 +70,7 @@ def _differences(values: Array, step: int, gain: float) -> Array:
     return colours
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _project(picture: Array, gain: float, lift: float) -> Array:
     strips = np.full((STRIPS, picture.shape[1]), lift, np.float32)
     for s in range(STRIPS):
@@ -85,7 +84,7 @@ def _project(picture: Array, gain: float, lift: float) -> Array:
     return strips
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY)
+@kernel(nogil=True, fastmath=STEADY)
 def _moved(there: Array, motion: Array, here: Array) -> Array:
     """What lies beyond the neighbour's sides is taken to be as it is here."""
     moved, width = here.copy(), here.shape[1]

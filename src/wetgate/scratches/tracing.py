@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 from wetgate.scratches.strips import CELL, STRIPS
 
@@ -17,7 +16,7 @@ SAME, SHARED = 0.5, 0.6  # two lines are one within this share of a width, over 
 TRACE = CANDIDATE, FIRST, LAST, MIDDLE, SLOPE, BOW, WIDTH, BRIGHT, LENGTH, ACROSS = tuple(range(10))
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def traces(said: Array, order: Array, tracks: Array, motion: Array) -> Array:
     """A row of TRACE for each candidate in `order` that is a line, and not one before it over again.
 

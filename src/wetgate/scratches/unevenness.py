@@ -7,9 +7,8 @@ the line's own evidence is likeliest. A precision is held as (3, knots): its dia
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
-from wetgate.kernels import STEADY
+from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 
 USUAL_LENGTH = 2.6  # knots
@@ -18,7 +17,7 @@ ODDITY = 2.0  # cost of one such step from the usual, in twice the log of the li
 TRUST = 0.8  # in the evidence: picture that repeats from knot to knot would pass for variation
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def precision(knots: int, size: float, length: float) -> Array:
     scale, bands = length**5 / (4 * size**2 * (length**2 + 0.3)), np.zeros((3, knots))
     step = 2 * scale / length**2
@@ -38,7 +37,7 @@ def precision(knots: int, size: float, length: float) -> Array:
     return bands
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def likeliest(system: Array, gradient: Array, present: Array, usual_size: float) -> Array:
     """The precision, given normal equations whose first unknowns are the knots, taken at their `present` values."""
     knots, least = len(present), np.inf
@@ -61,7 +60,7 @@ def likeliest(system: Array, gradient: Array, present: Array, usual_size: float)
     return best
 
 
-@njit(cache=True, nogil=True, fastmath=STEADY, error_model="numpy")
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _cost(bands: Array, pulls: Array) -> float:
     """log |B| - p' inverse(B) p, by an elimination that spoils both."""
     cost = 0.0
