@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reels import cleaned, dirty_clip, quantised
+from reels import FIRST, cleaned, dirty_clip, quantised, read_dpx_reel
 
 import wetgate
 from wetgate.coding import LINEAR_KNEE, Toned
@@ -52,6 +52,19 @@ def test_an_endless_stream_is_restored_as_it_comes_and_let_go_of():
     del first
     assert len(list(itertools.islice(stream, 20))) == 20
     assert old() is None
+
+
+def test_a_stream_may_come_from_a_folder_or_a_video(tmp_path, reel):
+    wetgate.restore(reel, tmp_path / "out")
+    frames, repairs = zip(*wetgate.restore_frames(reel), strict=True)
+    assert np.array_equal(np.array(frames) / 1023, read_dpx_reel(tmp_path / "out"))
+    assert {each.frame for each in itertools.chain(*repairs)} <= set(range(FIRST, FIRST + 6))
+    wetgate.restore(reel, tmp_path / "x.mp4", strength=0)
+    frames = np.array([each.frame for each in wetgate.restore_frames(str(tmp_path / "x.mp4"))])
+    assert frames.shape == (6, 96, 128, 3) and cleaned(frames / 255)
+    max(reel.iterdir()).write_bytes(b"")
+    with pytest.raises(wetgate.BadInput, match=f"frame {FIRST + 5} .* it is empty"):
+        list(wetgate.restore_frames(reel))
 
 
 @given(st.sampled_from(["uint8", "uint16", "float32"]), st.sampled_from([1, 3]), st.integers(1, 5), st.integers(5, 70))

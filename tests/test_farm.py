@@ -162,6 +162,27 @@ def test_a_run_that_is_stopped_leaves_no_worker_writing_and_resumes(tmp_path, cl
     assert_same(tmp_path / "out", local[1])
 
 
+def test_a_task_is_tried_again_after_a_passing_fault_of_the_disk(tmp_path, cluster, reel):
+    def fail_once(mark):
+        from wetgate.pipeline.blocks import Bench
+
+        def restore(bench, numbers, usual=Bench.restore):
+            Bench.restore = usual
+            if mark.exists():
+                return usual(bench, numbers)
+            mark.touch()
+            raise OSError(116, "Stale file handle")
+
+        Bench.restore = restore
+
+    with Client(cluster.address, set_as_default=False) as client:
+        client.run(fail_once, tmp_path / "failed")
+    wetgate.restore(reel, tmp_path / "here")
+    wetgate.restore(reel, tmp_path / "there", scheduler=cluster.address)
+    assert (tmp_path / "failed").exists()
+    assert_same(tmp_path / "there", tmp_path / "here")
+
+
 def test_workers_that_see_other_files_are_refused(tmp_path, cluster, reel):
     def rescan(done, total):
         max(reel.iterdir()).rename(reel / "reel.0086409.dpx")

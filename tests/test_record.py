@@ -167,7 +167,7 @@ def test_a_record_that_cannot_be_trusted_is_refused(tmp_path, reel, harm):
     wetgate.restore(reel, record.out)
     (shard,) = record.shards()
     if harm == "newer":
-        (record.path / "job.json").write_text(json.dumps({"format": 2, "version": "9.0"}))
+        (record.path / "job.json").write_text(json.dumps({"format": 99, "version": "9.0"}))
     elif harm == "cut short":
         shard.path.write_bytes(shard.path.read_bytes()[:1500])
     else:

@@ -235,3 +235,26 @@ def test_the_process_ends_with_its_commands_status(tmp_path, reel):
     run = subprocess.run([sys.executable, "-m", "wetgate", "undo", reel, tmp_path], capture_output=True, text=True)
     assert run.returncode == 2
     assert "has no record" in run.stderr
+
+
+def test_frames_numbered_in_twos_are_restored_as_those_numbered_in_ones(tmp_path):
+    clip = dirty_clip(11)[[0, 1, 2, 3, 3, *range(4, 11)]]
+    ones = wetgate.restore(write_dpx_reel(tmp_path / "ones", clip), tmp_path / "whole")
+    scan = write_dpx_reel(tmp_path / "twos", clip, range(1, 25, 2))
+    wetgate.restore(scan, tmp_path / "out", frames=(7, 12))
+    summary = wetgate.restore(scan, tmp_path / "out")
+    assert (summary.shots, summary.repeats, summary.gaps, summary.unsearched) == (1, 1, [], {})
+    apart = np.abs(read_dpx_reel(tmp_path / "out") - read_dpx_reel(tmp_path / "whole"))
+    assert summary.dirt == ones.dirt > 6 and apart.max() < 0.06  # added grain is seeded by the frame's number
+    wetgate.restore(scan, tmp_path / "at once")
+    assert contents(tmp_path / "at once") == contents(tmp_path / "out")
+    assert "12 of 12" in wetgate_says("undo", tmp_path / "out", tmp_path / "back")
+
+
+def test_the_summary_names_the_frames_on_which_no_dirt_could_be_sought(tmp_path):
+    clip = dirty_clip(9)[[0, 1, 2, 3, 4, 5, 5, 5, 5, 5, 6, 7, 8]]
+    scan = write_dpx_reel(tmp_path / "scan", clip, [1, 2, *range(11, 22)])
+    said = wetgate_says("restore", scan, tmp_path / "out")
+    assert "On frames 1-2, no dirt could be sought, as that takes three pictures" in said
+    assert "On frames 14-18, no dirt could be sought, as one picture is held" in said
+    assert not wetgate.restore(scan, tmp_path / "lines", only="scratches").unsearched

@@ -42,7 +42,14 @@ def test_a_file_from_windows_gives_settings_by_range_and_options_win(tmp_path):
     ("data", "reason"),
     [
         (b"strenght = 2", "'strenght' is not a setting"),
-        (b"strength = 1,5", "line 1"),
+        (b"\r\nstrength = 1,5\r\n", "line 2 (strength = 1,5): write a decimal with a point"),
+        (b"cuts = 1,2", "put a list in brackets"),
+        (b"cuts = 0086400", "without leading zeros"),
+        (b'mask = "C:\\Users\\film.png"', "Windows path in single quotes"),
+        (b'keep_out = ["D:\\takes\\bars.png"]', "Windows path in single quotes"),
+        ("only = \u201cdirt\u201d".encode(), "curly quotes"),
+        (b"[[range]]\nframes = 10-20", "line 2 (frames = 10-20): put text, and a range of frames, in quotes"),
+        (b"strength = 1\nstrength = 2\n", "line 2 sets a key for the second time"),
         (b'strength = "high"', "a number"),
         (b"cuts = [1.5]", "frame numbers"),
         (b"[[range]]\nstrength = 2", "needs its frames"),
@@ -68,6 +75,28 @@ def test_a_range_can_turn_dirt_on_for_its_own_frames(tmp_path, reel):
     changed = changes(reel, tmp_path / "out", "--settings", tmp_path / "s.toml").any((1, 2))
     assert changed[1:4].any()
     assert not changed[[0, 4, 5]].any()
+
+
+@pytest.mark.parametrize("repaired", [0, 1])
+def test_a_range_that_starts_on_the_second_copy_of_a_picture_is_obeyed(repaired):
+    clip = dirty_clip(6)[[0, 1, 2, 2, 3, 4, 5]]
+    whole = wetgate.restore(clip)
+    split = wetgate.restore(clip, strength=1 - repaired, range=[{"frames": "3-6", "strength": repaired}])
+    assert np.abs(whole[2] - clip[2]).max() > 0.3 and np.array_equal(split[3 - repaired], clip[2])
+    assert np.abs(split[2 + repaired] - whole[2]).max() < 0.06  # its added grain is seeded by its own number
+
+
+def test_frames_named_outside_the_reel_are_warned_of(tmp_path, reel, caplog):
+    ranges = [{"frames": "1-5", "strength": 0}, {"frames": (0, FIRST), "strength": 0}]
+    wetgate.restore(reel, tmp_path / "out", cuts=[3, FIRST + 3], range=ranges, keep_out="0,0,5,5@7")
+    assert caplog.messages == [
+        f"wetgate: outside the reel's frames {FIRST}-{FIRST + 5}, and so unused: cut 3, range 1-5, keep-out on frames 7"
+    ]
+
+
+@pytest.mark.parametrize("given", [[(1, 2, 30, 40)], (1, 2, 30, 40), np.array([1, 2, 30, 40]), [Box(2, 1, 42, 31)]])
+def test_a_keep_out_box_may_be_four_numbers(given):
+    assert settings_from(keep_out=given) == settings_from(keep_out="1,2,30,40")
 
 
 def test_nothing_is_borrowed_across_a_known_cut():

@@ -66,3 +66,18 @@ def test_each_item_gets_exactly_its_neighbours_within_its_shot(starts, reach):
     assert [window[place] for window, place in got] == list(range(len(starts)))
     for item, (window, _) in enumerate(got):
         assert list(window) == [n for n in range(len(starts)) if abs(n - item) <= reach and shot[n] == shot[item]]
+
+
+@pytest.mark.parametrize(("shape", "texture"), [((1556, 2048), 0), ((240, 320), 0), ((240, 320), 0.03)])
+def test_frames_of_a_locked_off_shot_with_fine_grain_are_not_repeats(shape, texture):
+    still = scenery(1, shape=shape) + texture * np.random.default_rng(1).standard_normal((*shape, 1), np.float32)
+    film = filmed(still[[0] * 9, ..., :1], grain=(2 if shape[0] > 1000 else 1) / 255)
+    for frame in film[::4]:
+        speck(frame, 100, 100, radius=6)
+    assert [(len(picture.copies), picture.held) for picture in timeline(film)] == [(1, False)] * 9
+    assert [len(picture.copies) for picture in timeline(film[[0, 1, 2, 2, 3, 4]])] == [1, 1, 2, 1, 1]
+
+
+def test_frames_that_count_in_twos_follow_each_other_and_a_cut_may_fall_between_them():
+    film = filmed(scenery(6, pan=2))
+    assert shot_starts(timeline(film, [0, 2, 4, 8, 10, 12], cuts={11}, step=2)) == [0, 8, 12]

@@ -11,7 +11,7 @@ import numpy as np
 
 from wetgate.errors import BadInput
 from wetgate.options import SIDECAR_KEYS, device_from, settings_from, span_from
-from wetgate.pipeline.arrays import Restored, restore_array, restore_stream
+from wetgate.pipeline.arrays import Restored, restore_array, restore_stream, restore_stream_from
 from wetgate.pipeline.crew import Progress
 from wetgate.pipeline.plan import Order
 from wetgate.pipeline.run import restore_reel
@@ -85,7 +85,7 @@ def restore(
 
 
 def restore_frames(
-    frames: Iterable[Array],
+    frames: Iterable[Array] | Where,
     *,
     settings: Where | None = None,
     workers: int | None = None,
@@ -94,11 +94,15 @@ def restore_frames(
 ) -> Iterator[Restored]:
     """Restores a stream of (h, w[, channels]) arrays of any length, numbered from 0, in bounded memory.
 
+    `frames` may also be the path of whatever `restore` reads. Its frames keep their numbers and their own samples.
     Yields each frame with its repairs. The options are those of `restore`.
     """
     chosen = settings_from(settings, **options)
     with hired(workers, device_from(device)) as crew:
-        yield from restore_stream(frames, chosen, crew, *map(options.get, SIDECAR_KEYS))
+        if isinstance(frames, str | PathLike):
+            yield from restore_stream_from(Path(frames), chosen, crew)
+        else:
+            yield from restore_stream(frames, chosen, crew, *map(options.get, SIDECAR_KEYS))
 
 
 def undo(restored: Where, destination: Where, *, workers: int | None = None, progress: Progress = _quietly) -> Undone:

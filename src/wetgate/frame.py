@@ -20,11 +20,17 @@ STRIP_ROWS = 32  # reduced at a time, which keeps a strip in the processor's cac
 
 
 class Remark(StrEnum):
-    """Why a frame was restored without what was given to guide it."""
+    """Why a frame was restored without what was given to guide it, or was not searched for dirt."""
 
     SILVER = "the picture shows in the infrared, as on silver black-and-white film, so the infrared was not used"
     INFRARED_UNREADABLE = "the infrared could not be read"
     MASK_UNREADABLE = "the mask could not be read"
+    SHORT_SHOT = "no dirt could be sought, as that takes three pictures in a row with no cut, gap or unreadable frame"
+    HELD = "no dirt could be sought, as one picture is held, with the same dirt on each frame"
+
+    @property
+    def unsearched(self) -> bool:
+        return self in (Remark.SHORT_SHOT, Remark.HELD)
 
 
 class Companions(NamedTuple):

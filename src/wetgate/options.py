@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,9 +20,11 @@ from wetgate.models import PROVIDERS
 from wetgate.record.job import models_hash
 from wetgate.repair import Array, Box
 from wetgate.settings import ALPHA, ARRAY, KeepOut, Override, Settings, Span, Tuning
+from wetgate.settings_file import read_settings
 
 BOTH = "both"
 MOST_STRENGTH = 100
+MOST_LISTED = 5
 LARGEST_MODEL = 2**22  # bytes
 CHOICES = {"only": ("dirt", "scratches", BOTH), "polarity": ("dark", "bright", BOTH)}
 TUNING_KEYS = ("strength", *CHOICES)
@@ -72,14 +74,23 @@ def fitted(settings: Settings, height: int, width: int) -> None:
             raise BadInput(f"keep-out {box.left},{box.top},{wide},{tall} lies outside the {width}x{height} frames")
 
 
+def warn_of_frames_outside(settings: Settings, reel: Span) -> None:
+    """One file may serve several reels, so this is no error. More often, the frames were counted from 0 or 1."""
+    named = [
+        *(("cut", Span(cut, cut)) for cut in sorted(settings.cuts)),
+        *(("range", each.frames) for each in settings.overrides),
+        *(("keep-out on frames", each.frames) for each in settings.keep_out if each.frames),
+    ]
+    if outside := [f"{what} {span}" for what, span in named if not span.meets(reel)]:
+        listed = ", ".join(outside[:MOST_LISTED]) + ", and more" * (len(outside) > MOST_LISTED)
+        logging.getLogger("wetgate").warning("wetgate: outside the reel's frames %s, and so unused: %s", reel, listed)
+
+
 def _filed(file: Path) -> dict[str, Any]:
+    table = read_settings(file)
     try:
-        return _checked(tomllib.loads(file.read_text(encoding="utf-8-sig")), file.parent)
-    except OSError as error:
-        raise BadInput(f"{file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{file} is not UTF-8 text; save it as UTF-8") from error
-    except (tomllib.TOMLDecodeError, BadInput) as error:
+        return _checked(table, file.parent)
+    except BadInput as error:
         raise BadInput(f"{file}: {error}") from error
 
 
@@ -98,7 +109,7 @@ def _checked(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         elif key == "cuts":
             checked[key] = tuple(_cut(each) for each in _several(value))
         elif key == "keep_out":
-            checked[key] = tuple(_keep_out(each, folder) for each in _several(value))
+            checked[key] = tuple(_keep_out(each, folder) for each in ([value] if _is_box(value) else _several(value)))
         else:
             checked[key] = tuple(_override(each) for each in _several(value))
     return checked
@@ -115,7 +126,7 @@ def _keyed(table: Mapping[str, Any], known: tuple[str, ...]) -> dict[str, Any]:
     return keyed
 
 
-def _several(value: Any) -> Iterable[Any]:
+def _several(value: Any) -> Any:
     listed = isinstance(value, list | tuple | set | frozenset | range) or getattr(value, "ndim", 0) == 1
     return value if listed else [value]
 
@@ -134,7 +145,7 @@ def _tuned(key: str, value: Any) -> Any:
     with suppress(ValueError):
         if 0 <= (strength := float(str(value))) <= MOST_STRENGTH:
             return strength
-    raise BadInput(f"strength must be a number from 0 to {MOST_STRENGTH}, not {value!r}")
+    raise BadInput(f"strength must be a number from 0 to {MOST_STRENGTH}, such as 1.2, not {value!r}")
 
 
 def _sidecar(key: str, value: Any, folder: Path) -> str:
@@ -190,10 +201,16 @@ def _override(table: Any) -> Override:
     return Override(span_from(changes.pop("frames")), {key: _tuned(key, value) for key, value in changes.items()})
 
 
+def _is_box(value: Any) -> bool:
+    return _several(value) is value and len(value) > 0 and all(isinstance(each, Real) for each in value)
+
+
 def _keep_out(value: Any, folder: Path) -> KeepOut:
     if isinstance(value, np.ndarray) and value.ndim == 2:
         return KeepOut(Box(0, 0, *value.shape), mask=value != 0)
-    where, frames = str(value), None
+    if isinstance(value, Box):  # a repair's, which starts with its top
+        value = value.left, value.top, *value.shape[::-1]
+    where, frames = ",".join(f"{each:g}" for each in value) if _is_box(value) else str(value), None
     if match := re.fullmatch(f"(.*)@({_SPAN})", where):
         where, frames = match[1].strip(), span_from(match[2])
     if match := re.fullmatch(_BOX, where):

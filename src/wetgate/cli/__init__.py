@@ -46,6 +46,6 @@ app = _application()
 """The commands, for a process that is not wetgate's own."""
 
 
-def main() -> None:
+def run() -> None:
     with process.owned():
         _application(process.load_libraries)(prog_name="wetgate")

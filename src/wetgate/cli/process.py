@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ def owned() -> Iterator[None]:
     """Tunes the process, and ends it without taking the libraries apart object by object."""
     gc.set_threshold(YOUNG_OBJECTS)
     keep_freed_memory()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows code page lacks most letters
     status: object = None
 
     @atexit.register  # the first, and so it runs after the libraries' own handlers, when every thread has ended

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ import wetgate
 from wetgate.cli.terminal import Status, progress_bar, say
 
 MOST_LISTED = 10
+MOST_NAMED = 500  # frames in a row with one trouble, each on a line of its own
 
 Method = Annotated[str | None, Option(metavar="NAME", help="See `wetgate methods`.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Threads to use. Default: one for each core.")]
@@ -49,7 +51,9 @@ def restore(
     dirt_remover: Method = None,
     scratch_detector: Method = None,
     scratch_remover: Method = None,
-    fps: Annotated[str | None, Option(metavar="RATE", help="Of a video made from a sequence. Default: 24.")] = None,
+    fps: Annotated[
+        str | None, Option(metavar="RATE", help="Of a video made from a sequence. Default: its headers', or 24.")
+    ] = None,
     progressive: Annotated[bool, Option("--progressive", help="Do not examine a video for fields.")] = False,
     manifest: Annotated[bool, Option("--manifest", help="Write MD5 checksums of OUT into its record.")] = False,
     workers: Workers = None,
@@ -94,8 +98,10 @@ def restore(
         )
     for line in [json.dumps(asdict(summary))] if as_json else _in_words(summary, detect_only):
         say(line)
+    for fault in summary.faults:
+        say(f"wetgate: {fault}", err=True)
     _end_naming(summary.unreadable, "could not be read")
-    if summary.sidecars_unreadable:
+    if summary.sidecars_unreadable or summary.faults:
         raise typer.Exit(Status.SOME_FRAMES)
 
 
@@ -114,8 +120,10 @@ def undo(
 
 
 def _end_naming(frames: dict[str, str], trouble: str) -> None:
-    for name, reason in frames.items():
-        say(f"wetgate: {name} {trouble}: {reason}", err=True)
+    for reason, run in groupby(frames, frames.get):
+        names = list(run)
+        for name in names if len(names) <= MOST_NAMED else [f"each of {len(names)}, from {names[0]} to {names[-1]},"]:
+            say(f"wetgate: {name} {trouble}: {reason}", err=True)
     if frames:
         raise typer.Exit(Status.SOME_FRAMES)
 
@@ -138,7 +146,10 @@ def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
         yield f"Missing from the source: frames {_listed(summary.gaps)}."
     if summary.left_out:
         yield f"Left out of the output: {_listed(summary.left_out)}."
-    for remark, spans in summary.remarks.items():
+    yield from summary.notes
+    if summary.edited:
+        yield f"Changed since wetgate wrote them, and left alone: {_listed(summary.edited)}."
+    for remark, spans in (summary.remarks | summary.unsearched).items():
         yield f"On frames {_listed(spans)}, {remark}."
     if not summary.lossless:
         yield "This format is lossy and cannot be undone exactly. For an archive, write .mkv or a folder."

@@ -64,7 +64,7 @@ class Scanned:
 
     def scenes(self, numbers: Sequence[int]) -> Iterator[tuple[Scene, Cover]]:
         frames = whole(self.reel, self._sidecars.read(self.reel, numbers))
-        for window in windows(pictures(frames), 1, lambda picture: picture.back is None):
+        for window in windows(pictures(frames, step=self.reel.step), 1, lambda picture: picture.back is None):
             scene = Scene.of(*window)
             scan, name = scan_of(scene.frame, self._in_alpha), self.reel.name(scene.frame.number)
             if scan is None:

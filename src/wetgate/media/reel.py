@@ -133,7 +133,11 @@ class Reel(ABC, Lazy):
     @once
     def step(self) -> int:
         """From one frame's number to the next, where there is no gap. Some scanners count in twos, or in tens."""
-        return reduce(gcd, (after - before for before, after in pairwise(self.numbers)), 0) or 1
+        return step_of(self.numbers)
+
+    def around(self, span: Span, frames: int) -> Sequence[int]:
+        """Those of a span, and up to this many more on each side."""
+        return self.within(span.grown(frames * self.step))
 
     def within(self, span: Span | None) -> Sequence[int]:
         if span is None:
@@ -146,11 +150,15 @@ def span_of(numbers: Sequence[int]) -> Span:
     return Span(numbers[0], numbers[-1])
 
 
-def runs(numbers: Iterable[int]) -> list[Span]:
+def step_of(numbers: Iterable[int]) -> int:
+    return reduce(gcd, (after - before for before, after in pairwise(numbers)), 0) or 1
+
+
+def runs(numbers: Iterable[int], step: int = 1) -> list[Span]:
     """Of rising numbers."""
-    grouped = (list(run) for _, run in groupby(enumerate(numbers), lambda each: each[1] - each[0]))
+    grouped = (list(run) for _, run in groupby(enumerate(numbers), lambda each: each[1] - step * each[0]))
     return [Span(run[0][1], run[-1][1]) for run in grouped]
 
 
-def gaps(numbers: Iterable[int]) -> list[Span]:
-    return [Span(before + 1, after - 1) for before, after in pairwise(numbers) if after > before + 1]
+def gaps(numbers: Iterable[int], step: int = 1) -> list[Span]:
+    return [Span(before + step, after - step) for before, after in pairwise(numbers) if after > before + step]

@@ -70,17 +70,17 @@ class _Work:
         record, reel, note = self.footage.record, self.footage.reel, self.footage.record.video()
         if note is None:
             raise BadInput(f"`restore` did not finish {record.out}; run it again")
-        numbers = reel.within(Span(*note["frames"]))
-        if record.out.exists() and not self.changes.keys() & numbers:
+        numbers = reel.within(note.frames)
+        if record.has_video() and not self.changes.keys() & numbers:
             return 0
-        refuse_edited({record.out: bytes.fromhex(note["checksum"])})
+        refuse_edited({record.out: note.checksum})
         path = record.staging / record.out.name
-        with closing(VideoOutput(path, reel, numbers, reel.survey(numbers), note["fps"], self.crew.size)) as output:
+        with closing(VideoOutput(path, reel, numbers, reel.survey(numbers), note.fps, self.crew.size)) as output:
             for done, prepared in enumerate(self._written(numbers, output), 1):
                 output.append(prepared)
                 progress(done, len(numbers))
             output.finish()
-        record.note_video(file_checksum(path), Span(*note["frames"]), note["fps"], self._for_record())
+        record.note_video(note._replace(checksum=file_checksum(path), outdated=False), self._for_record())
         self._commit([path])
         return len(numbers)
 

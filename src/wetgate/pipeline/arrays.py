@@ -1,10 +1,11 @@
-"""Restores frames that are NumPy arrays, with no files and no record."""
+"""Gives restored frames as NumPy arrays, with nothing written and no record."""
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import repeat
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +13,16 @@ import numpy as np
 from wetgate.coding import Toned
 from wetgate.errors import BadInput
 from wetgate.frame import ArrayFrame, Companions, Remark
-from wetgate.media.reel import applying, check_size
+from wetgate.media.reel import Unreadable, applying, check_size
 from wetgate.media.sidecars import same_aspect
-from wetgate.options import fitted
+from wetgate.media.sources import open_reel
+from wetgate.options import fitted, warn_of_frames_outside
+from wetgate.pipeline.blocks import results_of
 from wetgate.pipeline.crew import Crew, Progress
+from wetgate.pipeline.plan import prepared
 from wetgate.pipeline.stages import Result, find_repairs
 from wetgate.repair import Array, Repair
-from wetgate.settings import ALPHA, ARRAY, Settings
+from wetgate.settings import ALPHA, ARRAY, Settings, Span
 
 MOST_CHANNELS = 4
 
@@ -56,11 +60,28 @@ def restore_stream(
     return crew.map(_restored, _results(copies, settings, crew, infrared, mask))
 
 
+def restore_stream_from(source: Path, settings: Settings, crew: Crew) -> Iterator[Restored]:
+    """The frames of a reel on disk, with the samples that a folder OUT would hold."""
+    reel = open_reel(source, threads=crew.size)
+    _, sidecars, settings = prepared(reel, reel.numbers, settings)
+
+    def readable(result: Result | Unreadable) -> Result:
+        if isinstance(result, Unreadable):
+            way_out = "`restore` writes such a reel to disk, and names what it could not read"
+            raise BadInput(f"frame {result.number} of {source} could not be read: {result.problem}; {way_out}")
+        return result
+
+    yield from map(_restored, _with_warnings(map(readable, results_of(reel, sidecars, reel.numbers, settings, crew))))
+    if reel.damage:
+        raise BadInput(f"{source}: {reel.damage[0]}")
+
+
 def restore_array(
     array: Array, settings: Settings, crew: Crew, progress: Progress, infrared: Any = None, mask: Any = None
 ) -> Array:
     """A whole clip, or one still."""
     clip = array[None] if is_one_frame(array) or array.ndim < 2 else array
+    warn_of_frames_outside(settings, Span(0, len(clip) - 1))
     restored, results = np.empty_like(clip), _results(clip, settings, crew, infrared, mask)
     for done, _ in enumerate(crew.map(lambda result: _restored(result, restored[result.frame.number]), results), 1):
         progress(done, len(clip))
@@ -77,7 +98,7 @@ def _results(frames: Iterable[Array], settings: Settings, crew: Crew, infrared: 
 def _with_warnings(results: Iterable[Result]) -> Iterator[Result]:
     said: set[Remark] = set()
     for result in results:
-        for remark in set(result.remarks) - said:
+        for remark in {each for each in result.remarks if not each.unsearched} - said:
             warnings.warn(f"from frame {result.frame.number}, {remark}", UnusedInfrared, stacklevel=2)
             said.add(remark)
         yield result
@@ -138,9 +159,10 @@ def _checked(frames: Iterable[Array], settings: Settings) -> Iterator[_GivenFram
 
 
 def _restored(result: Result, into: Array | None = None) -> Restored:
-    assert isinstance(result.frame, _GivenFrame)
-    frame = np.empty_like(result.frame.given) if into is None else into
-    frame[:] = result.frame.given
+    source = result.frame
+    given = source.given if isinstance(source, _GivenFrame) else source.samples(source.box)
+    frame = np.empty_like(given, order="C") if into is None else into
+    frame[:] = given
     for rows, columns, samples in applying(result.repairs):
         np.atleast_3d(frame)[rows, columns, : samples.shape[1]] = samples
     return Restored(frame, result.repairs)

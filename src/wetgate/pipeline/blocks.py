@@ -25,6 +25,28 @@ def in_blocks(numbers: Iterable[int]) -> list[list[int]]:
     return [list(block) for _, block in groupby(numbers, lambda number: number // BLOCK)]
 
 
+def results_of(
+    reel: Reel, sidecars: Sidecars, numbers: Sequence[int], settings: Settings, crew: Crew
+) -> Iterator[Result | Unreadable]:
+    """One for each of a run of numbers. As much of the overlap on either side is read as turns out to matter."""
+    unreadable: dict[int, Unreadable] = {}
+    span = span_of(numbers)
+
+    def readable() -> Iterator[StoredFrame]:
+        for frame in sidecars.read(reel, reel.around(span, overlap(settings)), crew.map):
+            if isinstance(frame, Unreadable):
+                unreadable[frame.number] = frame
+            else:
+                yield frame
+
+    results = find_repairs(readable(), settings, crew, span, reel.step)
+    result = next(results, None)
+    for number in numbers:
+        if result and result.frame.number < number:
+            result = next(results, None)
+        yield result if result and result.frame.number == number else unreadable.pop(number)
+
+
 class _Done(NamedTuple):
     entry: Entry
     rows: list[Row]
@@ -47,7 +69,9 @@ class Bench:
 
         A block's frames wait in the staging folder until its shard is on the disk.
         """
-        done = self._appended(self.crew.map(self._prepare, self._results(numbers)))
+        done = self._appended(
+            self.crew.map(self._prepare, results_of(self.reel, self.sidecars, numbers, self.settings, self.crew))
+        )
 
         def finished() -> Iterator[tuple[bytes, list[_Done]]]:
             for block in in_blocks(numbers):
@@ -71,26 +95,6 @@ class Bench:
             self.output.append(prepared)
             self.output.publish([name] if prepared.checksum else [])
             self.advance()
-
-    def _results(self, numbers: Sequence[int]) -> Iterator[Result | Unreadable]:
-        """One for each number. As much of the overlap on either side is read as turns out to matter."""
-        unreadable: dict[int, Unreadable] = {}
-        span = span_of(numbers)
-
-        def readable() -> Iterator[StoredFrame]:
-            around = self.reel.within(span.grown(overlap(self.settings)))
-            for frame in self.sidecars.read(self.reel, around, self.crew.map):
-                if isinstance(frame, Unreadable):
-                    unreadable[frame.number] = frame
-                else:
-                    yield frame
-
-        results = find_repairs(readable(), self.settings, self.crew, span)
-        result = next(results, None)
-        for number in numbers:
-            if result and result.frame.number < number:
-                result = next(results, None)
-            yield result if result and result.frame.number == number else unreadable.pop(number)
 
     def _prepare(self, result: Result | Unreadable) -> tuple[Prepared, _Done]:
         if isinstance(result, Unreadable):

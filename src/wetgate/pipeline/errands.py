@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import shutil
 import socket
+import time
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -25,6 +27,7 @@ from wetgate.settings import Span
 
 JOB = "job.json"  # in the run's staging folder
 OUT = "frames"  # in a task's folder, with a record of its own beside it
+PAUSE = 2  # seconds after a fault of the disk or the network, before Dask tries the task again
 
 
 def inspect(models_wanted: str, device: str, paths: Sequence[str]) -> None:
@@ -39,10 +42,20 @@ def inspect(models_wanted: str, device: str, paths: Sequence[str]) -> None:
 
 def restore(staging: str, first: int, last: int, context: bytes, writing: bool, threads: int, device: str) -> str:
     """Restores these frames into a new folder in `staging`, and returns its name."""
-    (job, reel, sidecars), span = _opened(Path(staging), threads, device), Span(first, last)
+    folder = Path(staging, uuid4().hex)
+    try:
+        _restore(folder, Span(first, last), context, writing, threads, device)
+    except OSError:
+        shutil.rmtree(folder, ignore_errors=True)
+        time.sleep(PAUSE)
+        raise
+    return folder.name
+
+
+def _restore(folder: Path, span: Span, context: bytes, writing: bool, threads: int, device: str) -> None:
+    job, reel, sidecars = _opened(folder.parent, threads, device)
     if context_of(reel, sidecars, span, job.settings) != context:
         raise _unfit(f"sees other files around frames {span} of {job.source}; they must be shared, and stay unchanged")
-    folder = Path(staging, uuid4().hex)
     folder.mkdir()  # which fails if the run has ended
     record = Record(folder / OUT)
     record.staging.mkdir(parents=True)
@@ -50,7 +63,6 @@ def restore(staging: str, first: int, last: int, context: bytes, writing: bool, 
     with hired(threads, device) as crew:
         output = FileOutput(record.out, Form.FOLDER, record.staging) if writing else DryRun(job.form, record.staging)
         Bench(reel, job.settings, record, output, crew, lambda: None, sidecars).restore(reel.within(span))
-    return folder.name
 
 
 @lru_cache(4)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MOST_BLOCKS = 16  # to a task. Longer ones spend less on overlap; shorter ones lose less to a death or a straggler.
+RETRIES = 3  # of a task that fails: shared storage can be away for a moment
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Farm:
             context = context_of(bench.reel, bench.sidecars, span, job.settings)
             arguments = str(record.staging), *span, context, writing, self.threads, self.device
             key = f"wetgate-{record.staging.name}-{place}"
-            return self.client.submit(errand, "restore", *arguments, key=key, priority=-place)
+            return self.client.submit(errand, "restore", *arguments, key=key, priority=-place, retries=RETRIES)
 
         with self._faults():
             spans = tasks(runs, max(1, sum(self.client.nthreads().values())))

@@ -9,15 +9,15 @@ from pathlib import Path
 import wetgate
 from wetgate.errors import BadInput
 from wetgate.media.outputs import Form, Output
-from wetgate.media.reel import Reel, span_of
+from wetgate.media.reel import Reel, Shape, span_of
 from wetgate.media.sequence import FileReel
 from wetgate.media.sidecars import Sidecars
 from wetgate.media.sources import open_reel
-from wetgate.options import fitted
+from wetgate.options import fitted, warn_of_frames_outside
 from wetgate.pipeline.stages import overlap
 from wetgate.record.folder import Record
 from wetgate.record.job import Job, models_hash
-from wetgate.record.ownership import refuse_other_work
+from wetgate.record.ownership import refuse_input_in_output, refuse_other_work
 from wetgate.settings import ALPHA, Settings, Span
 
 
@@ -55,11 +55,10 @@ class Plan:
         if not numbers:
             raise BadInput(f"{order.source} has frames {span_of(reel.numbers)}, none of {order.frames}")
         _refuse_misfit(order, reel, numbers, record, form)
-        around = reel.within(span_of(numbers).grown(overlap(settings)))
-        shape, sidecars = reel.survey(around), Sidecars.of(settings, reel)
-        sidecars.check(settings, reel, numbers, around, shape)
-        fitted(settings, shape.height, shape.width)
-        settings = replace(settings, cell=shape.coding.cell)
+        shape, sidecars, settings = prepared(reel, numbers, settings)
+        for role, sidecar in (("infrared", sidecars.infrared), ("mask", sidecars.mask)):
+            if sidecar:
+                refuse_input_in_output(record, sidecar.reel, role, reel)
         job = Job(str(order.source.absolute()), str(shape), form, settings, wetgate.__version__, models_hash())
         video = None
         if form.is_video:
@@ -85,13 +84,19 @@ class Plan:
         return [self.reel.file(self.numbers[0]), home, *filter(Path.exists, beside)]
 
 
+def prepared(reel: Reel, numbers: Sequence[int], settings: Settings) -> tuple[Shape, Sidecars, Settings]:
+    """Checks these frames, their neighbours and their sidecars against each other and the settings."""
+    around = reel.around(span_of(numbers), overlap(settings))
+    shape, sidecars = reel.survey(around), Sidecars.of(settings, reel)
+    sidecars.check(settings, reel, numbers, around, shape)
+    fitted(settings, shape.height, shape.width)
+    warn_of_frames_outside(settings, span_of(reel.numbers))
+    return shape, sidecars, replace(settings, cell=shape.coding.cell)
+
+
 def _refuse_misfit(order: Order, reel: Reel, numbers: Sequence[int], record: Record, form: Form) -> None:
-    first, out = reel.file(numbers[0]), record.out
-    sources = filter(Path.exists, (first, first.parent, first.resolve().parent))
-    if out.exists() and any(map(out.samefile, sources)):
-        raise BadInput(f"{order.destination} is the source, which is never written to; choose another OUT")
-    if first.resolve().is_relative_to(record.path):
-        raise BadInput(f"{order.source} lies inside the record {record.path}; choose another OUT")
+    out = record.out
+    refuse_input_in_output(record, reel, "source", reel)
     if out.is_mount():
         raise BadInput(f"{out} is a whole drive, with no place beside it for the record; name a folder inside it")
     if blocker := next((path for path in out.parents if path.is_file()), None):

@@ -18,14 +18,14 @@ from wetgate.pipeline.stages import overlap
 from wetgate.record.job import Job
 from wetgate.record.ownership import withdraw
 from wetgate.record.shard import Shard
-from wetgate.settings import Settings, Span
+from wetgate.settings import EVERY_FRAME, Settings, Span
 
 WAY_OUT = "add --overwrite to start again, or choose another OUT"
 
 
 def context_of(reel: Reel, sidecars: Sidecars, span: Span, settings: Settings) -> bytes:
     """Changes if any file that decides these frames' repairs is touched, added or taken away."""
-    numbers = reel.within(span.grown(overlap(settings)))
+    numbers = reel.around(span, overlap(settings))
     stamps = [_stamp(path) for path in dict.fromkeys([*map(reel.file, numbers), *sidecars.files(numbers)])]
     return xxh3_64_digest(ascii((list(numbers), stamps)).encode())
 
@@ -43,23 +43,35 @@ def make_ready(plan: Plan, others: Sequence[Span], each: Mapper) -> Span:
     record, job, wanted = plan.record, plan.job, plan.span
     earlier, shards = record.job(), record.shards()
     partly = not job.form.is_video and len(plan.numbers) < len(plan.reel.numbers)
-    if earlier is None and shards:
-        raise BadInput(f"{record.path} has lost its job.json; choose another OUT")
     if earlier and (shards or others):
         _refuse_other_job(plan, earlier, shards, bool(others), partly)
+    _refuse_other_video(plan)
     stale = []
-    for shard in _bearing_on(wanted.grown(overlap(job.settings)), shards) if partly else shards:
+    for shard in _bearing_on(wanted.grown(overlap(job.settings) * plan.reel.step), shards) if partly else shards:
         if plan.order.overwrite and (shard.span.meets(wanted) or not partly):
             stale.append(shard)
         elif shard.context() != context_of(plan.reel, plan.sidecars, shard.span, job.settings):
             _refuse_changed(plan, shard, each)
             if shard.span.meets(wanted):  # its own frames are the same, but a neighbour may be new, mended or changed
                 stale.append(shard)
-    if earlier and stale:
+    if earlier and (stale or (plan.order.overwrite and job.form.is_video)):
         withdraw(record, earlier.form, stale, plan.order.discard_decisions)
     if stale == shards and not (earlier and others):
         record.begin(job)
-    return wanted if job.form.is_video else reduce(Span.joined, (shard.span for shard in stale), wanted)
+    span = wanted if job.form.is_video else reduce(Span.joined, (shard.span for shard in stale), wanted)
+    other_job = earlier is None or earlier.differences(job)
+    record.plan(plan.reel.within(span), (plan.order.frames or span) if partly and not other_job else EVERY_FRAME)
+    return span
+
+
+def _refuse_other_video(plan: Plan) -> None:
+    note, out = plan.record.video(), plan.record.out
+    if not note or not plan.record.has_video() or plan.order.overwrite:
+        return
+    if note.frames != plan.span:
+        raise BadInput(f"{out} holds frames {note.frames}, not {plan.span}; {WAY_OUT}")
+    if note.fps != plan.order.fps:
+        raise BadInput(f"{out} was made {f'with --fps {note.fps}' if note.fps else 'without --fps'}; {WAY_OUT}")
 
 
 def _refuse_other_job(plan: Plan, earlier: Job, shards: Sequence[Shard], under_way: bool, partly: bool) -> None:

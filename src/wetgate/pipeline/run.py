@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import groupby
@@ -17,10 +17,13 @@ from wetgate.pipeline.crew import Crew, Progress
 from wetgate.pipeline.plan import Order, Plan
 from wetgate.pipeline.resuming import make_ready
 from wetgate.pipeline.summary import Summary
+from wetgate.pipeline.verifying import Altered, differing, verify
+from wetgate.record import revisions
+from wetgate.record.folder import VideoNote
 from wetgate.record.manifest import manifest_of
 from wetgate.record.ownership import withdraw
 from wetgate.record.shard import Shard
-from wetgate.settings import EVERY_FRAME, Settings, Span
+from wetgate.settings import EVERY_FRAME, Settings
 
 if TYPE_CHECKING:
     from wetgate.pipeline.farm import Farm
@@ -37,14 +40,16 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Progres
         with record.claiming(claim, EVERY_FRAME if alone else plan.span, wait=ranged) as others:
             plan.refuse_other_work()
             plan = replace(plan, numbers=plan.reel.within(make_ready(plan, others, crew.map)))
-        resumed = len(_recorded(plan).keys() & plan.numbers)
+        recorded = _recorded(plan)
+        resumed = len(recorded.keys() & plan.numbers)
+        altered = [] if order.detect_only else verify(plan, recorded, crew)
         with closing(_output(plan)) as output:
-            _write_what_is_due(plan, output, crew, progress, farm)
+            _write_what_is_due(plan, recorded, output, crew, progress, farm)
         if alone and not order.detect_only and record.decisions.path.exists():
             _apply_decisions(plan, crew, progress)
         if order.manifest:
-            _write_manifest(plan, crew)
-        return Summary.of(plan, resumed, output.left_out, time.perf_counter() - began)
+            altered = _write_manifest(plan, altered, crew)
+        return Summary.of(plan, resumed, output, altered, time.perf_counter() - began)
 
 
 def _output(plan: Plan) -> Output:
@@ -58,8 +63,10 @@ def _recorded(plan: Plan) -> dict[int, Shard]:
     return {number: shard for shard in shards for number in plan.reel.within(shard.span)}
 
 
-def _write_what_is_due(plan: Plan, output: Output, crew: Crew, progress: Progress, farm: Farm | None) -> None:
-    order, record, recorded = plan.order, plan.record, _recorded(plan)
+def _write_what_is_due(
+    plan: Plan, recorded: dict[int, Shard], output: Output, crew: Crew, progress: Progress, farm: Farm | None
+) -> None:
+    record = plan.record
     due = _due(plan, recorded)
     done, total = len(plan.numbers) - len(due), len(plan.numbers)
 
@@ -81,29 +88,32 @@ def _write_what_is_due(plan: Plan, output: Output, crew: Crew, progress: Progres
             left = due & recorded.keys()
     _write(bench, plan.numbers, left, recorded)
     if due and (video := output.finish()):
-        record.note_video(file_checksum(video), plan.span, order.fps)
-        video.replace(record.out)
-    if order.detect_only and plan.video and not record.out.exists():
-        record.note_video(b"", plan.span, order.fps)  # what review is to write
+        _publish_video(plan, video)
+    if plan.order.detect_only and plan.video and not record.has_video():  # what review is to write
+        there = record.video()
+        record.note_video(VideoNote(there.checksum if there else b"", plan.span, plan.order.fps, outdated=True))
+
+
+def _publish_video(plan: Plan, video: Path) -> None:
+    """With its note, in one step."""
+    record, gathered = plan.record, plan.record.staging / "gathered"
+    (gathered / revisions.RECORD).mkdir(parents=True)
+    record.note_video(VideoNote(file_checksum(video), plan.span, plan.order.fps), gathered / revisions.RECORD)
+    video.replace(gathered / revisions.WHOLE)
+    revisions.commit(gathered, record.out, record.path)
 
 
 def _due(plan: Plan, recorded: dict[int, Shard]) -> set[int]:
-    """The frames to write. A video is written whole, and one of other frames is removed to make way."""
+    """The frames to write. A video is written whole."""
     record, form, new = plan.record, plan.job.form, set(plan.numbers) - recorded.keys()
     if plan.order.detect_only:
         return new
     if not form.is_video:
-        return {n for n in plan.numbers if n in new or not _written(form.place(record.out, plan.reel.name(n)))}
-    note = record.video()
-    same = note and (Span(*note["frames"]), note["fps"]) == (plan.span, plan.order.fps)
-    if same and not new and _written(record.out):
+        return {n for n in plan.numbers if n in new or not form.place(record.out, plan.reel.name(n)).exists()}
+    if record.has_video() and not new:
         return set()
     withdraw(record, form, [])
     return set(plan.numbers)
-
-
-def _written(path: Path) -> bool:
-    return path.exists() and path.stat().st_size > 0  # a power cut can leave a new file empty
 
 
 def _runs(numbers: Iterable[int], chosen: set[int]) -> list[list[int]]:
@@ -129,9 +139,15 @@ def _apply_decisions(plan: Plan, crew: Crew, progress: Progress) -> None:
     apply(footage, rulings, crew, progress, plan.span)
 
 
-def _write_manifest(plan: Plan, crew: Crew) -> None:
+def _write_manifest(plan: Plan, altered: Sequence[Altered], crew: Crew) -> list[Altered]:
+    """It lists no file that differs from what was written. Returns those, the plan's and any other."""
     record = plan.record
     with record.claims.gate():  # so that the last run to end lists every frame
-        names = (entry.name for shard in record.shards() for entry in shard.entries())
-        files = dict.fromkeys(plan.job.form.place(record.out, name) for name in names)
+        entries = [entry for shard in record.shards() for entry in shard.entries()]
+        others = differing(plan, (entry for entry in entries if not plan.span.holds(entry.number)), crew)
+        altered = [*altered, *(Altered(path, readable=True) for _, path in others)]
+        files = dict.fromkeys(plan.job.form.place(record.out, entry.name) for entry in entries)
+        for each in altered:
+            del files[each.path]
         write_whole(record.manifest, manifest_of(filter(Path.exists, files), crew.map), record.staging)
+    return altered

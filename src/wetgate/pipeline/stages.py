@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from operator import add
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from wetgate.pipeline.repairing import repairs_of, wanted
 from wetgate.pipeline.wariness import wary
 from wetgate.repair import Kind, Repair, State
 from wetgate.scratches.line import Detector, Line, same_scratch
-from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span
+from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span, Tuning
 from wetgate.timeline.pictures import MOST_COPIES, around, pictures
 from wetgate.timeline.scene import Picture, Scene
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 DIRT_REACH = 2  # pictures on each side
 SCRATCH_REACH = 1  # unless the remover has a `reach` of its own
+
+Chosen = Sequence[tuple[Finding, State]]
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,9 @@ class _Work:
     repairs: tuple[list[Repair], ...]  # for each copy
     scene: Scene | None = None
     observed: Any = None
-    lines: tuple[Line, ...] = ()  # one for each scratch repair
+    lines: tuple[Sequence[Line], ...] = ()  # for each copy, one for each scratch repair
     marks: Marks | None = None  # if there is infrared or a mask
+    unsearched: Remark | None = None  # why no dirt could be sought
 
     def starts_shot(self) -> bool:
         return self.picture.back is None
@@ -57,7 +61,9 @@ def overlap(settings: Settings) -> int:
     return (DIRT_REACH + _scratch_reach(settings) + 1) * MOST_COPIES + MOST_COPIES + 1
 
 
-def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew, span: Span = EVERY_FRAME) -> Iterator[Result]:
+def find_repairs(
+    frames: Iterable[Frame], settings: Settings, crew: Crew, span: Span = EVERY_FRAME, step: int = 1
+) -> Iterator[Result]:
     """One result for each frame of `span`, in order. Leave an unreadable frame out: a missing number ends the shot.
 
     Outside the span, each stage does only the pictures that the next will look at.
@@ -66,8 +72,8 @@ def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew, span: 
     margin = DIRT_REACH if cleaning else 1  # a repair follows one on the picture before
     reach = margin + descratching * _scratch_reach(settings)
     stream: Iterable[_Work] = (
-        _Work(picture, picture.copies, tuple([] for _ in picture.copies))
-        for picture in pictures(frames, settings.cuts, crew.map, span, reach)
+        _Work(picture, picture.copies, tuple([] for _ in picture.copies), lines=((),) * len(picture.copies))
+        for picture in pictures(frames, settings.cuts, crew.map, span, reach, step)
     )
     if settings.infrared or settings.mask:
         stream = _marked(stream, settings, crew)
@@ -77,7 +83,7 @@ def find_repairs(frames: Iterable[Frame], settings: Settings, crew: Crew, span: 
         stream = _cleaned(stream, settings, crew, span)
     earlier = None
     for work in stream:
-        results = _results(work, None if work.starts_shot() else earlier)
+        results = _results(work, None if work.starts_shot() else earlier, settings)
         yield from (result for result in results if span.holds(result.frame.number))
         earlier = work
 
@@ -121,14 +127,15 @@ def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew, span: 
         window, place = item
         work, scene = window[place], window[place].scene
         assert scene is not None
-        tuning = settings.at(scene.frame.number)
-        lines = [] if tuning.only == "dirt" else detector.decide([each.observed for each in window], place)
-        if work.marks and tuning.only != "dirt":
-            lines = work.marks.with_lines(lines)
-        findings = wanted(judged(lines, Kind.SCRATCH, settings), tuning)
-        made = repairs_of(scene, findings, remove, settings)
-        kept = tuple(line for line in made.findings if isinstance(line, Line))
-        return _Work(work.picture.after(made.repairs), work.copies, made.repairs, lines=kept, marks=work.marks)
+
+        def chosen(tuning: Tuning) -> Chosen:
+            if tuning.only == "dirt":
+                return []
+            lines = detector.decide([each.observed for each in window], place)
+            return wanted(judged(work.marks.with_lines(lines) if work.marks else lines, Kind.SCRATCH, settings), tuning)
+
+        lines, repairs = _repaired(scene, chosen, remove, settings)
+        return _Work(work.picture.after(repairs), work.copies, repairs, lines=lines, marks=work.marks)
 
     observed = crew.map(observe, _windows(stream, _scene_reach(remove), span, margin + detector.reach))
     return crew.map(repair, _windows(observed, detector.reach, span, margin))
@@ -143,32 +150,61 @@ def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span
         if not any(span.holds(copy.number) for copy in work.copies):
             return work
         scene = _scene(*item)
-        tuning = settings.at(scene.frame.number)
-        specks = [] if tuning.only == "scratches" else detect(scene)
-        painted: list[tuple[Finding, State]] = []
-        remover = remove
+        remover, painted = remove, []
         if work.marks:
             remover = wary(remove, {each.offset: window[place + each.offset].marks for each in scene.neighbours})
-            specks = [] if tuning.only == "scratches" else work.marks.with_specks(scene, specks)
             painted = [(each, State.APPLIED) for each in work.marks.painted_on(scene)]
 
-        findings = painted + wanted(judged(described(scene, specks, settings), Kind.DIRT, settings), tuning)
-        made = repairs_of(scene, findings, remover, settings)
-        return replace(work, repairs=tuple(map(add, work.repairs, made.repairs)))
+        def chosen(tuning: Tuning) -> Chosen:
+            if tuning.only == "scratches":
+                return painted
+            specks = work.marks.with_specks(scene, detect(scene)) if work.marks else detect(scene)
+            return [*painted, *wanted(judged(described(scene, specks, settings), Kind.DIRT, settings), tuning)]
+
+        _, repairs = _repaired(scene, chosen, remover, settings)
+        return replace(
+            work, repairs=tuple(map(add, work.repairs, repairs)), unsearched=_unsearched(work, scene, settings)
+        )
 
     return crew.map(repair, windows(stream, DIRT_REACH, _Work.starts_shot))
 
 
-def _results(work: _Work, earlier: _Work | None) -> Iterator[Result]:
+def _repaired(
+    scene: Scene, chosen: Callable[[Tuning], Chosen], remove: Any, settings: Settings
+) -> tuple[tuple[Sequence[Any], ...], tuple[list[Repair], ...]]:
+    """For each copy of the picture, the findings that gave repairs, and those repairs.
+
+    Copies are repaired alike, unless a range of the settings starts or ends among them.
+    """
+    findings: list[Sequence[Finding]] = []
+    repairs: list[list[Repair]] = []
+    for tuning, copies in groupby(scene.picture.copies, lambda copy: settings.at(copy.number)):
+        alike = Scene(replace(scene.picture, copies=tuple(copies)), scene.neighbours)
+        made = repairs_of(alike, chosen(tuning), remove, settings)
+        findings += [made.findings] * len(made.repairs)
+        repairs += made.repairs
+    return tuple(findings), tuple(repairs)
+
+
+def _unsearched(work: _Work, scene: Scene, settings: Settings) -> Remark | None:
+    if settings.infrared and work.marks and not work.marks.remarks:
+        return None
+    return Remark.HELD if work.picture.held else Remark.SHORT_SHOT if len(scene.neighbours) < 2 else None
+
+
+def _results(work: _Work, earlier: _Work | None, settings: Settings) -> Iterator[Result]:
     """Links each repair to the one that it continues, on the copy or the picture before."""
-    first = list(work.repairs[0])
-    if earlier:
-        before = earlier.copies[-1].number
-        for here, there in same_scratch(work.lines, earlier.lines, work.picture.frame.width).items():
-            assert first[here].kind is Kind.SCRATCH
-            first[here] = replace(first[here], follows=(before, there))
-    remarks = work.marks.remarks if work.marks else ()
-    yield Result(work.copies[0], first, work.starts_shot(), repeats=False, remarks=remarks)
-    for copy, repairs in zip(work.copies[1:], work.repairs[1:], strict=True):
-        linked = [replace(repair, follows=(copy.number - 1, place)) for place, repair in enumerate(repairs)]
-        yield Result(copy, linked, starts_shot=False, repeats=True, remarks=remarks)
+    before, lines_before = (earlier.copies[-1].number, earlier.lines[-1]) if earlier else (0, ())
+    for nth, (copy, made, lines) in enumerate(zip(work.copies, work.repairs, work.lines, strict=True)):
+        tuning, repairs = settings.at(copy.number), list(made)
+        if nth and tuning == settings.at(before):
+            links = {place: place for place in range(len(repairs))}
+        else:
+            links = same_scratch(lines, lines_before, copy.width) if nth or earlier else {}
+        for here, there in links.items():
+            repairs[here] = replace(repairs[here], follows=(before, there))
+        remarks = work.marks.remarks if work.marks else ()
+        if work.unsearched and tuning.only != "scratches" and tuning.strength:
+            remarks = (*remarks, work.unsearched)
+        yield Result(copy, repairs, work.starts_shot() and not nth, repeats=nth > 0, remarks=remarks)
+        before, lines_before = copy.number, lines

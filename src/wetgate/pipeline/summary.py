@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wetgate.frame import Remark
-from wetgate.media.outputs import Form
+from wetgate.media.outputs import Form, Output
 from wetgate.media.reel import gaps, runs
 from wetgate.pipeline.plan import Plan
+from wetgate.pipeline.verifying import Altered
 from wetgate.repair import Kind, State
 from wetgate.settings import Span
 
@@ -29,6 +30,10 @@ class Summary:
     gaps: list[Span]  # numbers that the source lacks
     left_out: list[str]  # stray pictures beside a sequence, and tracks that the output cannot hold
     remarks: dict[str, list[Span]]  # why some frames were restored without their infrared or mask, and which
+    unsearched: dict[str, list[Span]]  # why no dirt could be sought on some frames, and which
+    notes: list[str]  # what was changed to suit the output, apart from repairs
+    edited: list[str]  # files of OUT that someone has changed since they were written. They are left alone.
+    faults: list[str]  # whatever else is lost or damaged, in the source or in OUT
     lossless: bool
     manifest: str | None
     seconds: float
@@ -38,7 +43,7 @@ class Summary:
         return Remark.INFRARED_UNREADABLE in self.remarks or Remark.MASK_UNREADABLE in self.remarks
 
     @classmethod
-    def of(cls, plan: Plan, resumed: int, tracks_left_out: Sequence[str], seconds: float) -> Summary:
+    def of(cls, plan: Plan, resumed: int, output: Output, altered: Sequence[Altered], seconds: float) -> Summary:
         record, reel, numbers, span = plan.record, plan.reel, plan.numbers, plan.span
         unreadable, shots, repeats = {}, 0, 0
         counts: Counter[tuple[Kind, State]] = Counter()
@@ -50,7 +55,7 @@ class Summary:
                     shots += not entry.problem and (entry.starts_shot or entry.number == span.first)
                     repeats += entry.repeats
                     for remark in entry.remarks:
-                        remarked[remark.value].append(entry.number)
+                        remarked[remark].append(entry.number)
                     if entry.problem:
                         own_file = reel.file(entry.number).name == entry.name
                         unreadable[entry.name if own_file else f"frame {entry.number}"] = entry.problem
@@ -65,10 +70,25 @@ class Summary:
             scratches=counts[Kind.SCRATCH, State.APPLIED],
             near_misses=sum(counts[kind, State.NEAR_MISS] for kind in Kind),
             unreadable=unreadable,
-            gaps=gaps(numbers),
-            left_out=[*reel.ignored, *tracks_left_out],
-            remarks={remark: runs(frames) for remark, frames in remarked.items()},
+            gaps=gaps(numbers, reel.step),
+            left_out=[*reel.ignored, *output.left_out],
+            remarks={why.value: runs(frames, reel.step) for why, frames in remarked.items() if not why.unsearched},
+            unsearched={why.value: runs(frames, reel.step) for why, frames in remarked.items() if why.unsearched},
+            notes=list(reel.notes),
+            edited=[each.path.name for each in altered if each.readable],
+            faults=[
+                *reel.damage,
+                *output.damage,
+                *filter(None, (_fault(each, plan.order.manifest) for each in altered)),
+            ],
             lossless=plan.job.form is not Form.DELIVERY,
             manifest=str(record.manifest) if plan.order.manifest else None,
             seconds=round(seconds, 3),
         )
+
+
+def _fault(altered: Altered, manifest: bool) -> str | None:
+    if altered.readable and not manifest:
+        return None
+    unlisted = ", and is not in the manifest" * manifest
+    return f"{altered.path} is not as it was written{unlisted}; move it away and run again, to have it written anew"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
-from contextlib import closing
+import re
+import shutil
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 from wetgate.errors import BadInput
 from wetgate.media.files import file_checksum
@@ -16,12 +18,15 @@ from wetgate.media.sequence import read_file
 from wetgate.pipeline.crew import Crew, Progress
 from wetgate.record.folder import Record
 from wetgate.record.job import Job
+from wetgate.record.ownership import names_in
 from wetgate.record.shard import Entry, Shard
-from wetgate.settings import EVERY_FRAME, Span
+from wetgate.settings import EVERY_FRAME
 
 EDITED = "it was edited after wetgate wrote it"
+UNRECORDED = "the record lacks it, as `restore` did not finish or a shard is gone"
+PARTIAL = "wetgate-partial"  # the folder of what is being written. After a kill, the next `undo` clears it away.
 
-Outcome = tuple[Entry, str | None]  # a frame, and why it is not as the source had it
+Outcome = tuple[str, str | None]  # a frame's name, and why it is not as the source had it
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Undone:
 class _Work:
     record: Record
     job: Job
-    frames: list[tuple[Shard, Entry]]
+    recorded: dict[int, tuple[Shard, Entry]]
     destination: Path
     crew: Crew
 
@@ -44,18 +49,31 @@ def undo_record(record: Record, destination: Path, crew: Crew, progress: Progres
     record.settle()
     job = _undoable(record, destination)
     note = record.video() if job.form.is_video else None
-    span = Span(*note["frames"]) if note else EVERY_FRAME
-    frames = [(shard, entry) for shard in record.shards() for entry in shard.entries() if span.holds(entry.number)]
-    work, inexact = _Work(record, job, frames, destination, crew), {}
-    home = destination if job.form is Form.FOLDER else destination.parent
-    home.mkdir(parents=True, exist_ok=True)
-    rebuild = _video if note else _files
-    with TemporaryDirectory(prefix=".wetgate-", dir=home) as staging, closing(rebuild(work, Path(staging))) as outcomes:
-        for done, (entry, problem) in enumerate(outcomes, 1):
+    span = note.frames if note else EVERY_FRAME
+    entries = ((shard, entry) for shard in record.shards() for entry in shard.entries() if span.holds(entry.number))
+    work = _Work(record, job, {entry.number: (shard, entry) for shard, entry in entries}, destination, crew)
+    numbers = sorted(filter(span.holds, work.recorded.keys() | (record.planned() or ())))
+    if note:
+        lacking, outcomes = [], _video(work, numbers)
+    else:
+        lacking, outcomes = _lacking(work, numbers), _files(work, _done_before(work))
+    inexact, done = {}, 0
+    with closing(outcomes):
+        for done, (name, problem) in enumerate(outcomes, 1):
             if problem:
-                inexact[f"frame {entry.number}" if note else entry.name] = problem
-            progress(done, len(frames))
-    return Undone(str(destination), len(frames), inexact)
+                inexact[name] = problem
+            progress(done, max(done, len(numbers if note else work.recorded)))
+    return Undone(str(destination), done + len(lacking), inexact | dict.fromkeys(lacking, UNRECORDED))
+
+
+def _lacking(work: _Work, numbers: list[int]) -> list[str]:
+    """The frames that the record should hold. Format 1 kept no list of them, but OUT may show some."""
+    if work.job.form is not Form.FOLDER or not work.job.format_1:
+        return [f"frame {number}" for number in numbers if number not in work.recorded]
+    names = {entry.name for _, entry in work.recorded.values()}
+    patterns = {re.sub(r"\d+", "#", name) for name in names}
+    others = sorted(names_in(work.record.out) - names)
+    return [name for name in others if not patterns or re.sub(r"\d+", "#", name) in patterns]
 
 
 def _undoable(record: Record, destination: Path) -> Job:
@@ -65,59 +83,117 @@ def _undoable(record: Record, destination: Path) -> Job:
         raise BadInput(f"{record.out} has no record: {record.path} must lie beside it")
     if job.form is Form.DELIVERY:
         raise BadInput(f"{record.out} is lossy and cannot be undone; only folders, stills and .mkv can")
-    if not record.out.exists() or (job.form.is_video and not record.video()):
+    if not record.out.exists():
         raise BadInput(f"{record.out} does not exist")
+    if job.form.is_video and not record.has_video():
+        raise BadInput(f"{record.out} is not the video that its record describes; run `wetgate restore` to finish it")
     if job.form is not Form.FOLDER and destination.suffix.lower() != record.out.suffix.lower():
         raise BadInput(f"{destination} must be a {record.out.suffix} file, as {record.out.name} is")
-    empty_folder = job.form is Form.FOLDER and destination.is_dir() and not any(destination.iterdir())
-    if destination.exists() and not empty_folder:
-        raise BadInput(f"{destination} exists already; choose a new name or an empty folder")
+    resumable = job.form is Form.FOLDER and destination.is_dir()
+    taken = resumable and destination.resolve() in (record.out, Path(job.source).resolve()) and names_in(destination)
+    if taken or (destination.exists() and not resumable):
+        raise _in_the_way(destination)
     return job
 
 
-def _files(work: _Work, staging: Path) -> Generator[Outcome]:
-    job, output = work.job, FileOutput(work.destination, work.job.form, staging)
+def _in_the_way(destination: Path) -> BadInput:
+    return BadInput(f"{destination} exists already, with other contents; choose a new name or an empty folder")
+
+
+def _done_before(work: _Work) -> set[str]:
+    """The frames that an earlier `undo` left in the destination. It must hold nothing else."""
+    there = names_in(work.destination) - {PARTIAL} if work.destination.is_dir() else set()
+    entries = [entry for _, entry in work.recorded.values() if entry.name in there]
+
+    def undone(entry: Entry) -> bool:
+        path, restored = work.destination / entry.name, work.record.out / entry.name
+        if _is_the_source(path, file_checksum(path), entry, work.job):
+            return True
+        if restored.exists() and file_checksum(restored) != entry.written:
+            return False  # it could never be exact. Rebuilding it shows whether this file came from there.
+        raise _in_the_way(work.destination)
+
+    if len(entries) < len(there):
+        raise _in_the_way(work.destination)
+    return {entry.name for entry, done in zip(entries, work.crew.map(undone, entries), strict=True) if done}
+
+
+@contextmanager
+def _staging(partial: Path) -> Iterator[Path]:
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield Path(mkdtemp(dir=partial))  # so that two runs at once cannot publish each other's files
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _partial(work: _Work) -> Path:
+    there = work.destination
+    return there / PARTIAL if work.job.form is Form.FOLDER else there.with_name(f"{there.name}.{PARTIAL}")
+
+
+def _files(work: _Work, done: set[str]) -> Generator[Outcome]:
+    job = work.job
 
     def rebuild(item: tuple[Shard, Entry]) -> Outcome:
         shard, entry = item
-        path = job.form.place(work.record.out, entry.name)
+        name, path = entry.name, job.form.place(work.record.out, entry.name)
+        if name in done:
+            return name, None
         if entry.written is None or not path.exists():
-            return entry, entry.problem or "it is missing from the output"
+            return name, entry.problem or "it is missing from the output"
         frame = read_file(path, entry.number, format_1=job.format_1)
         if entry.source is None or not isinstance(frame, StoredFrame) or str(frame.shape) != job.picture:
-            exact = output.prepare(Unreadable(entry.number, EDITED, path), entry.name, []).checksum == entry.written
+            rebuilt = output.prepare(Unreadable(entry.number, EDITED, path), name, [])
         else:
-            rebuilt = output.prepare(frame, entry.name, undoing(shard.repairs(entry.number)))
-            exact = rebuilt.checksum == entry.source or _checksum_as_read(staging / entry.name, job) == entry.source
-        output.publish([entry.name])
+            rebuilt = output.prepare(frame, name, undoing(shard.repairs(entry.number)))
+        exact = _is_the_source(staging / name, rebuilt.checksum, entry, job)
+        place = job.form.place(work.destination, name)
+        if place.exists() and file_checksum(place) != rebuilt.checksum:
+            raise _in_the_way(work.destination)
+        output.publish([name])
         if file_checksum(path) != entry.written:
-            return entry, EDITED
-        return entry, None if exact else "it does not match the source's checksum"
+            return name, EDITED
+        return name, None if exact else "it does not match the source's checksum"
 
-    yield from replace(work.crew, size=2 * work.crew.size).map(rebuild, work.frames)  # each waits long for the disk
-
-
-def _checksum_as_read(path: Path, job: Job) -> bytes | None:
-    """For a format whose checksum is of its samples, and not of its file."""
-    frame = read_file(path, 0, format_1=job.format_1)
-    return frame.checksum if isinstance(frame, StoredFrame) else None
+    with _staging(_partial(work)) as staging:
+        output = FileOutput(work.destination, job.form, staging)
+        waiting_for_disk = replace(work.crew, size=2 * work.crew.size)
+        yield from waiting_for_disk.map(rebuild, work.recorded.values())
 
 
-def _video(work: _Work, staging: Path) -> Generator[Outcome]:
+def _is_the_source(path: Path, checksum: bytes | None, entry: Entry, job: Job) -> bool:
+    """`checksum` is the file's. The source's is of its samples, in any format but DPX."""
+    if checksum == (entry.source or entry.written):
+        return True
+    frame = read_file(path, entry.number, format_1=job.format_1)
+    return isinstance(frame, StoredFrame) and frame.checksum == entry.source
+
+
+def _video(work: _Work, numbers: list[int]) -> Generator[Outcome]:
     from wetgate.media.planes import PlanarFrame
     from wetgate.media.video import VideoReel
     from wetgate.media.video_output import VideoOutput
 
-    out, picture, frames, threads = work.record.out, work.job.picture, work.frames, work.crew.size
+    out, picture, threads, note = work.record.out, work.job.picture, work.crew.size, work.record.video()
     reel = VideoReel(out, threads=threads, progressive=True, format_1=work.job.format_1)
+    if note and work.job.format_1 and len(reel.numbers) == note.frames.last - note.frames.first + 1:
+        numbers = list(range(note.frames.first, note.frames.last + 1))
     shape = reel.survey(reel.numbers)
-    if len(reel.numbers) != len(frames) or str(shape) != picture:
-        raise BadInput(f"{out} was edited after wetgate wrote it: it is not {len(frames)} frames of {picture}")
-    with closing(VideoOutput(staging / work.destination.name, reel, reel.numbers, shape, None, threads)) as output:
-        for (shard, entry), frame in zip(frames, reel.read(reel.numbers), strict=True):
-            if isinstance(frame, PlanarFrame):
-                frame = frame.edited(undoing(shard.repairs(entry.number)))
-            output.append(output.prepare(frame, entry.name, []))
-            exact = isinstance(frame, PlanarFrame) and frame.checksum == entry.source
-            yield entry, entry.problem or (None if exact else EDITED)
-        output.finish().replace(work.destination)
+    if len(reel.numbers) != len(numbers) or str(shape) != picture:
+        raise BadInput(f"{out} was edited after wetgate wrote it: it is not {len(numbers)} frames of {picture}")
+    with _staging(_partial(work)) as staging:
+        output = VideoOutput(staging / work.destination.name, reel, reel.numbers, shape, None, threads)
+        with closing(output):
+            for number, frame in zip(numbers, reel.read(reel.numbers), strict=True):
+                problem: str | None = UNRECORDED
+                if number in work.recorded:
+                    shard, entry = work.recorded[number]
+                    if isinstance(frame, PlanarFrame):
+                        frame = frame.edited(undoing(shard.repairs(number)))
+                    exact = isinstance(frame, PlanarFrame) and frame.checksum == entry.source
+                    problem = entry.problem or (None if exact else EDITED)
+                output.append(output.prepare(frame, f"{number}", []))
+                yield f"frame {number}", problem
+            output.finish().replace(work.destination)

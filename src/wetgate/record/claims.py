@@ -6,18 +6,21 @@ a killed run is seen to be dead. Claims are made, examined and given up only beh
 
 from __future__ import annotations
 
+import errno
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
+from wetgate.errors import BadInput
 from wetgate.settings import EVERY_FRAME, Span
 
 _CLAIM_NAME = re.compile(r"(\d+)-(\d+)\.(\w+)\.lock")
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 
 class Claims:
@@ -28,7 +31,17 @@ class Claims:
     @contextmanager
     def gate(self) -> Iterator[None]:
         self._gate.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._gate):
+        with ExitStack() as held:
+            try:
+                held.enter_context(FileLock(self._gate))
+            except (OSError, NotImplementedError) as error:
+                if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+                    raise
+                raise BadInput(
+                    f"the file system of {self._gate.parent} has no locks, which keep two runs from writing the same "
+                    "frames; mount it with locking (local_lock=flock will do for one machine on NFS), "
+                    "or choose an OUT on another disk"
+                ) from error
             yield
 
     def live(self) -> list[Span]:

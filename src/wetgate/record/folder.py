@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import re
 import time
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from wetgate.errors import BadInput
 from wetgate.media.files import whole, write_whole
+from wetgate.media.reel import runs, step_of
 from wetgate.record import revisions
 from wetgate.record.claims import Claims
 from wetgate.record.decisions import Decisions
@@ -25,6 +27,15 @@ PATIENCE = 0.5  # seconds between looks at a claim that is waited for
 _SHARD_NAME = re.compile(r"(\d+)-(\d+)\.sqlite")
 
 
+class VideoNote(NamedTuple):
+    """What the record knows of an OUT that is a video."""
+
+    checksum: bytes  # of the file that is there
+    frames: Span
+    fps: str | None
+    outdated: bool = False  # the file is an earlier run's, and stays until the one that the record describes is whole
+
+
 class Record:
     def __init__(self, out: Path) -> None:
         self.out = out.resolve()
@@ -34,6 +45,7 @@ class Record:
         self.manifest = self.path / "manifest.md5"
         self.decisions = Decisions(self.path / "decisions.sqlite")
         self._job, self._video, self._shards = self.path / "job.json", self.path / "video.json", self.path / "shards"
+        self._planned = self.path / "planned.json"
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -70,16 +82,31 @@ class Record:
                 pass
 
     def job(self) -> Job | None:
+        way_out = "put back a copy of it, or restore the source to another OUT"
         if not self._job.exists():
+            if self.found() and not self._job.exists():  # a run beside this one writes its job before any shard
+                raise BadInput(f"{self.path} has lost its job.json; {way_out}")
             return None
-        try:
+        with _parsing(self._job, way_out):
             plain = json.loads(self._job.read_bytes())
-            job = Job.from_json(plain) if plain["format"] <= FORMAT else None
-        except (ValueError, KeyError, TypeError) as error:
-            raise BadInput(f"{self._job} is damaged ({error!r})") from error
-        if job is None:
-            raise BadInput(f"{self.path} was made by a newer wetgate ({plain.get('version')}); upgrade to open it")
-        return job
+            if plain["format"] <= FORMAT:
+                return Job.from_json(plain)
+        raise BadInput(f"{self.path} was made by a newer wetgate ({plain.get('version')}); upgrade to open it")
+
+    def planned(self) -> set[int] | None:
+        """The frames that runs have set out to restore, done or not. Format 1 does not say."""
+        if not self._planned.exists():
+            return None
+        with _parsing(self._planned, "remove it, and run `wetgate restore` again"):
+            listed = json.loads(self._planned.read_bytes())
+            return {number for first, last, step in listed for number in range(first, last + 1, step)}
+
+    def plan(self, numbers: Iterable[int], instead_of: Span) -> None:
+        """Only while claiming, so that no other run does the same."""
+        earlier = set() if instead_of == EVERY_FRAME else self.planned() or set()
+        planned = sorted({number for number in earlier if not instead_of.holds(number)}.union(numbers))
+        step = step_of(planned)
+        write_whole(self._planned, json.dumps([(*run, step) for run in runs(planned, step)]).encode(), self.staging)
 
     def begin(self, job: Job) -> None:
         self._shards.mkdir(exist_ok=True)
@@ -110,13 +137,32 @@ class Record:
         for path in (revised, revised.with_suffix(".json"), self._shards / shard.path.name):
             path.unlink(missing_ok=True)
 
-    def video(self) -> dict[str, Any] | None:
-        """For an OUT that is a video: its `checksum`, its `frames` and its `fps`."""
-        try:
-            return json.loads(self._video.read_bytes()) if self._video.exists() else None
-        except ValueError as error:
-            raise BadInput(f"{self._video} is damaged ({error})") from error
+    def video(self) -> VideoNote | None:
+        if not self._video.exists():
+            return None
+        with _parsing(self._video, "remove it and the video, and run `wetgate restore` again to encode it anew"):
+            plain = json.loads(self._video.read_bytes())
+            checksum, frames = bytes.fromhex(plain["checksum"]), Span(*plain["frames"])
+            return VideoNote(checksum, frames, plain["fps"], plain.get("outdated", False))
 
-    def note_video(self, checksum: bytes, frames: Span, fps: str | None, folder: Path | None = None) -> None:
-        note = {"checksum": checksum.hex(), "frames": frames, "fps": fps}
-        write_whole((folder or self.path) / self._video.name, json.dumps(note).encode(), self.staging)
+    def note_video(self, note: VideoNote, folder: Path | None = None) -> None:
+        plain = note._asdict() | {"checksum": note.checksum.hex()}
+        write_whole((folder or self.path) / self._video.name, json.dumps(plain).encode(), self.staging)
+
+    def has_video(self) -> bool:
+        """Whether OUT is the finished video that this record describes."""
+        note = self.video()
+        return note is not None and not note.outdated and self.out.exists() and self.out.stat().st_size > 0
+
+
+@contextmanager
+def _parsing(path: Path, way_out: str) -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        cause = f"it is not JSON from line {error.lineno}" if error.doc.strip("\0 \n") else "it is empty"
+        raise BadInput(f"{path} is damaged: {cause}; {way_out}") from error
+    except KeyError as error:
+        raise BadInput(f"{path} is damaged: it lacks {error}; {way_out}") from error
+    except (ValueError, TypeError, AttributeError, zlib.error) as error:
+        raise BadInput(f"{path} is damaged: it holds a wrong value ({error}); {way_out}") from error

@@ -133,7 +133,17 @@ class Index(Lazy):
     @once
     def breaks(self) -> Array:
         """For each frame, whether it has no neighbour before it."""
-        return self.starts_shot | self.unreadable | (np.diff(self.numbers, prepend=self.numbers[0]) != 1)
+        return self.starts_shot | self.unreadable | self.after_gap
+
+    @once
+    def step(self) -> int:
+        """From one frame's number to the next, where there is no gap."""
+        return int(np.gcd.reduce(np.diff(self.numbers))) or 1
+
+    @once
+    def after_gap(self) -> Array:
+        """For each frame, whether the record lacks the one before it."""
+        return np.diff(self.numbers, prepend=self.numbers[0]) != self.step
 
     def pictures(self, number: int, reach: int = 0) -> list[Span]:
         """The copies of this frame, among those of up to `reach` pictures of its shot on each side."""
@@ -144,7 +154,8 @@ class Index(Lazy):
         while last + 1 < len(self.numbers) and not self.breaks[last + 1] and (self.repeats[last + 1] or after):
             after, last = after - (not self.repeats[last + 1]), last + 1
         starts = [int(self.numbers[at]) for at in range(first, last + 1) if at == first or not self.repeats[at]]
-        return [Span(a, b - 1) for a, b in zip(starts, [*starts[1:], int(self.numbers[last]) + 1], strict=True)]
+        ends = [*(start - self.step for start in starts[1:]), int(self.numbers[last])]
+        return list(map(Span, starts, ends))
 
 
 def _loaded(path: Path, mapping: Literal["r"] | None = None) -> Array:

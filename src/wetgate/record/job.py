@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+import re
 import zlib
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -41,6 +42,11 @@ class Job:
     @classmethod
     def from_json(cls, plain: dict[str, Any]) -> Job:
         form, settings = Form(plain["form"]), _settings(plain["settings"])
+        if not re.match(r"\d+x\d+ ", plain["picture"]) or not isinstance(plain["source"], str):
+            raise ValueError("the picture or the source")
+        for slot, methods in METHODS.items():
+            if getattr(settings, slot) not in methods:
+                raise ValueError(slot)
         return cls(
             plain["source"], plain["picture"], form, settings, plain["version"], plain["models"], plain["format"]
         )
@@ -85,7 +91,7 @@ def _plain_region(region: KeepOut) -> dict[str, Any]:
 
 def _settings(plain: dict[str, Any]) -> Settings:
     return Settings(
-        Tuning(plain["only"], plain["strength"], plain["polarity"]),
+        Tuning(plain["only"], float(plain["strength"]), plain["polarity"]),
         cuts=frozenset(plain["cuts"]),
         overrides=tuple(Override(Span(*each.pop("frames")), each) for each in plain["range"]),
         keep_out=tuple(_region(**each) for each in plain["keep_out"]),

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from wetgate.errors import BadInput
 from wetgate.media.files import file_checksum
 from wetgate.media.outputs import Form
+from wetgate.media.reel import Reel
 from wetgate.record.folder import Record
 from wetgate.record.shard import Shard
 
 LITTER = ("thumbs.db", "desktop.ini")  # with hidden files: what a file browser leaves in any folder that it opens
+
+
+def names_in(folder: Path) -> set[str]:
+    return {path.name for path in folder.iterdir() if path.name[0] != "." and path.name.lower() not in LITTER}
 
 
 def refuse_other_work(record: Record, form: Form, coming: set[str]) -> None:
@@ -25,13 +31,47 @@ def refuse_other_work(record: Record, form: Form, coming: set[str]) -> None:
         if record.job() is None or form is Form.FOLDER or not (record.video() if form.is_video else record.shards()):
             raise BadInput(f"{out} exists, and wetgate did not write it; move it, or choose another OUT")
         return
-    there = {path.name for path in out.iterdir() if path.name[0] != "." and path.name.lower() not in LITTER}
+    there = names_in(out)
     if record.job():  # read after the listing, as a run beside this one writes its job before any frame
         there &= coming
         for shard in record.shards() if there else ():
             there.difference_update(entry.name for entry in shard.entries() if entry.written)
     if there:
         raise BadInput(f"{out} holds {min(there)}, which wetgate did not write; choose a new or empty folder")
+
+
+def refuse_input_in_output(record: Record, given: Reel, role: str, picture: Reel) -> None:
+    """No file of the source, its infrared or its mask may be, or be a link to, one that a run could replace."""
+    out, ours = record.out, None
+    if not out.exists() and not record.path.exists():
+        return
+    for path in _first_and_links(given):
+        real = path.resolve()
+        if real.is_relative_to(record.path):
+            raise BadInput(f"{path} lies inside the record {record.path}; choose another OUT")
+        inside = _same(real.parent, out) or _same(path.parent, out)
+        if inside and given is not picture:  # a mask may lie among the frames, under a name of its own
+            recorded = (entry.name for shard in record.shards() for entry in shard.entries())
+            ours = ours or {name.casefold() for name in (*recorded, *map(picture.name, picture.numbers))}
+            inside = real.name.casefold() in ours
+        if inside or _same(real, out):
+            way = "" if real == path.absolute() else f" ({path} leads to {real})"
+            raise BadInput(f"{out} is the {role}{way}, which is never written to; choose another OUT")
+
+
+def _first_and_links(reel: Reel) -> Iterator[Path]:
+    """Its other files lie beside the first. A feature has too many to ask the disk about each."""
+    first = reel.file(reel.numbers[0])
+    yield first
+    if first != reel.file(reel.numbers[-1]):
+        with os.scandir(first.parent) as entries:
+            links = {entry.name for entry in entries if entry.is_symlink()}
+        if links:
+            yield from (path for path in map(reel.file, reel.numbers) if path.name in links)
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.exists() and other.exists() and one.samefile(other)
 
 
 def refuse_edited(checksums: Mapping[Path, bytes]) -> None:
@@ -41,20 +81,22 @@ def refuse_edited(checksums: Mapping[Path, bytes]) -> None:
 
 
 def withdraw(record: Record, form: Form, shards: Sequence[Shard], discard_decisions: bool = False) -> None:
-    """Removes these shards, after the output that they account for. If anyone's work would go too, removes nothing."""
+    """Removes these shards, after the output that they account for. If anyone's work would go too, removes nothing.
+
+    A video stays until another takes its place.
+    """
     decisions = record.decisions.bearing_on([shard.span for shard in shards])
     if decisions and not discard_decisions:
         raise BadInput(
             f"redoing frames of {record.out} would lose {len(decisions)} of the decisions made in review; "
             "choose another OUT, or add --discard-decisions"
         )
-    if form.is_video:
-        note = record.video()
-        files = {record.out: bytes.fromhex(note["checksum"])} if note else {}
-    else:
-        entries = (entry for shard in shards for entry in shard.entries())
-        files = {form.place(record.out, entry.name): entry.written for entry in entries if entry.written}
+    entries = (entry for shard in shards for entry in shard.entries() if not form.is_video)
+    files = {form.place(record.out, entry.name): entry.written for entry in entries if entry.written}
     refuse_edited(files)
+    if form.is_video and (note := record.video()):
+        refuse_edited({record.out: note.checksum})
+        record.note_video(note._replace(outdated=True))
     if shards and record.decisions.path.exists():
         record.decisions.discard(decisions)
     for path in (record.manifest, *files):

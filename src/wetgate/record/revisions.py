@@ -48,7 +48,7 @@ def digests_of(shard: Path) -> dict[int, str]:
     try:
         return {int(key): value for key, value in json.loads(note.read_bytes()).items()} if note.exists() else {}
     except ValueError as error:
-        raise BadInput(f"{note} is damaged ({error})") from error
+        raise BadInput(f"{note} is damaged ({error}); remove it, and apply the decisions again") from error
 
 
 def applied_digests(record: Path) -> dict[int, str]:

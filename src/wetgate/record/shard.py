@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 from zstandard import ZstdError
@@ -84,10 +85,16 @@ def write_shard(path: Path, context: bytes, entries: Sequence[Entry], rows: Sequ
         database.executemany("INSERT INTO repairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", repairs)
 
 
+def sqlite_uri(absolute: PurePath) -> str:
+    """SQLite takes no host, so a Windows share is part of the path: file:////nas/film."""
+    path = quote(os.fsencode(absolute.as_posix()), safe="/:")
+    return f"file://{path}" if path.startswith("/") else f"file:///{path}"
+
+
 @contextmanager
 def _created(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?nolock=1", uri=True)) as database:
+        with closing(sqlite3.connect(f"{sqlite_uri(path.absolute())}?nolock=1", uri=True)) as database:
             database.executescript(f"{_HASTE} BEGIN; {_SCHEMA}")
             yield database
             database.commit()
@@ -128,7 +135,9 @@ class Shard:
     @contextmanager
     def opened(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as database:
+            with closing(
+                sqlite3.connect(f"{sqlite_uri(self.path.absolute())}?mode=ro&immutable=1", uri=True)
+            ) as database:
                 yield database
         except (sqlite3.DatabaseError, ZstdError, ValueError, KeyError) as error:
             way_out = f"remove it and frames {self.span} to redo them"

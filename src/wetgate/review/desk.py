@@ -191,11 +191,13 @@ class Desk:
 
     def _count_unapplied(self, *state: Any) -> int:
         changes, note = unapplied(self.footage, self.rulings()), self.record.video()
-        return sum(not note or Span(*note["frames"]).holds(number) for number in changes)
+        return sum(not note or note.frames.holds(number) for number in changes)
 
     def written(self) -> bool:
         """False after `--detect-only`, until it is applied."""
         out = self.record.out
+        if self.footage.job.form.is_video:
+            return self.record.has_video()
         if self.footage.job.form is not Form.FOLDER or not out.exists():
             return out.exists()
         return len(os.listdir(out)) >= (~self.index.unreadable).sum()  # noqa: PTH208

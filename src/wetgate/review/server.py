@@ -11,8 +11,7 @@ from typing import Annotated, Any, Literal
 import uvicorn
 from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, Field
 from starlette.routing import Mount, Router
 
@@ -28,6 +27,8 @@ from wetgate.review.guard import LOOPBACK, guarded
 from wetgate.settings import Span
 
 PAGE = Path(__file__).with_name("page")
+MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+"""Not left to `mimetypes`, which on Windows asks the registry, where a script may be plain text."""
 
 Number = Annotated[int, Field(ge=0, le=2**62)]
 Coordinate = Annotated[float, Field(ge=-20_000, le=40_000)]
@@ -184,7 +185,15 @@ def application(desk: Desk, crew: Crew) -> FastAPI:
             threading.Thread(target=applying.run, args=(desk, crew), daemon=True).start()
         return asdict(applying)
 
-    app.mount("/", StaticFiles(directory=PAGE, html=True))
+    files = {path.name: path for path in PAGE.iterdir() if path.suffix in MEDIA_TYPES}
+
+    @app.get("/")
+    @app.get("/{name}")
+    def page(name: str = "index.html") -> Response:
+        if name not in files:
+            return Response(status_code=404)
+        return FileResponse(files[name], media_type=MEDIA_TYPES[files[name].suffix])
+
     return app
 
 

@@ -50,9 +50,10 @@ def timeline(desk: Desk) -> Plain:
         counts = [np.count_nonzero(rows[start:stop]) for start, stop in pairwise(bounds)]
         return np.round(counts / np.diff(edges), 2).tolist()
 
-    starts = np.flatnonzero(np.diff(numbers, prepend=numbers[0]) != 1)
+    starts = np.flatnonzero(index.after_gap)
     return {
         "runs": np.column_stack([numbers[starts], numbers[np.roll(starts, -1) - 1]]).tolist(),
+        "step": index.step,
         "shots": numbers[index.breaks & ~index.unreadable].tolist(),
         "unreadable": numbers[index.unreadable].tolist(),
         "signed_off": sorted(rulings.signed_off),

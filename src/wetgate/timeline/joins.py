@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -12,18 +14,47 @@ from wetgate.timeline.sketch import Sketch
 REPEAT_NOISE = 0.014  # of the contrast: copies differ only by a codec's noise, of less deviation than this
 REPEAT_SPOT = 0.05  # of the contrast: copies have no spot that differs by more,
 REPEAT_RINGING = 0.45  # beyond this share of the detail that both show there, where a codec errs most
+SHARED_GRAIN = 0.5  # correlation of the finest detail in the calmest blocks: copies keep more, even through a codec
+CALM_SHARE = 0.25  # of the blocks
+GRAIN_BLOCK = 16  # pixels of the sketch
 CUT_SHARE, DETAIL_CHANGE = 0.12, 0.012  # a cut changes the detail over this share of the frame, by this of the contrast
 CUT_LIKENESS = 0.55  # correlation of local detail, once aligned, below which the shot has changed
 
 
+class GrainChange(NamedTuple):
+    """How the finest detail differs between two frames."""
+
+    deviation: float  # of the difference, in a typical block, as a share of the contrast
+    correlation: float  # in the calmest blocks, where that detail is mostly grain
+
+    @classmethod
+    def between(cls, earlier: Sketch, later: Sketch) -> GrainChange:
+        lumas = (each.luma[later.area.slices] for each in (earlier, later))
+        here, there = (luma - cv2.blur(luma, (3, 3)) for luma in lumas)
+        blocks = [max(1, side // GRAIN_BLOCK) for side in here.shape[::-1]]
+        energy, change = (
+            cv2.resize(each, blocks, interpolation=cv2.INTER_AREA).ravel()
+            for each in (here * here + there * there, np.square(here - there))
+        )
+        live = energy > (1e-5 * later.contrast) ** 2  # clipped tones have no grain to compare
+        if not live.any():
+            return cls(0.0, 1.0)
+        energy, change = energy[live], change[live]
+        calm = energy <= np.quantile(energy, CALM_SHARE)
+        deviation = float(np.sqrt(np.median(change))) / later.contrast
+        return cls(deviation, 1 - float(np.median(change[calm] / energy[calm])))
+
+
 def repeats(earlier: Sketch, later: Sketch) -> bool:
-    """Whether both show the same frame of film: the same grain, and the same dirt."""
+    """Whether both show the same frame of film, as far as the two alone can tell: the same grain, and the same dirt."""
     change = cv2.subtract(later.luma[::8], earlier.luma[::8])
     if cv2.meanStdDev(change)[1][0, 0] > REPEAT_NOISE * later.contrast:
         return False
     spots = np.abs(cv2.blur(cv2.subtract(later.luma, earlier.luma), (3, 3)))
     details = (cv2.morphologyEx(each.luma, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) for each in (earlier, later))
-    return bool((spots - REPEAT_RINGING * np.minimum(*details)).max() < REPEAT_SPOT * later.contrast)
+    if (spots - REPEAT_RINGING * np.minimum(*details)).max() >= REPEAT_SPOT * later.contrast:
+        return False
+    return GrainChange.between(earlier, later).correlation > SHARED_GRAIN
 
 
 def motion(earlier: Sketch, later: Sketch) -> tuple[Flow, Flow] | tuple[None, None]:

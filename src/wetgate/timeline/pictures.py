@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from wetgate.frame import Frame, Mapper
 from wetgate.settings import EVERY_FRAME, Span
-from wetgate.timeline.joins import motion, repeats
+from wetgate.timeline.joins import GrainChange, motion, repeats
 from wetgate.timeline.scene import Picture
-from wetgate.timeline.sketch import Sketch
+from wetgate.timeline.sketch import LEAST_GRAIN, Sketch
 
 MOST_COPIES = 4  # of one frame of film. A longer run is a held picture, and each of its frames stands alone.
+COPY_CHANGE = 0.6  # of the change of grain to the pictures on either side: copies differ by less
 
 Item = TypeVar("Item")
 
@@ -20,12 +22,18 @@ Item = TypeVar("Item")
 class _Run(NamedTuple):
     frames: tuple[Frame, ...]
     sketch: Sketch
+    held: bool = False
 
 
 def pictures(
-    frames: Iterable[Frame], cuts: Container[int] = (), each: Mapper = map, span: Span = EVERY_FRAME, reach: int = 0
+    frames: Iterable[Frame],
+    cuts: Collection[int] = (),
+    each: Mapper = map,
+    span: Span = EVERY_FRAME,
+    reach: int = 0,
+    step: int = 1,
 ) -> Iterator[Picture]:
-    """Frames come in order of number. A missing number ends a shot, as a cut does.
+    """Frames come in order of number, `step` apart. A missing number ends a shot, as a cut does.
 
     `each` is `map`, or an ordered parallel stand-in for it. Only the pictures of `span` are given, with `reach` more on
     each side.
@@ -33,23 +41,21 @@ def pictures(
 
     def adjoining(earlier: _Run | None, later: _Run) -> bool:
         number = later.frames[0].number
-        return earlier is not None and earlier.frames[-1].number == number - 1 and number not in cuts
+        if earlier is None or earlier.frames[-1].number != number - step:
+            return False
+        return not any(number - step < cut <= number for cut in cuts)
 
     def joined(pair: tuple[_Run | None, _Run]) -> Picture:
         earlier, later = pair
-        flows = motion(earlier.sketch, later.sketch) if earlier and adjoining(earlier, later) else (None, None)
+        back, arriving = motion(earlier.sketch, later.sketch) if earlier and adjoining(earlier, later) else (None, None)
         frame, sketch = later.frames[0], later.sketch
         area = sketch.area.scaled(sketch.step)
         spare_rows, spare_columns = frame.height % sketch.step, frame.width % sketch.step
         area = area._replace(bottom=area.bottom + spare_rows, right=area.right + spare_columns)
-        return Picture(later.frames, sketch, area, *flows)
+        return Picture(later.frames, sketch, area, back, arriving, later.held)
 
     singles = each(lambda frame: _Run((frame,), Sketch.of(frame)), frames)
-    marked = (
-        (later, earlier is not None and adjoining(earlier, later) and repeats(earlier.sketch, later.sketch))
-        for earlier, later in _with_previous(singles)
-    )
-    return each(joined, _with_previous(around(_folded(marked), lambda run: run.frames, span, reach)))
+    return each(joined, _with_previous(around(_folded(singles, adjoining), lambda run: run.frames, span, reach)))
 
 
 def around(items: Iterable[Item], frames: Callable[[Item], Sequence[Frame]], span: Span, reach: int) -> Iterator[Item]:
@@ -77,20 +83,45 @@ def _with_previous(runs: Iterable[_Run]) -> Iterator[tuple[_Run | None, _Run]]:
         previous = run
 
 
-def _folded(marked: Iterable[tuple[_Run, bool]]) -> Iterator[_Run]:
-    def fold(copies: list[_Run]) -> Iterator[_Run]:
-        if copies:
-            yield _Run(tuple(copy.frames[0] for copy in copies), copies[0].sketch)
+def _folded(singles: Iterable[_Run], adjoining: Callable[[_Run | None, _Run], bool]) -> Iterator[_Run]:
+    """Gathers the frames that seem to repeat each other, and hands them on as pictures."""
+    alike: list[_Run] = []
+    before: _Run | None = None  # the frame that leads into them
+    too_many = False
+    for earlier, later in _with_previous(singles):
+        follows = earlier if adjoining(earlier, later) else None
+        if not (follows and repeats(follows.sketch, later.sketch)):
+            yield from _copies(before, alike, later if follows else None)
+            before, alike, too_many = follows, [later], False
+        elif too_many:
+            yield _alone(later, follows)
+        elif len(alike) < MOST_COPIES:
+            alike.append(later)
+        else:
+            yield from map(_alone, [*alike, later], [alike[1], *alike])
+            alike, too_many = [], True
+    yield from _copies(before, alike, None)
 
-    copies: list[_Run] = []
-    held = False
-    for single, repeated in marked:
-        if not repeated:
-            yield from fold(copies)
-            copies, held = [], False
-        copies.append(single)
-        held = held or len(copies) > MOST_COPIES
-        if held:
-            yield from copies
-            copies = []
-    yield from fold(copies)
+
+def _copies(before: _Run | None, alike: list[_Run], after: _Run | None) -> Iterator[_Run]:
+    """Still, fine texture passes for shared grain. But then the grain changes no more at the run's ends than within."""
+    if len(alike) < 2:
+        yield from alike
+        return
+    ends = [_change(one, other) for one, other in ((before, alike[0]), (alike[-1], after)) if one and other]
+    most, run = COPY_CHANGE * min(ends, default=1), alike[0]
+    for earlier, later in pairwise(alike):
+        if _change(earlier, later) <= most:
+            run = run._replace(frames=run.frames + later.frames)
+        else:
+            yield run
+            run = later
+    yield run
+
+
+def _alone(single: _Run, beside: _Run) -> _Run:
+    return single._replace(held=_change(beside, single) < LEAST_GRAIN)
+
+
+def _change(earlier: _Run, later: _Run) -> float:
+    return GrainChange.between(earlier.sketch, later.sketch).deviation

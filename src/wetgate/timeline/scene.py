@@ -31,6 +31,7 @@ class Picture:
     area: Box  # in the frame's pixels: what is not bars or overscan
     back: Flow | None = None  # to the picture before; None at the start of a shot
     arriving: Flow | None = None  # from the picture before
+    held: bool = False  # it is one of too many copies to fold, so its neighbours have the same dirt
 
     @property
     def frame(self) -> Frame:

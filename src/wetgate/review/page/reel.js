@@ -5,16 +5,19 @@ import { state } from "./state.js";
 
 const runs = () => state.timeline?.runs ?? [[state.job.first, state.job.last]];
 
-export const length = () => runs().reduce((sum, [first, last]) => sum + last - first + 1, 0);
+const step = () => state.timeline?.step ?? 1;
+const count = ([first, last]) => (last - first) / step() + 1;
+
+export const length = () => runs().reduce((sum, run) => sum + count(run), 0);
 
 /** Of a frame, or of the next after a number that the reel lacks. */
-export const positionOf = (number) => runs().reduce((sum, [first, last]) => sum + clamp(number - first, 0, last - first + 1), 0);
+export const positionOf = (number) => runs().reduce((sum, run) => sum + clamp(Math.ceil((number - run[0]) / step()), 0, count(run)), 0);
 
 export function numberAt(position) {
   let left = clamp(position, 0, length() - 1);
-  for (const [first, last] of runs()) {
-    if (left <= last - first) return first + left;
-    left -= last - first + 1;
+  for (const run of runs()) {
+    if (left < count(run)) return run[0] + left * step();
+    left -= count(run);
   }
 }
 
