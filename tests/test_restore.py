@@ -19,6 +19,7 @@ from reels import (
     wetgate_says,
     write_dpx_reel,
 )
+from scenes import visible
 
 import wetgate
 from wetgate.cli import kernel_cache
@@ -244,8 +245,8 @@ def test_frames_numbered_in_twos_are_restored_as_those_numbered_in_ones(tmp_path
     wetgate.restore(scan, tmp_path / "out", frames=(7, 12))
     summary = wetgate.restore(scan, tmp_path / "out")
     assert (summary.shots, summary.repeats, summary.gaps, summary.unsearched) == (1, 1, [], {})
-    apart = np.abs(read_dpx_reel(tmp_path / "out") - read_dpx_reel(tmp_path / "whole"))
-    assert summary.dirt == ones.dirt > 6 and apart.max() < 0.06  # added grain is seeded by the frame's number
+    apart = visible(read_dpx_reel(tmp_path / "out"), read_dpx_reel(tmp_path / "whole"))
+    assert summary.dirt == ones.dirt > 6 and apart < 10  # added grain is seeded by the frame's number
     wetgate.restore(scan, tmp_path / "at once")
     assert contents(tmp_path / "at once") == contents(tmp_path / "out")
     assert "12 of 12" in wetgate_says("undo", tmp_path / "out", tmp_path / "back")

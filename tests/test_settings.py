@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from reels import FIRST, HEIGHT, WIDTH, contents, dirty_clip, read_dpx_reel, refusal, wetgate_says
+from scenes import visible
 
 import wetgate
 from wetgate.options import settings_from
@@ -83,7 +84,7 @@ def test_a_range_that_starts_on_the_second_copy_of_a_picture_is_obeyed(repaired)
     whole = wetgate.restore(clip)
     split = wetgate.restore(clip, strength=1 - repaired, range=[{"frames": "3-6", "strength": repaired}])
     assert np.abs(whole[2] - clip[2]).max() > 0.3 and np.array_equal(split[3 - repaired], clip[2])
-    assert np.abs(split[2 + repaired] - whole[2]).max() < 0.06  # its added grain is seeded by its own number
+    assert visible(split[2 + repaired], whole[2]) < 10  # its added grain is seeded by its own number
 
 
 def test_frames_named_outside_the_reel_are_warned_of(tmp_path, reel, caplog):
