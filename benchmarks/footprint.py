@@ -27,8 +27,8 @@ from wetgate.record.folder import Record
 from wetgate.record.shard import Row
 
 RUN = """
-import sys, wetgate.allocator
-wetgate.allocator.keep_freed_memory()
+import sys, wetgate.cli.process
+wetgate.cli.process.tune()
 wetgate.restore(sys.argv[1], sys.argv[2], workers=2)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """

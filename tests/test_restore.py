@@ -4,7 +4,6 @@ import subprocess
 import sys
 import unicodedata
 
-import numba
 import numpy as np
 import pytest
 from reels import (
@@ -22,9 +21,7 @@ from reels import (
 from scenes import visible
 
 import wetgate
-from wetgate.cli import kernel_cache
 from wetgate.methods import METHODS
-from wetgate.motion.match import least
 from wetgate.record.folder import Record
 
 
@@ -190,46 +187,11 @@ def test_help_and_a_dpx_run_import_only_what_they_need(tmp_path, reel):
     subprocess.run([sys.executable, "-c", script, reel, tmp_path / "out"], check=True)
 
 
-def test_the_command_loads_cached_kernels_without_the_compiler_and_writes_the_same_bytes(tmp_path, reel):
+def test_the_command_writes_the_same_bytes_as_the_library(tmp_path, reel):
     wetgate.restore(reel, tmp_path / "library")
-    words = [sys.executable, "-X", "importtime", "-m", "wetgate", "restore", reel, tmp_path / "command", "--json"]
-    run = subprocess.run(words, capture_output=True, text=True, check=True)
-    assert json.loads(run.stdout)["frames"] == 6
+    said = subprocess.check_output([sys.executable, "-m", "wetgate", "restore", reel, tmp_path / "command", "--json"])
+    assert json.loads(said)["frames"] == 6
     assert contents(tmp_path / "command") == contents(tmp_path / "library")
-    if numba.version_info.short <= kernel_cache.TESTED:
-        imported = {line.split()[-1] for line in run.stderr.splitlines()}
-        assert "numba.np.arrayobj" in imported
-        assert not {"scipy.linalg", "numba.cpython.listobj"} & imported
-
-
-def test_the_command_can_compile_a_new_caller_of_a_kernel_that_it_loaded():
-    script = """
-import numba, numpy as np
-from wetgate.cli.kernel_cache import load_without_compiler
-load_without_compiler()
-from wetgate.motion.match import least
-costs = np.float32([[3, 2], [5, 4]])
-print(least(costs), numba.njit(lambda costs: 3 * least(costs))(costs), len(least.stats.cache_hits))
-"""
-    least(np.ones((2, 2), np.float32))
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["2.0", "6.0", "1"]
-
-
-@pytest.mark.skipif(numba.version_info.short != kernel_cache.TESTED, reason="the leak is known in this Numba")
-def test_the_command_frees_the_compilers_pass_managers():
-    script = """
-import gc, numba
-from llvmlite.binding.newpassmanagers import NewPassManager
-from wetgate.cli.process import load_libraries
-freed, free = set(), NewPassManager._dispose
-NewPassManager._dispose = lambda manager: (freed.add(type(manager).__name__), free(manager))
-load_libraries()
-print(numba.njit(lambda x: x + 1)(1))
-gc.collect()
-print(*sorted(freed))
-"""
-    said = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert said.split() == ["2", "FunctionPassManager", "ModulePassManager"]
 
 
 def test_the_process_ends_with_its_commands_status(tmp_path, reel):

@@ -47,5 +47,5 @@ app = _application()
 
 
 def run() -> None:
-    with process.owned():
-        _application(process.load_libraries)(prog_name="wetgate")
+    process.tune()
+    _application(process.load_libraries)(prog_name="wetgate")

@@ -2,51 +2,40 @@
 
 from __future__ import annotations
 
-import atexit
+import ctypes
 import gc
 import io
 import os
+import platform
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from wetgate.allocator import keep_freed_memory
+YOUNG_OBJECTS = 100_000  # between garbage collections
+SWITCH_INTERVAL = 0.0003  # seconds that a thread back from a short kernel may wait for the interpreter
 
-YOUNG_OBJECTS = 100_000  # between collections
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
-@contextmanager
-def owned() -> Iterator[None]:
-    """Tunes the process, and ends it without taking the libraries apart object by object."""
+def tune() -> None:
     gc.set_threshold(YOUNG_OBJECTS)
-    keep_freed_memory()
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    _keep_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows code page lacks most letters
-    status: object = None
 
-    @atexit.register  # the first, and so it runs after the libraries' own handlers, when every thread has ended
-    def end() -> None:
-        if isinstance(status, int):
-            for stream in filter(None, (sys.stdout, sys.stderr)):
-                stream.flush()
-            os._exit(status)
 
-    try:
-        yield
-    except SystemExit as stop:
-        status = stop.code
-        raise
+def _keep_freed_memory() -> None:
+    """glibc would hand each frame-sized buffer back to the system, and fault the next one in page by page."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_TRIM_THRESHOLD, 256 << 20)
+        mallopt(_ARENA_MAX, 1)  # buffers pass from thread to thread, and a heap for each would keep its own peak
 
 
 def load_libraries() -> None:
     """Those that any work on frames needs, in less time than importing them as they come."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or it starts threads that the crew would never let it use
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or it starts threads that the pool would never let it use
     gc.disable()  # importing makes many objects, and no garbage
-    from wetgate.cli.compiler import free_pass_managers
-    from wetgate.cli.kernel_cache import load_without_compiler
-
-    free_pass_managers()
-    load_without_compiler()
     import wetgate.api  # noqa: F401
 
     gc.freeze()

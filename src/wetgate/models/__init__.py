@@ -35,6 +35,7 @@ def load(path: Path, device: str = "cpu") -> Network:
 
     provider = PROVIDERS[device]
     options = onnxruntime.SessionOptions()
+    options.log_severity_level = _FATAL  # what goes wrong is raised
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # inputs come in every size, and a plan would be kept for each
     session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=[provider], enable_fallback=False)
@@ -71,7 +72,6 @@ def check(device: str) -> None:
 
     if PROVIDERS[device][0] not in onnxruntime.get_available_providers():
         raise BadInput(f"device {device} needs an NVIDIA GPU, and onnxruntime-gpu installed in place of onnxruntime")
-    onnxruntime.set_default_logger_severity(_FATAL)
     try:
         for path in FOLDER.glob("*.onnx"):
             _shipped(path.stem, device)

@@ -12,7 +12,6 @@ from pathlib import Path
 from uuid import uuid4
 
 from wetgate import models
-from wetgate.allocator import keep_freed_memory
 from wetgate.errors import BadInput
 from wetgate.media.outputs import DryRun, FileOutput, Form
 from wetgate.media.reel import Reel
@@ -71,7 +70,6 @@ def _opened(staging: Path, threads: int, device: str) -> tuple[Job, Reel, Sideca
     _refuse_unseen(staging.parents[1], staging / JOB)
     job = Job.from_json(json.loads((staging / JOB).read_bytes()))
     inspect(job.models, device, [])
-    keep_freed_memory()  # which Dask's nanny forbids, at the cost of a quarter more time
     try:
         reel = open_reel(Path(job.source), threads=threads, for_video=job.form.is_video)
         return job, reel, Sidecars.of(job.settings, reel)

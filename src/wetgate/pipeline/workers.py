@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -16,7 +15,6 @@ from wetgate.errors import BadInput
 from wetgate.pipeline.crew import Crew
 
 MOST_WORKERS = 1024
-TURN = 0.0003  # seconds that a thread back from a short kernel may wait for the interpreter; 0.005 by default
 
 
 class _Limits:
@@ -31,8 +29,6 @@ class _Limits:
                 self._limits.callback(cv2.setNumThreads, cv2.getNumThreads())
                 cv2.setNumThreads(1)
                 self._limits.enter_context(threadpool_limits(1))
-                self._limits.callback(sys.setswitchinterval, sys.getswitchinterval())
-                sys.setswitchinterval(TURN)
             self._crews += 1
 
     def __exit__(self, *raised: object) -> None:
