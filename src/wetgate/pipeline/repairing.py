@@ -1,4 +1,11 @@
-"""Turns what a detector found into exact repairs, on every copy of a picture."""
+"""Turns what a detector found into exact repairs, on every copy of a picture.
+
+Exact undo rests on one invariant: in each copy's list, a repair's `old` is what its pixels hold once all the repairs
+before it have been applied. Writing the `old`s back in reverse order then gives the source, however repairs overlap.
+
+There are two ways to build such a list. `_remove_in_turn` runs the remover on one finding at a time.
+`_remove_together` runs it once on many, and then records those that cannot overlap in groups.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +17,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wetgate.dirt.speck import Speck, Together
+from wetgate.fill.encoding import EncodedPatches
 from wetgate.frame import Frame, RepairedFrame
-from wetgate.pipeline.drafts import Drafts, Finding, allowed, outline
+from wetgate.pipeline.drafts import Finding, allowed, label_of, outline
 from wetgate.repair import OUTWARDS, Array, Box, Patch, Repair, State, meeting
 from wetgate.settings import Settings, Tuning
 from wetgate.timeline.scene import Scene
@@ -49,69 +57,88 @@ def repairs_of(
     scene: Scene, findings: Sequence[tuple[Finding, State]], remove: Callable[[Scene, Any], Patch], settings: Settings
 ) -> Made:
     """A remover sees the repairs before its own. One that works on many together sees those before the batch."""
-    made = Made([], tuple([] for _ in scene.picture.copies))
-    for start in range(0, len(findings), BATCH):
-        _add(made, scene, findings[start : start + BATCH], remove, settings)
-    return made
+    log = _RepairLog(scene, findings, settings)
+    if isinstance(remove, Together):
+        for start in range(0, len(findings), BATCH):
+            _remove_together(log, range(start, min(start + BATCH, len(findings))), remove)
+    else:
+        _remove_in_turn(log, remove)
+    return log.in_order()
 
 
-def _add(
-    made: Made,
-    scene: Scene,
-    findings: Sequence[tuple[Finding, State]],
-    remove: Callable[[Scene, Any], Patch],
-    settings: Settings,
-) -> None:
-    copies = scene.picture.copies
-    boxes, earlier = np.array([finding.box for finding, _ in findings]), len(made.repairs[0])
-    extents = np.array([repair.box for repair in made.repairs[0]] + [Box(0, 0, 0, 0)] * len(findings))
+class _RepairLog:
+    """The repairs made so far on each copy of a picture. A finding is known by its index in `findings`."""
 
-    def as_repaired(within: Array) -> tuple[Frame, ...]:
-        """The copies, with only the repairs that matter within some boxes: a filthy frame has hundreds."""
-        near = np.flatnonzero(meeting(extents[: len(made.repairs[0])], within).any(1)).tolist()
+    def __init__(self, scene: Scene, findings: Sequence[tuple[Finding, State]], settings: Settings) -> None:
+        self.findings, self.reach = findings, SURROUND * scene.sketch.step * OUTWARDS
+        self._scene, self._settings = scene, settings
+        self._repairs: tuple[list[Repair], ...] = tuple([] for _ in scene.picture.copies)
+        self._indices: list[int] = []  # of each repair's finding
+        self._boxes = np.empty((len(findings), 4), np.int64)  # of each repair, as far as there are any
+
+    def copies_within(self, boxes: Array) -> tuple[Frame, ...]:
+        """The copies as repaired so far, but only within (n, 4) boxes: a filthy frame has hundreds of repairs."""
+        near = np.flatnonzero(meeting(self._boxes[: len(self._indices)], boxes).any(1)).tolist()
         return tuple(
             RepairedFrame(copy, [repairs[place] for place in near]) if near else copy
-            for copy, repairs in zip(copies, made.repairs, strict=True)
+            for copy, repairs in zip(self._scene.picture.copies, self._repairs, strict=True)
         )
 
-    def seen(frames: tuple[Frame, ...]) -> Scene:
-        return Scene(replace(scene.picture, copies=frames), scene.neighbours)
+    def scene_within(self, boxes: Array) -> Scene:
+        return Scene(replace(self._scene.picture, copies=self.copies_within(boxes)), self._scene.neighbours)
 
-    reach, ready = SURROUND * scene.sketch.step * OUTWARDS, {}
-    kept: list[int] = []
-    applied = {
-        at: each for at, (each, state) in enumerate(findings) if isinstance(each, Speck) and state is State.APPLIED
+    def allowed(self, patch: Patch) -> Patch:
+        return allowed(patch, self._scene.picture.area, self._scene.picture.copies, self._settings)
+
+    def append(self, indices: Sequence[int], patches: EncodedPatches, copies: Sequence[Frame]) -> None:
+        """For the invariant to hold, the patches must share no pixel, and `copies` be up to date on all of them."""
+        labels, start = [label_of(*self.findings[index]) for index in indices], len(self._indices)
+        for copy, repairs in zip(copies, self._repairs, strict=True):
+            repairs += patches.repairs(copy, labels)
+        self._boxes[start : start + len(indices)] = [each.box for each in self._repairs[0][start:]]
+        self._indices += indices
+
+    def in_order(self) -> Made:
+        """Sorted as the findings are. Repairs that overlap were appended in that order, so the invariant survives."""
+        order = np.argsort(self._indices).tolist()
+        findings = [self.findings[self._indices[place]][0] for place in order]
+        return Made(findings, tuple([repairs[place] for place in order] for repairs in self._repairs))
+
+
+def _remove_in_turn(log: _RepairLog, remove: Callable[[Scene, Any], Patch]) -> None:
+    """A patch may reach far beyond its finding, so its `old` is read within its own box, once that is known."""
+    for index, (finding, state) in enumerate(log.findings):
+        scene = log.scene_within(np.array([finding.box]) + log.reach)
+        patch = log.allowed(remove(scene, finding) if state is State.APPLIED else outline(scene.frame, finding))
+        if len(patch.rows):
+            encoded = EncodedPatches.of(scene.frame, [patch])
+            log.append([index], encoded, log.copies_within(np.array([Box.around(encoded.rows, encoded.columns)])))
+
+
+def _remove_together(log: _RepairLog, batch: range, remove: Together) -> None:
+    """These patches stay within their findings' boxes, so the boxes tell in advance which of them may overlap."""
+    findings = {index: log.findings[index] for index in batch}
+    boxes = np.array([finding.box for finding, _ in findings.values()])
+    specks = {
+        index: each for index, (each, state) in findings.items() if isinstance(each, Speck) and state is State.APPLIED
     }
-    if applied and isinstance(remove, Together):
-        ready = dict(zip(applied, remove.all(seen(as_repaired(boxes + reach)), [*applied.values()]), strict=True))
-    for layer in _layers(boxes) if ready else ([at] for at in range(len(findings))):
-        current, patches = as_repaired(boxes[layer] + (TOUCH * OUTWARDS if ready else reach)), {}
-        for at in layer:
-            finding, state = findings[at]
-            if state is State.APPLIED:
-                patch = ready[at] if ready else remove(seen(current), finding)
-            else:
-                patch = outline(current[0], finding)
-            if len((patch := allowed(patch, scene.picture.area, copies, settings)).rows):
-                patches[at] = patch
+    filled = remove.all(log.scene_within(boxes + log.reach), [*specks.values()]) if specks else []
+    fills = dict(zip(specks, filled, strict=True))
+    for group in _disjoint_groups(boxes):
+        copies, patches = log.copies_within(boxes[group] + TOUCH * OUTWARDS), {}
+        for index in (batch[place] for place in group):
+            finding, state = findings[index]
+            patch = log.allowed(fills[index] if state is State.APPLIED else outline(copies[0], finding))
+            if len(patch.rows):
+                patches[index] = patch
         if patches:
-            drafts, start = Drafts.of(current[0], [*patches.values()]), len(made.repairs[0])
-            if not ready:  # a patch may reach far beyond its finding
-                current = as_repaired(np.array([Box.around(drafts.rows, drafts.columns)]))
-            for frame, repairs in zip(current, made.repairs, strict=True):
-                repairs += drafts.finished(frame, [findings[at] for at in patches])
-            extents[start : start + len(patches)] = [each.box for each in made.repairs[0][start:]]
-            kept += patches
-    order = np.argsort(kept).tolist()  # back to the findings' own, which those that overlap have not left
-    made.findings.extend(findings[kept[place]][0] for place in order)
-    for repairs in made.repairs:
-        repairs[earlier:] = [repairs[earlier + place] for place in order]
+            log.append([*patches], EncodedPatches.of(copies[0], [*patches.values()]), copies)
 
 
-def _layers(boxes: Array) -> Iterator[list[int]]:
-    """The boxes' numbers. No two in a layer touch, and of two that touch, the later is in a later layer."""
+def _disjoint_groups(boxes: Array) -> Iterator[list[int]]:
+    """The boxes' indices. No two in a group touch, and of two that touch, the later is in a later group."""
     depths = [0] * len(boxes)
     for later, sooner in np.argwhere(np.tril(meeting(boxes + TOUCH * OUTWARDS, boxes), -1)).tolist():
         depths[later] = max(depths[later], depths[sooner] + 1)
-    for _, layer in groupby(sorted(range(len(boxes)), key=depths.__getitem__), depths.__getitem__):
-        yield list(layer)
+    for _, group in groupby(sorted(range(len(boxes)), key=depths.__getitem__), depths.__getitem__):
+        yield list(group)
