@@ -14,36 +14,39 @@ from wetgate.fill.grain import grain_like
 from wetgate.fill.membrane import membrane
 from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array, Patch
-from wetgate.scratches.layer import fit
+from wetgate.scratches.layer import Detection, FrameScale, fit
 from wetgate.scratches.line import Line
 from wetgate.scratches.profile import WIDTH_TO_SIGMA
 from wetgate.scratches.ribbon import Ribbon
 from wetgate.timeline.scene import Scene
 
-END_DOUBT = 0.12  # of the height: how far beyond where a detector says that a line may really end
+END_MARGIN = 0.12  # of the height: how far beyond where a detector says that a line may really end
 NARROWEST = 0.8  # pixels
 REACH = 4.2  # deviations of the profile, on each side
 THIN, THICK = 0.6, 0.85  # opacities between which inversion gives way to filling
-UNSEEN = 0.004  # of the contrast: a smaller change is not made
+LEAST_CHANGE = 0.004  # of the contrast: a smaller change is not made
 
 
 def remove(scene: Scene, line: Line) -> Patch:
     frame, sketch, measured = scene.frame, scene.sketch, line.strength is not None
-    longer = _lengthened(line, 0 if measured else round(END_DOUBT * frame.height), frame.height)
-    said = np.zeros(len(longer.centres), np.float32)
-    said[line.top - longer.top : line.bottom - longer.top] = 1 if line.strength is None else line.strength + 1e-6
+    longer = _lengthened(line, 0 if measured else round(END_MARGIN * frame.height), frame.height)
+    strengths = np.zeros(len(longer.centres), np.float32)
+    strengths[line.top - longer.top : line.bottom - longer.top] = 1 if line.strength is None else line.strength + 1e-6
     sigma = WIDTH_TO_SIGMA * max(line.width, NARROWEST)
-    ribbon = Ribbon.of(frame, longer, int(REACH * sigma) + 1 + sketch.step, 1)
-    values, lefts, tones = ribbon.values, ribbon.lefts, (sketch.black, sketch.black + sketch.contrast)
-    crests = np.subtract(longer.centres, lefts, dtype=np.float32)
-    opacity, colour = fit(values, crests, said, measured, sigma, *tones, sketch.step, longer.top, frame.height)
-    patch = Patch(*_inverted(values, opacity, colour, longer.top, lefts, frame.width, UNSEEN * sketch.contrast))
+    rectified = Ribbon.of(frame, longer, int(REACH * sigma) + 1 + sketch.step, 1)
+    values, lefts = rectified.values, rectified.lefts
+    detection = Detection(longer.top, np.subtract(longer.centres, lefts, dtype=np.float32), strengths, measured, sigma)
+    scale = FrameScale(frame.height, sketch.step, sketch.black, sketch.black + sketch.contrast)
+    opacity, colour = fit(values, detection, scale)
+    patch = Patch(*_inverted(values, opacity, colour, longer.top, lefts, frame.width, LEAST_CHANGE * sketch.contrast))
     if patch.opacity.max(initial=0) > THIN:
         ys = patch.rows - longer.top
-        xs, trust = patch.columns - lefts[ys], np.clip((THICK - opacity) / (THICK - THIN), 0, 1)
+        xs, confidence = patch.columns - lefts[ys], np.clip((THICK - opacity) / (THICK - THIN), 0, 1)
         grain = grain_like(values, opacity < 0.1, ys, xs, frame.number)
         values[ys, xs] = patch.values
-        patch = replace(patch, values=membrane(values, trust)[ys, xs] + np.sqrt(1 - trust[ys, xs, None] ** 2) * grain)
+        patch = replace(
+            patch, values=membrane(values, confidence)[ys, xs] + np.sqrt(1 - confidence[ys, xs, None] ** 2) * grain
+        )
     return patch
 
 
@@ -58,7 +61,7 @@ def _lengthened(line: Line, rows: int, height: int) -> Line:
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _inverted(
-    values: Array, opacity: Array, colour: Array, top: int, lefts: Array, width: int, unseen: float
+    values: Array, opacity: Array, colour: Array, top: int, lefts: Array, width: int, least_change: float
 ) -> tuple[Array, Array, Array, Array]:
     """The parts of a patch, for the pixels that change visibly."""
     height, count, channels = values.shape
@@ -67,7 +70,7 @@ def _inverted(
     for y in range(height):
         for x in range(max(-lefts[y], 0), min(width - lefts[y], count)):
             alpha = opacity[y, x]
-            if abs(alpha) > unseen:
+            if abs(alpha) > least_change:
                 gain, most = alpha / (np.float32(1) - min(alpha, np.float32(THICK))), np.float32(0)
                 for c in range(channels):
                     value = values[y, x, c]
@@ -77,5 +80,5 @@ def _inverted(
                         change = min(change, beside) if value == 0 else max(change, beside)
                     restored[found, c], most = value + change, max(most, abs(change))
                 rows[found], columns[found], hidden[found] = top + y, lefts[y] + x, alpha
-                found += int(most > unseen or alpha > THIN)
+                found += int(most > least_change or alpha > THIN)
     return rows[:found].copy(), columns[:found].copy(), restored[:found], hidden[:found]

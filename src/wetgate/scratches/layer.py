@@ -1,234 +1,299 @@
-"""Fits a scratch as a semi-transparent layer, G = aF + (1 - a)I, whose opacity is a profile carried down a track.
+"""Fits a scratch as a semi-transparent layer, G = aF + (1 - a)I, to the pixels along it.
 
-Strength and position vary down the frame; the profile and the layer's colour F are the same on every row. The
-unknowns are the strength at each knot less its level, then the shared ones that the slices below name.
+The opacity is a(y, x) = strength(y) * profile((x - crest(y)) / width), and the layer's colour F is the same on every
+row. The fit is the MAP estimate of the unknowns, which minimises
+
+    sum of (dI/dx)² / variance  +  v'Qv  +  sum of ((shared - mean) / deviation)²
+
+The first term, from `misfit`, says that the right layer leaves no trace of the line in the recovered picture I. The
+second is the smoothness prior of `unevenness` on v, the strength at each knot less its level. The third holds a
+Gaussian prior on each unknown that all rows share: the level, a Chebyshev correction to the detector's track, the
+log width, the profile's shape, and F. The unknowns form one vector: v, then the shared ones.
+
+It is solved by a few Gauss-Newton steps, on means over groups of rows. Between steps the variances and Q are estimated
+anew, the line's ends are searched for, and each deviation grows with its unknown's distance from the mean, which
+gives the priors heavy tails.
 """
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
-from wetgate.scratches.misfit import LOCAL, equations
+from wetgate.scratches.misfit import CREST, GRADIENT, LOCAL, LOG_WIDTH, STRENGTH, Layer, equations
 from wetgate.scratches.profile import SHAPE_DOUBT, SHAPES, entry, tabulated
 from wetgate.scratches.sections import BRIGHTEST, DARKEST, TO_RGB, first_guess, sections_of
 from wetgate.scratches.unevenness import USUAL_LENGTH, likeliest, precision
 
 GROUPS, KNOTS = 200, 64  # in the frame's height
-CELL = 0.8  # deviations of the profile, across a cell of the sections
-ROUNDS = 4
-UNEVEN = 0.13  # of the level: the usual variation in strength
-FIRST_UNEVEN = 0.2  # what the first round allows, so that it can find a break
+CELL = 0.8  # deviations of the profile, across a cell of the cross-sections
+ITERATIONS = 4
+VARIATION_STD = 0.13  # of the level: the usual variation in strength
+FIRST_VARIATION_STD = 0.2  # what the first iteration allows, so that it can find a break
 FAINT = 0.05  # opacity: a fainter line varies as much as one of this level
-MEASURED = 0.2  # of the usual doubts: what is left to a line whose strength and track come from infrared
-CREST_DOUBT = np.array([1, 1, 0.15, 0.03, 0.02, 0.015])  # pixels of the sketch, in each Chebyshev term of the track
-WIDTH_DOUBT = 0.2  # of the log of the detector's width
-TONE_DOUBT, TINT_DOUBT = 0.03, 0.02  # of the contrast, for a black or white layer
-ODD_SHAPE, ODD_COLOUR = 0.8, 0.4  # of an oddity that the line has shown: the doubt that it adds
+MEASURED_SCALE = 0.2  # of the usual deviations: what is left to a line whose strength and track come from infrared
+TRACK_STD = np.array([1, 1, 0.15, 0.03, 0.02, 0.015])  # pixels of the sketch, in each Chebyshev term of the track
+WIDTH_STD = 0.2  # of the log of the detector's width
+LUMA_STD, CHROMA_STD = 0.03, 0.02  # of the contrast, for a black or white layer
+SHAPE_TAIL, COLOUR_TAIL = 0.8, 0.4  # of an unknown's distance from its prior mean: what that adds to its deviation
+MOST_TRACK_STEP, MOST_WIDTH_STEP = 1.5, 0.3  # deviations of the profile; log width. The linear model holds no further.
 SHORTENING, LENGTHENING = 3.0, 15.0  # log likelihood lost by moving the detector's end by the frame's height
 ENDING = 2.0  # and by ending within the frame at all
 
-BENDS = len(CREST_DOUBT)
-LEVEL, BEND, WIDTH, SHAPE, COLOUR = 0, 1, 1 + BENDS, 2 + BENDS, 2 + BENDS + SHAPES  # places among the shared unknowns
+TRACK_TERMS = len(TRACK_STD)
+# Where each of the shared unknowns starts. The colour is a luma and two colour differences.
+LEVEL, TRACK, WIDTH, SHAPE, COLOUR = 0, 1, 1 + TRACK_TERMS, 2 + TRACK_TERMS, 2 + TRACK_TERMS + SHAPES
 SHARED = COLOUR + 3
-SOURCES = np.array([0, 0, 0, *[1] * BENDS, *range(2, LOCAL)])  # the local value that two knots, then each shared, move
+# The parameter of a group of rows that each of its two knots, and then each shared unknown, acts on.
+PARAMETER_OF = np.array([*[STRENGTH] * 3, *[CREST] * TRACK_TERMS, *range(LOG_WIDTH, LOCAL)])
+
+
+class Detection(NamedTuple):
+    """What is known of the line beforehand, on each row of the pixels that are fitted."""
+
+    top: int  # the frame's row that is their first
+    crests: Array  # the crest's column in them
+    strengths: Array  # against the line's usual strength; 0 beyond its ends
+    measured: bool  # whether the strengths come from infrared. If not, the ends are searched for.
+    sigma: float  # of the profile, in pixels
+
+
+class FrameScale(NamedTuple):
+    """The sizes and tones that the priors are stated in."""
+
+    height: int
+    step: int  # pixels of the frame in one of its sketch
+    black: float
+    white: float
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def fit(
-    values: Array,
-    crests: Array,
-    said: Array,
-    measured: bool,
-    sigma: float,
-    black: float,
-    white: float,
-    step: int,
-    top: int,
-    height: int,
-) -> tuple[Array, Array]:
-    """The opacity (rows, columns) over a ribbon's values, and the layer's RGB.
+def fit(values: Array, line: Detection, frame: FrameScale) -> tuple[Array, Array]:
+    """The opacity (rows, columns) over the (rows, columns, channels) values along a line, and the layer's RGB."""
+    tall, wide = max(1, round(frame.height / GROUPS)), max(1, round(CELL * line.sigma))  # a cell, in pixels
+    sections = sections_of(values, tall, wide)
+    groups, knots = sections.shape[2], max(2, KNOTS * len(values) // frame.height + 1)
+    crests, blurs, presence = _grouped(line.crests, line.strengths, tall, wide)
+    knot_before, basis = _basis(groups, knots)
+    present = np.flatnonzero(presence)
+    first, stop = present[0], present[-1] + 1
+    at_edges = line.top == 0, line.top + len(values) == frame.height
 
-    `crests` and `said` are for each row: the crest's column, and the strength against its usual, which is 0 beyond the
-    line's ends. Unless that was `measured`, the ends are sought anew. The ribbon starts at row `top`
-    of a frame of this `height`, whose sketch has this `step`.
-    """
-    tall, wide = max(1, round(height / GROUPS)), max(1, round(CELL * sigma))
-    sections, contrast, freedom = sections_of(values, tall, wide), white - black, MEASURED if measured else 1.0
-    groups, knots = sections.shape[2], max(2, KNOTS * len(values) // height + 1)
-    places, blurs, shares = _grouped(crests, said, tall, wide)
-    shown = np.flatnonzero(shares)
-    first, stop = shown[0], shown[-1] + 1
-    level, colour = first_guess(sections, places, first, stop, sigma / wide, black, white)
-    guess, usual, doubts = np.zeros(knots + SHARED), np.zeros(SHARED), np.ones(SHARED)
-    uneven, shared = guess[:knots], guess[knots:]
-    shared[LEVEL] = usual[LEVEL] = level
-    shared[WIDTH] = usual[WIDTH] = np.log(sigma / wide)
-    shared[COLOUR], shared[COLOUR + 1], shared[COLOUR + 2], usual[COLOUR] = colour[0], colour[1], colour[2], colour[0]
-    darkest, brightest = min(black, DARKEST), max(white, BRIGHTEST)
-    greyness = min(abs(colour[0] - darkest), abs(colour[0] - brightest))
-    headroom = brightest - white if 2 * colour[0] > black + white else black - darkest
-    below, spread = _spread(groups, knots)
-    edges = top == 0, top + len(values) == height
-    strengths, moved, full = np.empty_like(places), np.empty_like(places), np.empty_like(places)
-    prior, start, end = precision(knots, freedom * FIRST_UNEVEN * np.hypot(level, FAINT), USUAL_LENGTH), 0.0, 0.0
-    for turn in range(ROUNDS):
+    level, colour = first_guess(sections, crests, first, stop, line.sigma / wide, frame.black, frame.white)
+    unknowns, means = np.zeros(knots + SHARED), np.zeros(SHARED)
+    variation, shared = unknowns[:knots], unknowns[knots:]
+    shared[LEVEL] = means[LEVEL] = level
+    shared[WIDTH] = means[WIDTH] = np.log(line.sigma / wide)
+    shared[COLOUR], shared[COLOUR + 1], shared[COLOUR + 2], means[COLOUR] = colour[0], colour[1], colour[2], colour[0]
+    freedom, start, end = MEASURED_SCALE if line.measured else 1.0, 0.0, 0.0
+    smoothness = precision(knots, freedom * FIRST_VARIATION_STD * np.hypot(level, FAINT), USUAL_LENGTH)
+
+    unbroken, strengths, track = np.empty_like(crests), np.empty_like(crests), np.empty_like(crests)
+    for iteration in range(ITERATIONS):
         for g in range(groups):
-            full[g] = shared[LEVEL] + spread[g, 0] * uneven[below[g]] + spread[g, 1] * uneven[below[g] + 1]
-            strengths[g], moved[g] = full[g] * shares[g], places[g] + _shift(spread[g], shared)
-        table = tabulated(shared[SHAPE:])
-        normal = equations(sections, moved, blurs, strengths, np.exp(shared[WIDTH]), table, shared[COLOUR:], contrast)
-        system, gradient = _gathered(normal, shares, below, spread, knots)
-        if 0 < turn < ROUNDS - 1:
-            prior = likeliest(system, gradient, uneven, freedom * UNEVEN * np.hypot(shared[LEVEL], FAINT))
-        if turn and not measured:
-            start, end = _ends(normal, strengths, full, shared[LEVEL], first, stop, edges)
+            k = knot_before[g]
+            unbroken[g] = shared[LEVEL] + basis[g, 0] * variation[k] + basis[g, 1] * variation[k + 1]
+            strengths[g], track[g] = unbroken[g] * presence[g], crests[g] + _track_shift(basis[g], shared)
+        layer = Layer(track, blurs, strengths, np.exp(shared[WIDTH]), tabulated(shared[SHAPE:]), shared[COLOUR:])
+        normal = equations(sections, layer, frame.white - frame.black)
+        system, gradient = _assembled(normal, presence, knot_before, basis, knots)
+        if 0 < iteration < ITERATIONS - 1:
+            size = freedom * VARIATION_STD * np.hypot(shared[LEVEL], FAINT)
+            smoothness = likeliest(system, gradient, variation, size)
+        if iteration and not line.measured:
+            start, end = _ends(normal, strengths, unbroken, shared[LEVEL], first, stop, at_edges)
             for g in range(groups):
-                shares[g] = start <= g + 0.5 < end
-
-        slack = 1 + 2 / 2**turn  # so that an oddity can show itself
-        for k in range(BENDS):
-            doubts[BEND + k] = np.hypot(slack * freedom * CREST_DOUBT[k] * step / wide, ODD_SHAPE * shared[BEND + k])
-        for k in range(SHAPES):
-            doubts[SHAPE + k] = np.hypot(slack * SHAPE_DOUBT[k], ODD_SHAPE * shared[SHAPE + k])
-        tint, oddity = np.hypot(shared[-1], shared[-2]), np.hypot(headroom, shared[COLOUR] - usual[COLOUR])
-        doubts[COLOUR] = np.hypot(TONE_DOUBT * contrast, ODD_COLOUR * np.hypot(0.6 * oddity, greyness))
-        doubts[COLOUR + 1] = doubts[COLOUR + 2] = np.hypot(TINT_DOUBT * contrast, ODD_COLOUR * tint)
-        doubts[WIDTH] = WIDTH_DOUBT
-        move = _step(system, gradient, guess, prior, usual, doubts)
-        stride = 0.0
-        for k in range(BENDS):
-            stride += abs(move[knots + BEND + k]) * wide / (1.5 * sigma)
-        stride = max(1.0, stride, abs(move[knots + WIDTH]) / 0.3)  # the linear model holds no further
-        for k in range(len(guess)):
-            guess[k] += move[k] / stride
-
-    opacity: Array = np.zeros(values.shape[:2], np.float32)
-    table = tabulated(shared[SHAPE:])
-    narrowness = np.float32(1 / (wide * np.exp(shared[WIDTH])))
-    for y in range(len(values)):
-        along, share = (
-            (y + 0.5) / (groups * tall) * (knots - 1),
-            said[y] if measured else start <= (y + 0.5) / tall < end,
-        )
-        k = int(along)
-        strength = np.float32(share * max(shared[LEVEL] + uneven[k] + (along - k) * (uneven[k + 1] - uneven[k]), 0))
-        crest = np.float32(crests[y] + wide * _shift(spread[y // tall], shared))
-        for x in range(opacity.shape[1]):
-            opacity[y, x] = min(strength * table[entry((np.float32(x) - crest) * narrowness)], np.float32(1))
-    rgb = np.empty(3, np.float32)
-    for c in range(3):
-        rgb[c] = shared[COLOUR] + TO_RGB[c, 1] * shared[COLOUR + 1] + TO_RGB[c, 2] * shared[COLOUR + 2]
-    return opacity, rgb
+                presence[g] = start <= g + 0.5 < end
+        deviations = _deviations(shared, means, iteration, freedom, frame, wide)
+        _add_priors(system, gradient, unknowns, smoothness, means, deviations)
+        update = _solved(system, gradient)
+        damping = _damping(update[knots:], line.sigma, wide)
+        for k in range(len(unknowns)):
+            unknowns[k] += update[k] / damping
+    return _opacity(values.shape[1], line, variation, shared, basis, (start, end), (tall, wide)), _rgb(shared[COLOUR:])
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _grouped(crests: Array, said: Array, tall: int, wide: int) -> tuple[Array, Array, Array]:
-    """For each group, in cells: the crest's place and its variance; and the mean of what was said of the strength."""
+def _grouped(crests: Array, strengths: Array, tall: int, wide: int) -> tuple[Array, Array, Array]:
+    """For each group of rows: the crest's mean and its variance, in cells; and the mean of the strengths."""
     places = np.empty(-(-len(crests) // tall), np.float32)
-    blurs, shares = np.empty_like(places), np.empty_like(places)
+    blurs, presence = np.empty_like(places), np.empty_like(places)
     for g in range(len(places)):
-        count, mean, square, share = min(tall, len(crests) - g * tall), 0.0, 0.0, 0.0
+        count, total, square, strength = min(tall, len(crests) - g * tall), 0.0, 0.0, 0.0
         for y in range(g * tall, g * tall + count):
-            mean, square, share = mean + crests[y], square + float(crests[y]) ** 2, share + said[y]
-        places[g], shares[g] = (mean / count + 0.5) / wide - 0.5, share / count
-        blurs[g] = (max(square / count - (mean / count) ** 2, 0) + (wide**2 - 1) / 12) / wide**2
-    return places, blurs, shares
+            total, square, strength = total + crests[y], square + float(crests[y]) ** 2, strength + strengths[y]
+        places[g], presence[g] = (total / count + 0.5) / wide - 0.5, strength / count
+        blurs[g] = (max(square / count - (total / count) ** 2, 0) + (wide**2 - 1) / 12) / wide**2
+    return places, blurs, presence
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _spread(groups: int, knots: int) -> tuple[Array, Array]:
-    """For each group: the knot before it, and how much that knot, the next and each shared unknown move its values."""
-    below, spread = np.empty(groups, np.int64), np.ones((groups, 2 + SHARED))
+def _basis(groups: int, knots: int) -> tuple[Array, Array]:
+    """For each group: the knot before it, and the weights in it of that knot, the next, and each shared unknown."""
+    knot_before, basis = np.empty(groups, np.int64), np.ones((groups, 2 + SHARED))
     for g in range(groups):
         along = (g + 0.5) / groups
-        below[g], terms = int(along * (knots - 1)), spread[g, 2 + BEND :]
-        spread[g, 1] = along * (knots - 1) - below[g]
-        spread[g, 0], terms[1] = 1 - spread[g, 1], 2 * along - 1
-        for k in range(2, BENDS):
-            terms[k] = 2 * terms[1] * terms[k - 1] - terms[k - 2]
-    return below, spread
+        knot_before[g], chebyshev = int(along * (knots - 1)), basis[g, 2 + TRACK :]
+        basis[g, 1] = along * (knots - 1) - knot_before[g]
+        basis[g, 0], chebyshev[1] = 1 - basis[g, 1], 2 * along - 1
+        for k in range(2, TRACK_TERMS):
+            chebyshev[k] = 2 * chebyshev[1] * chebyshev[k - 1] - chebyshev[k - 2]
+    return knot_before, basis
 
 
 @njit(inline="always")
-def _shift(spread: Array, shared: Array) -> float:
+def _track_shift(weights: Array, shared: Array) -> float:
+    """In cells, for a group with this row of the basis."""
     shift = 0.0
-    for k in range(BEND, BEND + BENDS):
-        shift += spread[2 + k] * shared[k]
+    for k in range(TRACK, TRACK + TRACK_TERMS):
+        shift += weights[2 + k] * shared[k]
     return shift
 
 
 @kernel(nogil=True, fastmath=STEADY)
-def _gathered(normal: Array, shares: Array, below: Array, spread: Array, knots: int) -> tuple[Array, Array]:
-    """The groups' equations as one lower triangle over all the unknowns, and its gradient."""
+def _assembled(normal: Array, presence: Array, knot_before: Array, basis: Array, knots: int) -> tuple[Array, Array]:
+    """The groups' normal equations as one lower triangle over all the unknowns, and its right-hand side."""
     system, gradient = np.zeros((knots + SHARED, knots + SHARED)), np.zeros(knots + SHARED)
-    places, amounts = np.arange(knots - 2, knots + SHARED).astype(np.uint32), np.empty(2 + SHARED)
-    for g in range(len(shares)):
-        if shares[g]:
-            places[0], places[1] = below[g], below[g] + 1
+    places, weights = np.arange(knots - 2, knots + SHARED).astype(np.uint32), np.empty(2 + SHARED)
+    for g in range(len(presence)):
+        if presence[g]:
+            places[0], places[1] = knot_before[g], knot_before[g] + 1
             for i in range(2 + SHARED):
-                amounts[i] = spread[g, i] * (shares[g] if i <= 2 + LEVEL else 1)
-                gradient[places[i]] += amounts[i] * normal[LOCAL, SOURCES[i], g]
+                weights[i] = basis[g, i] * (presence[g] if i <= 2 + LEVEL else 1)
+                gradient[places[i]] += weights[i] * normal[GRADIENT, PARAMETER_OF[i], g]
                 for j in range(i + 1):
-                    system[places[i], places[j]] += amounts[i] * amounts[j] * normal[SOURCES[i], SOURCES[j], g]
+                    curvature = normal[PARAMETER_OF[i], PARAMETER_OF[j], g]
+                    system[places[i], places[j]] += weights[i] * weights[j] * curvature
     return system, gradient
 
 
-@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _step(system: Array, gradient: Array, guess: Array, prior: Array, usual: Array, doubts: Array) -> Array:
-    """Adds the priors and solves, in place. The elimination skips zeros, which most of the knots' entries are."""
-    count, knots = len(guess), prior.shape[1]
+@njit(fastmath=STEADY, error_model="numpy")
+def _deviations(shared: Array, means: Array, iteration: int, freedom: float, frame: FrameScale, wide: int) -> Array:
+    """Of each shared unknown's prior. Early iterations are looser, so that an unusual track or shape can show."""
+    deviations, looser = np.ones(SHARED), 1 + 2 / 2**iteration
+    deviations[WIDTH] = WIDTH_STD
+    for k in range(TRACK_TERMS):
+        usual = looser * freedom * TRACK_STD[k] * frame.step / wide
+        deviations[TRACK + k] = np.hypot(usual, SHAPE_TAIL * shared[TRACK + k])
+    for k in range(SHAPES):
+        deviations[SHAPE + k] = np.hypot(looser * SHAPE_DOUBT[k], SHAPE_TAIL * shared[SHAPE + k])
+    # The luma is less sure if it was guessed to be grey, or if the picture stops short of film's own black or white.
+    black, white, luma = frame.black, frame.white, means[COLOUR]
+    darkest, brightest, contrast = min(black, DARKEST), max(white, BRIGHTEST), white - black
+    greyness = min(abs(luma - darkest), abs(luma - brightest))
+    headroom = brightest - white if 2 * luma > black + white else black - darkest
+    departure, chroma = np.hypot(headroom, shared[COLOUR] - luma), np.hypot(shared[COLOUR + 2], shared[COLOUR + 1])
+    deviations[COLOUR] = np.hypot(LUMA_STD * contrast, COLOUR_TAIL * np.hypot(0.6 * departure, greyness))
+    deviations[COLOUR + 1] = deviations[COLOUR + 2] = np.hypot(CHROMA_STD * contrast, COLOUR_TAIL * chroma)
+    return deviations
+
+
+@njit(fastmath=STEADY, error_model="numpy")
+def _add_priors(
+    system: Array, gradient: Array, unknowns: Array, smoothness: Array, means: Array, deviations: Array
+) -> None:
+    """The objective's second and third terms. `smoothness` is Q, in bands."""
+    knots = smoothness.shape[1]
     for k in range(knots):
         for d in range(min(3, knots - k)):
-            system[k + d, k] += prior[d, k]
-            gradient[k] -= prior[d, k] * guess[k + d]
-            gradient[k + d] -= prior[d, k] * guess[k] * (d > 0)
+            system[k + d, k] += smoothness[d, k]
+            gradient[k] -= smoothness[d, k] * unknowns[k + d]
+            gradient[k + d] -= smoothness[d, k] * unknowns[k] * (d > 0)
     for k in range(SHARED):
-        system[knots + k, knots + k] += 1 / doubts[k] ** 2
-        gradient[knots + k] -= (guess[knots + k] - usual[k]) / doubts[k] ** 2
-    live = np.empty(count, np.uint32)
+        system[knots + k, knots + k] += 1 / deviations[k] ** 2
+        gradient[knots + k] -= (unknowns[knots + k] - means[k]) / deviations[k] ** 2
+
+
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
+def _solved(system: Array, rhs: Array) -> Array:
+    """Gaussian elimination of a symmetric lower triangle, in place. It skips zeros, as most of the knots' are."""
+    count = len(rhs)
+    nonzero = np.empty(count, np.uint32)
     for k in range(count):
         found = 0
         for i in range(k + 1, count):
             if system[i, k]:
-                share, live[found], found = system[i, k] / system[k, k], i, found + 1
-                gradient[i] -= share * gradient[k]
+                factor, nonzero[found], found = system[i, k] / system[k, k], i, found + 1
+                rhs[i] -= factor * rhs[k]
                 for j in range(found):
-                    system[i, live[j]] -= share * system[live[j], k]
+                    system[i, nonzero[j]] -= factor * system[nonzero[j], k]
     for k in range(count - 1, -1, -1):
         for i in range(k + 1, count):
-            gradient[k] -= system[i, k] * gradient[i]
-        gradient[k] /= system[k, k]
-    return gradient
+            rhs[k] -= system[i, k] * rhs[i]
+        rhs[k] /= system[k, k]
+    return rhs
+
+
+@njit(fastmath=STEADY, error_model="numpy")
+def _damping(update: Array, sigma: float, wide: int) -> float:
+    """What to divide a step by, given its shared part, to keep it within the trust region."""
+    track_step = 0.0
+    for k in range(TRACK_TERMS):
+        track_step += abs(update[TRACK + k]) * wide / (MOST_TRACK_STEP * sigma)
+    return max(1.0, track_step, abs(update[WIDTH]) / MOST_WIDTH_STEP)
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _ends(
-    normal: Array, strengths: Array, full: Array, level: float, first: int, stop: int, edges: tuple[bool, bool]
+    normal: Array, strengths: Array, unbroken: Array, level: float, first: int, stop: int, at_edges: tuple[bool, bool]
 ) -> tuple[float, float]:
-    """A scratch starts at once, which a smooth strength cannot show. Where it starts and stops, in groups.
+    """Where the scratch starts and stops, in groups. It does so abruptly, which a smooth strength cannot show.
 
-    `edges` say whether the groups reach the frame's top and its bottom.
+    `unbroken` is the strength as if it had no ends, and the detector's are `first` and `stop`. `at_edges` say whether
+    the groups reach the frame's top and its bottom.
     """
-    groups = len(full)
+    groups = len(unbroken)
     shown, gains, ends = np.empty(groups), np.empty(groups), np.empty(2)
-    for side, said in enumerate((first, groups - stop)):
-        for i in range(groups):
+    for side, detected in enumerate((first, groups - stop)):
+        for i in range(groups):  # the share of its strength that each group shows, and the gain in counting it in
             g = groups - 1 - i if side else i
-            whole = max(full[g], 0.7 * level, 1e-6)
-            shown[i] = (strengths[g] + normal[LOCAL, 0, g] / (normal[0, 0, g] + 1e-9)) / whole
-            gains[i] = normal[0, 0, g] * whole**2 * (shown[i] - 0.5)
+            expected, curvature = max(unbroken[g], 0.7 * level, 1e-6), normal[STRENGTH, STRENGTH, g]
+            shown[i] = (strengths[g] + normal[GRADIENT, STRENGTH, g] / (curvature + 1e-9)) / expected
+            gains[i] = curvature * expected**2 * (shown[i] - 0.5)
         least, lost, best = np.inf, 0.0, 0
-        for i in range(said + (stop - first) // 3 + 1):
-            cost = (
-                lost
-                + max(SHORTENING * (i - said), LENGTHENING * (said - i)) / GROUPS
-                + ENDING * (i > 0 and edges[side])
-            )
+        for i in range(detected + (stop - first) // 3 + 1):
+            moving = max(SHORTENING * (i - detected), LENGTHENING * (detected - i)) / GROUPS
+            cost = lost + moving + ENDING * (i > 0 and at_edges[side])
             if cost < least:
                 least, best = cost, i
             lost += gains[i]
         ends[side] = best + 1 - min(max(shown[best - 1], 0), 1) - min(max(shown[best], 0), 1) if best else 0
     return ends[0], groups - ends[1]
+
+
+@njit(fastmath=STEADY, error_model="numpy")
+def _opacity(
+    columns: int,
+    line: Detection,
+    variation: Array,
+    shared: Array,
+    basis: Array,
+    ends: tuple[float, float],
+    cell: tuple[int, int],
+) -> Array:
+    """The fitted model, at every pixel."""
+    (start, end), (tall, wide), profile = ends, cell, tabulated(shared[SHAPE:])
+    opacity: Array = np.zeros((len(line.crests), columns), np.float32)
+    per_pixel = np.float32(1 / (wide * np.exp(shared[WIDTH])))  # deviations of the profile
+    for y in range(len(opacity)):
+        along = (y + 0.5) / (len(basis) * tall) * (len(variation) - 1)
+        k = int(along)
+        unbroken = shared[LEVEL] + variation[k] + (along - k) * (variation[k + 1] - variation[k])
+        presence = line.strengths[y] if line.measured else start <= (y + 0.5) / tall < end
+        strength = np.float32(presence * max(unbroken, 0))
+        crest = np.float32(line.crests[y] + wide * _track_shift(basis[y // tall], shared))
+        for x in range(columns):
+            opacity[y, x] = min(strength * profile[entry((np.float32(x) - crest) * per_pixel)], np.float32(1))
+    return opacity
+
+
+@njit(fastmath=STEADY)
+def _rgb(colour: Array) -> Array:
+    rgb = np.empty(3, np.float32)
+    for c in range(3):
+        rgb[c] = colour[0] + TO_RGB[c, 1] * colour[1] + TO_RGB[c, 2] * colour[2]
+    return rgb
