@@ -64,7 +64,9 @@ def _flood(signed: Array, seed: float, edge: float) -> tuple[Array, Array, Array
     flat, (rows, columns, starts) = levels.reshape(-1), np.empty((3, marked + 1), np.int32)
     signs, masses, count, filled = np.empty(marked, np.float32), np.empty(marked), 0, 0
     for word, eight in enumerate(flat.view(np.uint64)):
-        for at in range(8 * word, 8 * word + 8 if eight else 0):
+        if not eight:  # most of the map is empty, and is skipped eight pixels at a time
+            continue
+        for at in range(8 * word, 8 * word + 8):
             if abs(flat[at]) < 2:
                 continue
             sign, mass, next_up = flat[at] // 2, 0.0, filled

@@ -1,8 +1,8 @@
-"""The default dirt detector: four looks, each dearer than the last and given less to look at.
+"""The default dirt detector: a cascade of four stages, each more costly than the last and given less to look at.
 
-It follows the plan of Licsár's paper. A rank-order screen passes hundreds of blobs; a sieve on cheap clues, with
-motion refined around each blob, keeps tens; a network outlines what it takes for dirt around those;
-and a verdict on each outline weighs its portrait, its clues, and a search for twins in flight.
+It follows the plan of Licsár's paper. A rank-order detector passes hundreds of blobs; a prefilter on cheap features,
+with motion refined around each blob, keeps tens; a network segments what it takes for dirt around those; and a
+classifier weighs each outline's image crop, its features, and a search for the same object along a trajectory.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ import numpy as np
 
 from wetgate.dirt.blobs import Blobs, blobs_of
 from wetgate.dirt.caution import cautious
-from wetgate.dirt.clues import CLUES, clues
+from wetgate.dirt.clues import CLUES, clues, table_of
 from wetgate.dirt.fringe import grown
 from wetgate.dirt.matte import matte
 from wetgate.dirt.portraits import portraits
@@ -47,12 +47,12 @@ FEATURES = (
 
 LEAST_MASS = 6  # in the screen's thresholds: a lighter blob is grain, or cannot be told from it
 FIRST_BLOBS, LATER_MASS = 300, 16  # beyond this many, a blob must be this heavy: the frame is grainy, or restless
-SIEVE_PASS = 0.04  # chance of being dirt from which a blob is looked at more closely
+PREFILTER_PASS = 0.04  # probability of being dirt from which a blob is looked at more closely
 MATTE_SEED = 0.55  # an outline holds a pixel this likely to be dirt,
-MATTE_EDGE = 0.35  # and ends where the chance falls to this
-RAIN_DOUBT = 0.2  # scales the confidence of what may be a raindrop
-FORGOTTEN = 0.01  # confidence below which no strength would repair it
-BATCH = 24  # outlines for each call of the verdict
+MATTE_EDGE = 0.35  # and ends where the probability falls to this
+RAIN_FACTOR = 0.2  # scales the confidence of what may be a raindrop
+LEAST_CONFIDENCE = 0.01  # confidence below which no strength would repair it
+BATCH = 24  # outlines for each call of the classifier
 
 
 class Suspects(NamedTuple):
@@ -65,52 +65,64 @@ class Suspects(NamedTuple):
 def detect(scene: Scene) -> list[Speck]:
     if len(scene.neighbours) < 2:  # of two pictures that differ, either could be the dirty one
         return []
-    outlines, features, pictured, wet = suspects(scene, screen(scene), shipped)
+    outlines, features, crops, raindrops = suspects(scene, screen(scene), shipped)
     if not len(features):
         return []
-    verdict, most = shipped("dirt-verdict"), batch_size(BATCH)
-    said = [verdict(features[at : at + most], pictured[at : at + most]) for at in range(0, len(features), most)]
-    confidences = np.concatenate(said)[:, 0] * np.where(wet, RAIN_DOUBT, 1)
+    classifier, most = shipped("dirt-verdict"), batch_size(BATCH)
+    outputs = [classifier(features[at : at + most], crops[at : at + most]) for at in range(0, len(features), most)]
+    confidences = np.concatenate(outputs)[:, 0] * np.where(raindrops, RAIN_FACTOR, 1)
     confidences = cautious(confidences, dict(zip(FEATURES, features.T, strict=True)))
-    kept = confidences > FORGOTTEN
-    told = zip(
+    kept = confidences > LEAST_CONFIDENCE
+    details = zip(
         (outlines.sign[kept] > 0).tolist(), confidences[kept].tolist(), features[kept].astype("<f4"), strict=True
     )
     mattes = grown(outlines.only(kept), scene.sketch.step, scene.frame.box)
     return [
         Speck(box, drawn, bright, confidence, Features(FEATURES, values.tobytes()))
-        for (box, drawn), (bright, confidence, values) in zip(mattes, told, strict=True)
+        for (box, drawn), (bright, confidence, values) in zip(mattes, details, strict=True)
     ]
 
 
 def sieved(scene: Scene, screening: Screening, network: Network) -> tuple[Blobs, Array]:
-    """The blobs worth a closer look, and the chance that each is dirt."""
+    """The blobs worth a closer look, and the probability that each is dirt."""
     masses = screening.blobs.mass / screening.seed  # the heaviest first
     blobs = screening.blobs.only(masses > np.where(np.arange(len(masses)) < FIRST_BLOBS, LEAST_MASS, LATER_MASS))
-    chances = network(clues(scene, screening, blobs))[:, 0] if len(blobs.sign) else blobs.sign
-    return blobs.only(chances > SIEVE_PASS), chances[chances > SIEVE_PASS]
+    probabilities = network(clues(scene, screening, blobs))[:, 0] if len(blobs.sign) else blobs.sign
+    return blobs.only(probabilities > PREFILTER_PASS), probabilities[probabilities > PREFILTER_PASS]
 
 
 def outlined(scene: Scene, screening: Screening, networks: Callable[[str], Network]) -> tuple[Blobs, Array]:
     """What the matte takes for dirt, and the matte."""
-    chances = matte(scene, screening, *sieved(scene, screening, networks("dirt-sieve")), networks("dirt-matte"))
-    return blobs_of(chances, MATTE_SEED, MATTE_EDGE), chances
+    probabilities = matte(scene, screening, *sieved(scene, screening, networks("dirt-sieve")), networks("dirt-matte"))
+    return blobs_of(probabilities, MATTE_SEED, MATTE_EDGE), probabilities
 
 
 def suspects(scene: Scene, screening: Screening, networks: Callable[[str], Network]) -> Suspects:
-    outlines, chances = outlined(scene, screening, networks)
+    outlines, probabilities = outlined(scene, screening, networks)
     count = len(outlines.sign)
     if not count:
         return Suspects(outlines, np.empty(0), np.empty(0), np.empty(0))
-    peaks = np.maximum.reduceat(np.abs(chances[outlines.rows, outlines.columns]), outlines.start)
+    peaks = np.maximum.reduceat(np.abs(probabilities[outlines.rows, outlines.columns]), outlines.start)
     areas = outlines.stop - outlines.start
-    sureness = -np.log(1.0001 - peaks), outlines.mass / areas, areas
     cores = outlines.cores(screening.spikes)
-    company = np.full(count, count), *parallels(tally(cores), cores)
-    elsewhere = twins(scene, screening, cores), streaks(scene.sketch.luma, screening, cores)
-    parts = clues(scene, screening, cores), *elsewhere, *sureness, *company, _tints(scene, outlines)
-    pictured = portraits(scene, screening, outlines, chances)
-    return Suspects(outlines, np.column_stack(parts).astype(np.float32), pictured, in_rain(screening, outlines))
+    parallel, share = parallels(tally(cores), cores)
+    tint, tint_behind, tint_change = _tints(scene, outlines).T
+    columns = {
+        **dict(zip(CLUES, clues(scene, screening, cores).T, strict=True)),
+        **dict(zip(TWIN_CLUES, twins(scene, screening, cores).T, strict=True)),
+        **dict(zip(STREAK_CLUES, streaks(scene.sketch.luma, screening, cores).T, strict=True)),
+        "matte_peak": -np.log(1.0001 - peaks),
+        "matte_mean": outlines.mass / areas,
+        "matte_area": areas,
+        "crowd_outlined": count,
+        "parallel_outlined": parallel,
+        "share_outlined": share,
+        "tint": tint,
+        "tint_behind": tint_behind,
+        "tint_change": tint_change,
+    }
+    crops = portraits(scene, screening, outlines, probabilities)
+    return Suspects(outlines, table_of(FEATURES, columns, count), crops, in_rain(screening, outlines))
 
 
 def _tints(scene: Scene, outlines: Blobs) -> Array:

@@ -1,10 +1,13 @@
-"""Measures of a blob that tell dirt from picture: its shape, its tone, and how well motion holds around it.
+"""Features of a blob that tell dirt from picture: its shape, its tone, and how well motion holds around it.
 
 They extend the object features of Licsár's paper. Tones are shares of the contrast, turned so that the blob is
 dark, which makes a negative and a print look alike. Lengths are in pixels of the sketch.
 """
 
 from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +19,60 @@ from wetgate.motion.match import NEAR, least, mismatch
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene, Views
 
-_MEASURED = (
-    *("area", "length", "breadth", "peak", "depth", "tone", "darkest", "tone_behind", "spread", "spread_behind"),
-    *("disagreement", "stands_out", "stands_out_behind", "ring_spread", "ring_error_least", "ring_error_most"),
-    *("ring_spikes", "wide_error_least", "wide_error_most", "wide_spikes", "match_least", "match_most"),
-    *("travel", "tearing", "outside", "light"),
-)
-CLUES = (*_MEASURED, "parallel", "parallel_share", "crowd", "noise", "one_sided")
-
-SAMPLES = 24  # points of a blob that are matched and ringed
+SAMPLES = 24  # points of a blob that are matched, and points of the ring around it
 RING = 3
-WIDE = 6  # spacing of the 7 x 7 points that judge the surroundings
+WIDE = 6  # spacing of the 7 x 7 points that sample the surroundings
+
+
+class _Measured(NamedTuple):
+    """The networks read these in this order, and records hold them by these names.
+
+    "Behind" is the mean of the two aligned neighbours. An error is the mean difference from one of them.
+    """
+
+    area: float
+    length: float
+    breadth: float
+    peak: float
+    depth: float
+    tone: float
+    darkest: float
+    tone_behind: float
+    spread: float
+    spread_behind: float
+    disagreement: float
+    stands_out: float
+    stands_out_behind: float
+    ring_spread: float
+    ring_error_least: float
+    ring_error_most: float
+    ring_spikes: float
+    wide_error_least: float
+    wide_error_most: float
+    wide_spikes: float
+    match_least: float
+    match_most: float
+    travel: float
+    tearing: float
+    outside: float
+    light: float
+
+
+class _Statistics(NamedTuple):
+    """Over some points, in the sketch's values."""
+
+    mean: float
+    spread: float
+    mean_behind: float
+    spread_behind: float
+    error_least: float
+    error_most: float
+    disagreement: float  # between the two neighbours
+    spikes: float
+
+
+_MEASURED = len(_Measured._fields)
+CLUES = (*_Measured._fields, "parallel", "parallel_share", "crowd", "noise", "one_sided")
 
 
 def clues(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
@@ -43,8 +89,23 @@ def clues(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
         sketch.contrast,
     )
     parallel, share = parallels(screening.streaks, blobs)
-    shared = len(screening.blobs.sign), screening.noise / sketch.contrast, nearest[0].offset * nearest[1].offset > 0
-    return np.column_stack([measured, parallel, share, np.tile(shared, (len(measured), 1))]).astype(np.float32)
+    columns: dict[str, Array | float] = {
+        **dict(zip(_Measured._fields, measured.T, strict=True)),
+        "parallel": parallel,
+        "parallel_share": share,
+        "crowd": len(screening.blobs.sign),
+        "noise": screening.noise / sketch.contrast,
+        "one_sided": nearest[0].offset * nearest[1].offset > 0,
+    }
+    return table_of(CLUES, columns, len(measured))
+
+
+def table_of(names: Sequence[str], columns: Mapping[str, Array | float], count: int) -> Array:
+    """(count, len(names)) float32, with the columns in the order of `names`."""
+    table = np.empty((count, len(names)), np.float32)
+    for place, name in enumerate(names):
+        table[:, place] = columns[name]
+    return table
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
@@ -69,8 +130,7 @@ def sample(ys: Array, xs: Array, shape: tuple[int, int], reach: int) -> tuple[Ar
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _tones(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array, second: Array) -> tuple[float, ...]:
-    """Over some points: mean and spread here and behind; errors against each neighbour, between them; spikes."""
+def _statistics(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array, second: Array) -> _Statistics:
     here = here2 = behind = behind2 = error1 = error2 = apart = spiky = 0.0
     for j in range(len(rows)):
         y, x = rows[j], columns[j]
@@ -85,15 +145,15 @@ def _tones(rows: Array, columns: Array, luma: Array, spikes: Array, first: Array
         )
     n = len(rows)
     spread, spread_behind = np.sqrt(abs(here2 / n - (here / n) ** 2)), np.sqrt(abs(behind2 / n - (behind / n) ** 2))
-    return (
-        here / n,
-        spread,
-        behind / n,
-        spread_behind,
-        min(error1, error2) / n,
-        max(error1, error2) / n,
-        apart / n,
-        spiky / n,
+    return _Statistics(
+        mean=here / n,
+        spread=spread,
+        mean_behind=behind / n,
+        spread_behind=spread_behind,
+        error_least=min(error1, error2) / n,
+        error_most=max(error1, error2) / n,
+        disagreement=apart / n,
+        spikes=spiky / n,
     )
 
 
@@ -115,7 +175,7 @@ def _measure(
     (height, width), (unmoved, flows, lifts, gains) = luma.shape, neighbours
     grid_height, grid_width = flows[0].shape[:2]
     zoom = width / grid_width
-    out = np.empty((len(start), len(_MEASURED)), np.float32)
+    out = np.empty((len(start), _MEASURED), np.float32)
     wide_rows, wide_columns = np.empty(49, np.int32), np.empty(49, np.int32)
     expected, costs = np.empty(2 * SAMPLES, np.float32), np.empty((2 * NEAR, 2 * NEAR), np.float32)
     for i in range(len(start)):
@@ -131,9 +191,9 @@ def _measure(
         for j in range(49):
             wide_rows[j] = min(max(y + (j // 7 - 3) * spacing, 0), height - 1)
             wide_columns[j] = min(max(x + (j % 7 - 3) * spacing, 0), width - 1)
-        core = _tones(point_rows[:inner], point_columns[:inner], luma, spikes, changes[0], changes[1])
-        ring = _tones(point_rows[inner:], point_columns[inner:], luma, spikes, changes[0], changes[1])
-        wide = _tones(wide_rows, wide_columns, luma, spikes, changes[0], changes[1])
+        core = _statistics(point_rows[:inner], point_columns[:inner], luma, spikes, changes[0], changes[1])
+        ring = _statistics(point_rows[inner:], point_columns[inner:], luma, spikes, changes[0], changes[1])
+        wide = _statistics(wide_rows, wide_columns, luma, spikes, changes[0], changes[1])
 
         # If the blob, with its ring, is somewhere close by in a neighbour, then it was the motion that failed.
         lowest, most, travel, tearing, outside, light = 1e9, 0.0, 0.0, 0.0, 0.0, 0.0
@@ -150,12 +210,35 @@ def _measure(
                 a = min(max(u + (0, 0, -1, 1)[j], 0), grid_width - 1)
                 tearing += zoom * (abs(flow[b, a, 0] - flow[v, u, 0]) + abs(flow[b, a, 1] - flow[v, u, 1])) / 8
             outside += min(y + dy, x + dx, height - 1 - y - dy, width - 1 - x - dx) < 2
-            light += sign * (lift + (gains[k] - 1) * core[2]) / contrast / 2
+            light += sign * (lift + (gains[k] - 1) * core.mean_behind) / contrast / 2
 
-        depth, c = core[7] + 1e-6, contrast
-        out[i, :7] = float(len(ys)), length, breadth, peak / c, depth / c, (core[0] - end) * unit, darkest
-        out[i, 7:11] = (core[2] - end) * unit, core[1] / c, core[3] / c, core[6] / depth
-        out[i, 11:13] = (core[0] - ring[0]) * sign / depth, (core[2] - ring[2]) * sign / depth
-        out[i, 13:20] = ring[1] / c, ring[4] / c, ring[5] / c, ring[7] / depth, wide[4] / c, wide[5] / c, wide[7] / c
-        out[i, 20:] = lowest / depth, most / depth, travel, tearing, outside, light
+        depth = core.spikes + 1e-6
+        out[i] = _Measured(
+            area=float(len(ys)),
+            length=length,
+            breadth=breadth,
+            peak=peak / contrast,
+            depth=depth / contrast,
+            tone=(core.mean - end) * unit,
+            darkest=darkest,
+            tone_behind=(core.mean_behind - end) * unit,
+            spread=core.spread / contrast,
+            spread_behind=core.spread_behind / contrast,
+            disagreement=core.disagreement / depth,
+            stands_out=(core.mean - ring.mean) * sign / depth,
+            stands_out_behind=(core.mean_behind - ring.mean_behind) * sign / depth,
+            ring_spread=ring.spread / contrast,
+            ring_error_least=ring.error_least / contrast,
+            ring_error_most=ring.error_most / contrast,
+            ring_spikes=ring.spikes / depth,
+            wide_error_least=wide.error_least / contrast,
+            wide_error_most=wide.error_most / contrast,
+            wide_spikes=wide.spikes / contrast,
+            match_least=lowest / depth,
+            match_most=most / depth,
+            travel=travel,
+            tearing=tearing,
+            outside=outside,
+            light=light,
+        )
     return out

@@ -1,4 +1,4 @@
-"""A small picture of each outline in its surroundings, all at one size: what the verdict sees beside the clues."""
+"""A crop around each outline, resampled to one size: what the classifier sees beside the features."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from wetgate.motion.warp import read_grid
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene, Views
 
-PLANES, SIDE = 9, 24
-SURROUND = 2.0  # a portrait spans this many times its outline, unless that would enlarge it
+CENTRED, WARPED, SHIFTED, TONE, MATTE, WIDE_SPIKES, WIDE_CENTRED, PLANES = 0, 1, 3, 5, 6, 7, 8, 9  # where each starts
+SIDE = 24
+SURROUND = 2.0  # a crop spans this many times its outline, unless that would enlarge it
 WIDER = 3  # times that, for the planes that show whether it is part of something larger
 
 
@@ -28,11 +29,11 @@ def portraits(scene: Scene, screening: Screening, outlines: Blobs, covered: Arra
     sketch = scene.sketch
     pictures = sketch.luma, *screening.changes, covered, screening.spikes
     tones = sketch.black, sketch.white, sketch.contrast
-    return _portraits(outlines.corners(), outlines.sign, pictures, screening.unmoved, *tones)
+    return _crops(outlines.corners(), outlines.sign, pictures, screening.unmoved, *tones)
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _portraits(
+def _crops(
     boxes: Array, signs: Array, pictures: tuple[Array, ...], views: Views, black: float, white: float, contrast: float
 ) -> Array:
     out, (luma, first, second, covered, spikes) = np.empty((len(boxes), PLANES, SIDE, SIDE), np.float32), pictures
@@ -40,31 +41,35 @@ def _portraits(
         span = max(SIDE, SURROUND * max(boxes[i, 2] - boxes[i, 0], boxes[i, 3] - boxes[i, 1]))
         y, x, own = 1.0 * ((boxes[i, 0] + boxes[i, 2]) // 2), 1.0 * ((boxes[i, 1] + boxes[i, 3]) // 2), out[i]
         end, unit = (white, -1 / contrast) if signs[i] > 0 else (black, 1 / contrast)
-        _portray(luma, y, x, span, unit, -unit * end, own[5])
-        _portray(first, y, x, span, -unit, 0.0, own[1])
-        _portray(second, y, x, span, -unit, 0.0, own[2])
-        _portray(covered, y, x, span, 1.0 * signs[i], 0.0, own[6])
+        _resample(luma, y, x, span, unit, -unit * end, own[TONE])
+        _resample(first, y, x, span, -unit, 0.0, own[WARPED])
+        _resample(second, y, x, span, -unit, 0.0, own[WARPED + 1])
+        _resample(covered, y, x, span, 1.0 * signs[i], 0.0, own[MATTE])
         for k in range(2):
             dy, dx = motion_around(views.flows[k], y, x, span / 2, luma.shape)
             light = read_grid(views.lifts[k], y, x, luma.shape)
-            _portray(views.lumas[k], y + dy, x + dx, span, -unit * views.gains[k], unit * (end - light), own[3 + k])
-        mean = np.float32(own[5].mean())
-        _portray(spikes, y, x, WIDER * span, unit, 0.0, own[7])
-        _portray(luma, y, x, WIDER * span, unit, -unit * end - float(mean), own[8])
+            _resample(
+                views.lumas[k], y + dy, x + dx, span, -unit * views.gains[k], unit * (end - light), own[SHIFTED + k]
+            )
+        mean = np.float32(own[TONE].mean())
+        _resample(spikes, y, x, WIDER * span, unit, 0.0, own[WIDE_SPIKES])
+        _resample(luma, y, x, WIDER * span, unit, -unit * end - float(mean), own[WIDE_CENTRED])
         for v in range(SIDE):
             for u in range(SIDE):
-                here = own[5, v, u]
-                own[0, v, u], own[3, v, u], own[4, v, u] = here - mean, here + own[3, v, u], here + own[4, v, u]
+                here = own[TONE, v, u]
+                own[CENTRED, v, u] = here - mean
+                own[SHIFTED, v, u] += here
+                own[SHIFTED + 1, v, u] += here
     return out
 
 
 @njit(fastmath=STEADY, error_model="numpy")
-def _portray(picture: Array, y: float, x: float, span: float, gain: float, lift: float, out: Array) -> None:
+def _resample(picture: Array, y: float, x: float, span: float, gain: float, offset: float, out: Array) -> None:
     rows, columns, shape = np.empty(2 * SIDE, np.uint32), np.empty(2 * SIDE, np.uint32), picture.shape
     for j in range(2 * SIDE):  # two taps each way for every pixel
         along = ((j + 0.5) / (2 * SIDE) - 0.5) * span
         rows[j], columns[j] = min(max(y + along, 0), shape[0] - 1), min(max(x + along, 0), shape[1] - 1)
-    quarter, light = np.float32(gain / 4), np.float32(lift)
+    quarter, light = np.float32(gain / 4), np.float32(offset)
     for v in range(SIDE):
         upper, lower = rows[2 * v], rows[2 * v + 1]
         for u in range(SIDE):

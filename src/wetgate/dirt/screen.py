@@ -1,4 +1,4 @@
-"""The cheap first look: where is this picture outside the range of its two nearest neighbours?
+"""The cheap first stage: where is this picture outside the range of its two nearest neighbours?
 
 This is the simplified rank-order detector of Licsár's paper, on flicker-matched, motion-compensated sketches,
 with its threshold set by the noise that the neighbours show.
@@ -68,8 +68,9 @@ def _spikes(first: Array, second: Array, stride: int) -> tuple[Array, Array]:
             summed[0], summed[-1] = summed[1], summed[-2]
             for x in range(width):
                 smooth[k, x] = (summed[x] + summed[x + 2] + (summed[x + 1] + summed[x + 1])) * np.float32(-1 / 16)
-            for x in range(samples.shape[2] if y % stride == 0 else 0):
-                samples[k, y // stride, x] = smooth[k, x * stride]
+            if y % stride == 0:
+                for x in range(samples.shape[2]):
+                    samples[k, y // stride, x] = smooth[k, x * stride]
         for x in range(width):
             a, b = smooth[0, x], smooth[1, x]
             spikes[y, x] = max(min(a, b), zero) + min(max(a, b), zero)

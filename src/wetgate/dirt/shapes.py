@@ -19,7 +19,7 @@ def tally(blobs: Blobs) -> Array:
 
 
 def parallels(counts: Array, blobs: Blobs) -> tuple[Array, Array]:
-    """How many of the streaks in a tally lie about as each blob does, and what share of them."""
+    """How many of the streaks in such a histogram lie about as each blob does, and what share of them."""
     return _parallels(counts, *blobs[:5])
 
 
@@ -32,8 +32,12 @@ def axes(ys: Array, xs: Array) -> tuple[float, float, float]:
         y, x, yy, xx, xy = y + v, x + u, yy + v * v, xx + u * u, xy + u * v
     n = len(ys)
     yy, xx, xy = yy / n - (y / n) ** 2, xx / n - (x / n) ** 2, xy / n - x * y / n**2
-    lean = np.sqrt((xx - yy) ** 2 + 4 * xy**2)
-    return np.sqrt(6 * (xx + yy + lean) + 1), np.sqrt(abs(6 * (xx + yy - lean)) + 1), np.arctan2(2 * xy, xx - yy) / 2
+    anisotropy = np.sqrt((xx - yy) ** 2 + 4 * xy**2)
+    return (
+        np.sqrt(6 * (xx + yy + anisotropy) + 1),
+        np.sqrt(abs(6 * (xx + yy - anisotropy)) + 1),
+        np.arctan2(2 * xy, xx - yy) / 2,
+    )
 
 
 @njit(**INLINE)
@@ -56,10 +60,10 @@ def _tally(rows: Array, columns: Array, start: Array, stop: Array, sign: Array) 
 def _parallels(
     counts: Array, rows: Array, columns: Array, start: Array, stop: Array, sign: Array
 ) -> tuple[Array, Array]:
-    alike, shares = np.zeros(len(start)), np.zeros(len(start))
+    parallel, shares = np.zeros(len(start)), np.zeros(len(start))
     for i in range(len(start)):
         direction, own = _direction(rows[start[i] : stop[i]], columns[start[i] : stop[i]]), counts[int(sign[i] > 0)]
         if direction >= 0:
-            alike[i] = own[direction - 1] + own[direction] + own[direction + 1 - DIRECTIONS]
-            shares[i] = alike[i] / (own.sum() + 4)
-    return alike, shares
+            parallel[i] = own[direction - 1] + own[direction] + own[direction + 1 - DIRECTIONS]
+            shares[i] = parallel[i] / (own.sum() + 4)
+    return parallel, shares

@@ -1,12 +1,13 @@
-"""Looks for a blob's twin in the neighbouring pictures, further off than motion is followed.
+"""Searches for a match of each blob in the neighbouring pictures, further off than motion is followed.
 
-A ball in flight is on one frame only at any one place, just as dirt is. What gives it away is a twin in each
+A ball in flight is on one frame only at any one place, just as dirt is. What gives it away is a match in each
 neighbour, the three of them evenly spaced along a line.
 """
 
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,14 +21,24 @@ from wetgate.motion.warp import read_grid
 from wetgate.repair import OUTWARDS, Array
 from wetgate.timeline.scene import Scene, Views
 
-_SOUGHT = ("least", "most", "flight", "speed", "chance")
-TWIN_CLUES = tuple(f"{kind}_{clue}" for kind in ("opaque_twin", "sheer_twin") for clue in _SOUGHT)
-
 REACH = 24  # strides, each about a quarter of the blob's size
+OPAQUE, TRANSPARENT = 0, 1  # the two ways of matching
+
+
+class _Trajectory(NamedTuple):
+    least: float  # the better of the two neighbours' best costs
+    most: float
+    flight: float  # the cost of the best pair of matches that lie on a line through the blob, evenly spaced
+    speed: float  # of that pair, in strides
+    chance: float  # the share of all shifts that match nearly as well as the best
+
+
+_EACH = len(_Trajectory._fields)
+TWIN_CLUES = tuple(f"{kind}_{name}" for kind in ("opaque_twin", "sheer_twin") for name in _Trajectory._fields)
 
 
 def twins(scene: Scene, screening: Screening, blobs: Blobs) -> Array:
-    """(blobs, len(TWIN_CLUES)) float32. A mismatch of 0 is a perfect twin; where nothing is, it is about 1."""
+    """(blobs, len(TWIN_CLUES)) float32. A mismatch of 0 is a perfect match; where nothing is, it is about 1."""
     luma, nearest, boxes = scene.sketch.luma, scene.neighbours[:2], blobs.corners()
     extents, breadths = (boxes[:, 2:] - boxes[:, :2]).max(1) - 1, np.rint(np.sqrt(blobs.stop - blobs.start) / 4)
     strides = np.maximum(np.maximum(breadths, extents // 24), 1).astype(np.int64)
@@ -68,36 +79,41 @@ def _search(
             lift = read_grid(lifts[k], ys[0], xs[0], shape)
             for j in range(inner):
                 tones[j] = (luma[point_rows[j], point_columns[j]] - lift) / gains[k]
-            # An opaque twin has the blob's tones, in a place that has changed. A sheer one makes the same mark.
+            # An opaque object has the blob's tones, where something changed. A transparent one makes the same change.
             tone = mismatch(unmoved[k], inner_rows, inner_columns, tones, dy, dx, stride, found[0])
             change = mismatch(changes[k], inner_rows, inner_columns, nothing, 0, 0, stride, found[1])
             mark = mismatch(changes[k], point_rows, point_columns, marks, 0, 0, stride, found[2])
             deep, slight, scale = np.float32(depth), np.float32(0.1 * depth), np.float32(len(marks) / (inner * depth))
             for y in range(side):
                 for x in range(side):
-                    costs[0, k, y, x] = (tone[y, x] + slight) / (min(change[y, x], deep) + slight)
-                    costs[1, k, y, x] = scale * mark[y, x]
-        out[i, : len(_SOUGHT)], out[i, len(_SOUGHT) :] = _flight(costs[0], ratio), _flight(costs[1], ratio)
+                    costs[OPAQUE, k, y, x] = (tone[y, x] + slight) / (min(change[y, x], deep) + slight)
+                    costs[TRANSPARENT, k, y, x] = scale * mark[y, x]
+        for way in (OPAQUE, TRANSPARENT):
+            out[i, way * _EACH : (way + 1) * _EACH] = _trajectory(costs[way], ratio)
     return out
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _flight(costs: Array, ratio: int) -> tuple[float, float, float, float, float]:
-    """The _SOUGHT clues, from the cost of every shift in two neighbours; the second is `ratio` times as far in time."""
+def _trajectory(costs: Array, ratio: int) -> _Trajectory:
+    """From the cost of every shift in two neighbours; the second is `ratio` times as far in time."""
     side, first, second = costs.shape[1], 1.0 * float(least(costs[0])), 1.0 * float(least(costs[1]))
-    flight, speed, alike = 4.0, 0.0, 0
+    flight, speed, similar = 4.0, 0.0, 0
     for y in range(side):
         close = 0
         for x in range(side):
-            alike += costs[0, y, x] < np.float32(first + 0.15)
+            similar += costs[0, y, x] < np.float32(first + 0.15)
             close += costs[0, y, x] <= np.float32(min(first + 0.25, flight))
-        for x in range(side if close else 0):
+        if not close:
+            continue
+        for x in range(side):
             if costs[0, y, x] > min(first + 0.25, flight):
                 continue
             pace = np.hypot(y - REACH, x - REACH)
-            v, u, slack = REACH + ratio * (y - REACH), REACH + ratio * (x - REACH), 2 + int(pace / 4)
-            for b in range(max(v - slack, 0), min(v + slack + 1, side)):
-                for a in range(max(u - slack, 0), min(u + slack + 1, side)):
+            v, u, tolerance = REACH + ratio * (y - REACH), REACH + ratio * (x - REACH), 2 + int(pace / 4)
+            for b in range(max(v - tolerance, 0), min(v + tolerance + 1, side)):
+                for a in range(max(u - tolerance, 0), min(u + tolerance + 1, side)):
                     if max(costs[0, y, x], costs[1, b, a]) < flight:
                         flight, speed = max(costs[0, y, x], costs[1, b, a]), pace
-    return min(first, second), max(first, second), flight, speed, alike / side**2
+    return _Trajectory(
+        least=min(first, second), most=max(first, second), flight=flight, speed=speed, chance=similar / side**2
+    )

@@ -1,6 +1,6 @@
-"""Asks whether a hole's neighbours are in accord: with the picture around it, and with each other inside it.
+"""Tests for consensus among a hole's neighbours: with the picture around it, and with each other inside it.
 
-Where they are, what lay under the dirt is not in doubt. This is worked out in the sketch, on *tiles*: the hole's box
+Where they agree, what lay under the dirt is known. This is worked out in the sketch, on *tiles*: the hole's box
 with a margin, laid flat, and smoothed so that grain counts for little. Each neighbour moves as one piece.
 """
 
@@ -19,12 +19,12 @@ from wetgate.motion.warp import read_grid
 from wetgate.repair import Array
 from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene, Views
 
-RING = 3  # pixels of the sketch around a hole, on which its neighbours are matched and judged
+RING = 3  # pixels of the sketch around a hole, on which its neighbours are matched and compared
 MARGIN = RING + 3  # of a tile, whose outermost pixels are spoilt by smoothing
 LEAST_RING = 8  # pixels
-SLACK_GRAIN, SLACK_CONTRAST = 1.5, 0.015  # how far apart two tones may be and agree, on flat picture
-SLACK_SHIFT = 0.3  # pixels of the sketch: and by how much more they may seem to be moved
-ASTRAY = 1.5  # slacks from the tones around it, beyond which a disputed pixel has no lender
+TOLERANCE_GRAIN, TOLERANCE_CONTRAST = 1.5, 0.015  # how far apart two tones may be and agree, on flat picture
+TOLERANCE_SHIFT = 0.3  # pixels of the sketch: and by how much more they may seem to be moved
+OUTLIER = 1.5  # tolerances from the tones around it, beyond which a disputed pixel has no source
 MOST_OFF = 0.1  # share of the ring on which the neighbours may agree on another tone than the picture's
 OWN = MOST_NEIGHBOURS  # the picture's tile, which follows theirs
 ABSENT = 1e6  # the tone of a neighbour that there is not, times its number
@@ -33,10 +33,10 @@ Single = np.float32
 
 
 class Accord(NamedTuple):
-    """The first two are for each pixel of the holes, and the others for each hole. All are 0 without accord."""
+    """The first two are for each pixel of the holes, and the others for each hole. All are 0 without consensus."""
 
     lenders: Array  # uint8: a bit for each neighbour that shows what lay there
-    strays: Array  # how far the picture itself is from them, in slacks
+    strays: Array  # how far the picture itself is from them, in tolerances
     found: Array  # bool
     moves: Array  # (MOST_NEIGHBOURS, holes, 2): (dy, dx) in whole pixels of the frame
     lifts: Array  # (MOST_NEIGHBOURS, holes): to add to each neighbour's values, after its gain
@@ -45,7 +45,7 @@ class Accord(NamedTuple):
 
 def accord_of(scene: Scene, holes: Listed) -> Accord:
     sketch, count, pixels = scene.sketch, len(holes.bounds) - 1, len(holes.rows)
-    made = Accord(
+    result = Accord(
         np.zeros(pixels, np.uint8),
         np.zeros(pixels, np.float32),
         np.zeros(count, bool),
@@ -53,13 +53,17 @@ def accord_of(scene: Scene, holes: Listed) -> Accord:
         np.zeros((MOST_NEIGHBOURS, count), np.float32),
         np.zeros((count, 2, POINTS), np.int32),
     )
-    slack = np.float32(np.hypot(SLACK_GRAIN * sketch.grain, SLACK_CONTRAST * sketch.contrast))
-    _canvass(holes, sketch.luma, Views.of(scene), len(scene.neighbours[:MOST_NEIGHBOURS]), sketch.step, slack, made)
-    return made
+    tolerance = np.float32(np.hypot(TOLERANCE_GRAIN * sketch.grain, TOLERANCE_CONTRAST * sketch.contrast))
+    _find_consensus(
+        holes, sketch.luma, Views.of(scene), len(scene.neighbours[:MOST_NEIGHBOURS]), sketch.step, tolerance, result
+    )
+    return result
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _canvass(holes: Listed, luma: Array, views: Views, count: int, step: int, slack: Single, made: Accord) -> None:
+def _find_consensus(
+    holes: Listed, luma: Array, views: Views, count: int, step: int, tolerance: Single, result: Accord
+) -> None:
     for i in range(len(holes.bounds) - 1):
         first, stop = holes.bounds[i], holes.bounds[i + 1]
         ys, xs = holes.small_rows[first:stop], holes.small_columns[first:stop]
@@ -74,30 +78,30 @@ def _canvass(holes: Listed, luma: Array, views: Views, count: int, step: int, sl
             continue
         for j in range(POINTS):
             y, x = divmod(np.int32(ring[j * len(ring) // POINTS]), np.int32(width))
-            made.rings[i, 0, j], made.rings[i, 1, j] = top + y, left + x
+            result.rings[i, 0, j], result.rings[i, 1, j] = top + y, left + x
         tiles = np.empty((OWN + 1, height * width), np.float32)
         _smoothed(luma, 1.0 * top, 1.0 * left, 1.0, width, tiles[OWN])
         for k in range(count):
             there, gain, lift = views.lumas[k], views.gains[k], views.lifts[k]
-            shift = shifts_at(luma, there, views.flows[k], gain, lift, made.rings[i : i + 1])[0]
-            dy, dx = made.moves[k, i] = round(step * shift[0]), round(step * shift[1])
+            shift = shifts_at(luma, there, views.flows[k], gain, lift, result.rings[i : i + 1])[0]
+            dy, dx = result.moves[k, i] = round(step * shift[0]), round(step * shift[1])
             _smoothed(there, top + dy / step, left + dx / step, gain, width, tiles[k])
-            light = np.float32(read_grid(lift, top + height / 2, left + width / 2, luma.shape))
-            made.lifts[k, i] = _level(tiles[k], tiles[OWN], ring, light, slack)
+            brightness = np.float32(read_grid(lift, top + height / 2, left + width / 2, luma.shape))
+            result.lifts[k, i] = _match_brightness(tiles[k], tiles[OWN], ring, brightness, tolerance)
         for k in range(count, MOST_NEIGHBOURS):
             tiles[k] = ABSENT * k
-        lenders, tones, slacks = _vote(tiles, width, slack)
-        if not _fits(tones, tiles[OWN], slacks, ring):
+        sources, tones, tolerances = _vote(tiles, width, tolerance)
+        if not _fits(tones, tiles[OWN], tolerances, ring):
             continue
-        _settle(tiles, inside, ring, width, slack, lenders, tones, slacks)
-        made.found[i] = True
+        _break_ties(tiles, inside, ring, width, tolerance, sources, tones, tolerances)
+        result.found[i] = True
         for j, at in enumerate(places):
-            made.lenders[first + j] = lenders[at]
-            made.strays[first + j] = abs(tones[at] - tiles[OWN, at]) / slacks[at]
+            result.lenders[first + j] = sources[at]
+            result.strays[first + j] = abs(tones[at] - tiles[OWN, at]) / tolerances[at]
 
 
 @njit(fastmath=STEADY, error_model="numpy")
-def _grown(marks: Array, width: int) -> Array:
+def _dilated(marks: Array, width: int) -> Array:
     """A tile of 0 and 1, dilated by RING."""
     wide, near = np.zeros_like(marks), np.zeros_like(marks)
     for source, grown, stride in ((marks, wide, 1), (wide, near, width)):
@@ -112,7 +116,7 @@ def _grown(marks: Array, width: int) -> Array:
 @njit(fastmath=STEADY, error_model="numpy")
 def _ring(inside: Array, top: int, left: int, width: int, free: Array) -> Array:
     """The places in a tile that are near its hole, in the picture, and in no hole."""
-    near = _grown(inside, width)
+    near = _dilated(inside, width)
     ring, count = np.empty(len(inside), np.uint32), np.uint64(0)
     for y in range(max(-top, 0), min(len(inside) // width, free.shape[0] - top)):
         for x in range(max(-left, 0), min(width, free.shape[1] - left)):
@@ -148,69 +152,76 @@ def _filter(line: Array, stride: int, fraction: float, gain: float, out: Array) 
 
 
 @njit(**INLINE)
-def _level(tile: Array, own: Array, ring: Array, light: Single, slack: Single) -> Single:
-    """Lifts a neighbour's tile to the picture's brightness on the ring, from a first guess. Its dirt counts little."""
+def _match_brightness(tile: Array, own: Array, ring: Array, brightness: Single, tolerance: Single) -> Single:
+    """Offsets a neighbour's tile to the picture's brightness on the ring, robustly, from a first guess."""
     for _ in range(2):
         total = np.float32(0)
         for at in ring:
-            total += min(max(own[at] - tile[at] - light, -slack), slack)
-        light += total / np.float32(len(ring))
+            total += min(max(own[at] - tile[at] - brightness, -tolerance), tolerance)
+        brightness += total / np.float32(len(ring))
     for at in range(len(tile)):
-        tile[at] += light
-    return light
+        tile[at] += brightness
+    return brightness
 
 
 @njit(**INLINE)
-def _party(tiles: Array, at: int, leader: float, slack: float) -> tuple[np.uint8, Single]:
+def _inliers(tiles: Array, at: int, best: float, tolerance: float) -> tuple[np.uint8, Single]:
     """A bit for each neighbour that agrees with a tone, and the mean of theirs."""
     bits, total, count = np.int32(0), np.float32(0), np.float32(0)
     for k in range(MOST_NEIGHBOURS):
-        agrees = abs(tiles[k, at] - leader) <= slack
+        agrees = abs(tiles[k, at] - best) <= tolerance
         bits, total = np.int32(bits | agrees << k), total + np.float32(agrees) * tiles[k, at]
         count += np.float32(agrees)
     return np.uint8(bits), total / count
 
 
 @njit(fastmath=STEADY, error_model="numpy")
-def _vote(tiles: Array, width: int, slack: Single) -> tuple[Array, Array, Array]:
-    """For each place: its lenders, or none if they are disputed; the tone that most support; and the slack there."""
+def _vote(tiles: Array, width: int, tolerance: Single) -> tuple[Array, Array, Array]:
+    """For each place: a bit for each source, or none if disputed; the tone that most support; and the tolerance."""
     size, one = tiles.shape[1], np.float32(1)
-    lenders, tones, slacks = np.empty(size, np.uint8), np.empty(size, np.float32), np.full(size, ABSENT, np.float32)
+    sources, tones, tolerances = np.empty(size, np.uint8), np.empty(size, np.float32), np.full(size, ABSENT, np.float32)
     for k in range(2):  # the gentler slope of the nearest two, since an edge of dirt is on one alone
-        tile, middle = tiles[k], slacks[width:-width]
+        tile, middle = tiles[k], tolerances[width:-width]
         before, after, below = tile[width - 1 :], tile[width + 1 :], tile[2 * width :]
         for at in range(len(middle)):
             slope = abs(after[at] - before[at]) + abs(below[at] - tile[at])
-            middle[at] = min(middle[at], slack + np.float32(SLACK_SHIFT / 2) * slope)
-    slacks[:width] = slacks[-width:] = slack
+            middle[at] = min(middle[at], tolerance + np.float32(TOLERANCE_SHIFT / 2) * slope)
+    tolerances[:width] = tolerances[-width:] = tolerance
     for at in range(size):
-        leader, most, everyone = tiles[0, at], np.float32(0), np.float32(0)
+        best, most, agreements = tiles[0, at], np.float32(0), np.float32(0)
         for k in range(MOST_NEIGHBOURS):
             support = np.float32(0)
             for other in range(MOST_NEIGHBOURS):
-                support += np.float32(abs(tiles[k, at] - tiles[other, at]) <= slacks[at])
-            leader = tiles[k, at] if support > most else leader
-            most, everyone = max(most, support), everyone + support - one
-        bits, tones[at] = _party(tiles, at, leader, slacks[at])
-        lenders[at] = bits if (most > 2 * one) | (everyone == 2 * one) else np.uint8(0)  # most, or the only pair
-    return lenders, tones, slacks
+                support += np.float32(abs(tiles[k, at] - tiles[other, at]) <= tolerances[at])
+            best = tiles[k, at] if support > most else best
+            most, agreements = max(most, support), agreements + support - one
+        bits, tones[at] = _inliers(tiles, at, best, tolerances[at])
+        sources[at] = bits if (most > 2 * one) | (agreements == 2 * one) else np.uint8(0)  # most, or the only pair
+    return sources, tones, tolerances
 
 
 @njit(**INLINE)
-def _fits(tones: Array, own: Array, slacks: Array, ring: Array) -> bool:
+def _fits(tones: Array, own: Array, tolerances: Array, ring: Array) -> bool:
     off = 0
     for at in ring:
-        off += abs(tones[at] - own[at]) > slacks[at]
+        off += abs(tones[at] - own[at]) > tolerances[at]
     return off <= MOST_OFF * len(ring)
 
 
 @njit(fastmath=STEADY, error_model="numpy")
-def _settle(
-    tiles: Array, inside: Array, ring: Array, width: int, slack: Single, lenders: Array, tones: Array, slacks: Array
+def _break_ties(
+    tiles: Array,
+    inside: Array,
+    ring: Array,
+    width: int,
+    tolerance: Single,
+    sources: Array,
+    tones: Array,
+    tolerances: Array,
 ) -> None:
     """Gives each disputed place to the neighbours that go on from the tones around it. If there are none, it has no
-    lenders, and nor have the places near it."""
-    disputed = np.flatnonzero(inside > lenders)
+    sources, and nor have the places near it."""
+    disputed = np.flatnonzero(inside > sources)
     if not len(disputed):
         return
     known, around = inside.astype(np.float32), tones.copy()
@@ -219,13 +230,13 @@ def _settle(
     for at in disputed:
         for row in (at - width, at, at + width):
             known[row - 1] = known[row] = known[row + 1] = 0
-    smooth, astray = membrane(around.reshape(-1, width, 1), known.reshape(-1, width)), np.zeros_like(inside)
+    smooth, outliers = membrane(around.reshape(-1, width, 1), known.reshape(-1, width)), np.zeros_like(inside)
     for at in disputed:
-        expected, leader = smooth[at // width, at % width, 0], tiles[0, at]
+        expected, best = smooth[at // width, at % width, 0], tiles[0, at]
         for k in range(1, MOST_NEIGHBOURS):
-            leader = tiles[k, at] if abs(tiles[k, at] - expected) < abs(leader - expected) else leader
-        astray[at] = abs(leader - expected) > ASTRAY * slack
-        lenders[at], tones[at] = _party(tiles, at, leader, slacks[at])
-    near = _grown(astray, width)
+            best = tiles[k, at] if abs(tiles[k, at] - expected) < abs(best - expected) else best
+        outliers[at] = abs(best - expected) > OUTLIER * tolerance
+        sources[at], tones[at] = _inliers(tiles, at, best, tolerances[at])
+    near = _dilated(outliers, width)
     for at in range(len(near)):
-        lenders[at] *= not near[at]
+        sources[at] *= not near[at]

@@ -14,7 +14,7 @@ import numpy as np
 from wetgate.fill.grain import grain_of
 from wetgate.fill.holes import Hole, Holes, batches, middles
 from wetgate.fill.sources import sources_of
-from wetgate.fill.surround import surround_of
+from wetgate.fill.surround import ORIGIN, UNIT, surround_of
 from wetgate.fill.swatches import Swatches
 from wetgate.frame import brightness
 from wetgate.kernels import STEADY, kernel
@@ -23,6 +23,7 @@ from wetgate.repair import Array, Patch
 from wetgate.timeline.scene import Scene
 
 BATCH = 10_000  # pixels for each call of the network
+OPACITY, GRAIN_KEPT = 3, 4  # the network's outputs after red, green and blue. The second is a share of the variance.
 
 
 def blend(scene: Scene, given: Sequence[Hole], free: Array | None = None) -> list[Patch]:
@@ -40,22 +41,22 @@ def blend(scene: Scene, given: Sequence[Hole], free: Array | None = None) -> lis
 def _blended(scene: Scene, holes: Holes, usual: Swatches | None) -> list[Patch]:
     surround = surround_of(scene, holes)
     sources = sources_of(scene, holes, surround)
-    said = shipped("dirt-fill")(surround.planes, sources, holes.places, *holes.lattice.tables)
+    output = shipped("dirt-fill")(surround.planes, sources, holes.places, *holes.lattice.tables)
     grains = surround.grains
     if usual is not None:
         grains = usual.limit(brightness(surround.smooth[holes.places[middles(holes.bounds)]]), grains)
     values = grain_of(grains, holes.sites, holes.rows, holes.columns, scene.frame.number, scene.frame.channels)
-    _add_tones(said, surround.scales, holes.sites, values)
-    parts = holes.rows, holes.columns, values, said[3]
+    _add_tones(output, surround.scales, holes.sites, values)
+    parts = holes.rows, holes.columns, values, output[OPACITY]
     return [Patch(*(each[start:stop] for each in parts)) for start, stop in pairwise(holes.bounds.tolist())]
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _add_tones(said: Array, scales: Array, sites: Array, grain: Array) -> None:
-    """Turns `grain` into the fill: what the network said, as values, with as much of the grain as that lacks."""
+def _add_tones(output: Array, scales: Array, sites: Array, grain: Array) -> None:
+    """Turns `grain` into the fill: the network's output, as values, with as much of the grain as that lacks."""
     for j in range(len(sites)):
-        origin, unit = scales[np.uint32(sites[j]), 0], scales[np.uint32(sites[j]), 1]
-        lacking = np.sqrt(max(1 - said[4, j], 0))
+        origin, unit = scales[np.uint32(sites[j]), ORIGIN], scales[np.uint32(sites[j]), UNIT]
+        lacking = np.sqrt(max(1 - output[GRAIN_KEPT, j], 0))
         for c in range(grain.shape[1]):
-            tone = said[c, j] if grain.shape[1] == 3 else (said[0, j] + said[1, j] + said[2, j]) / 3
+            tone = output[c, j] if grain.shape[1] == 3 else (output[0, j] + output[1, j] + output[2, j]) / 3
             grain[j, c] = tone / unit + origin + lacking * grain[j, c]

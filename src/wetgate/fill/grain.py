@@ -11,8 +11,10 @@ from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
 
 SIZES = (0.3, 0.45, 0.6, 0.8, 1.0, 1.3)  # pixels: deviations of the blur that makes grain from white noise
-SHEET = 128
+TILE = 128
 COARSE_KEPT = 0.1  # of the grain's lowest frequencies. Those the eye would take for a new blemish.
+FINE, BROAD, CHROMA = range(3)  # the three strengths of a grain, as `strengths_of` gives them
+LEAST_SAMPLES = 8  # with fewer, no grain is measured
 
 
 def grain_like(values: Array, known: Array, rows: Array, columns: Array, seed: int) -> Array:
@@ -23,51 +25,53 @@ def grain_like(values: Array, known: Array, rows: Array, columns: Array, seed: i
 
 def grain_of(strengths: Array, sites: Array, rows: Array, columns: Array, seed: int, channels: int) -> Array:
     """(n, channels) of grain at n pixels, each in a site that has a row of `strengths`."""
-    (sheets, coarseness), (fine, broad, _) = _sheets(), strengths.T
+    (textures, coarseness), (fine, broad, _) = _textures(), strengths.T
     sizes = np.abs(np.log(coarseness * ((fine + 1e-9) / (broad + 1e-9))[:, None])).argmin(1)
-    return _sprinkled(
-        sheets,
+    return _sampled(
+        textures,
         sizes,
         strengths,
         sites,
-        rows + 37 * seed % SHEET,
-        columns + (59 * seed + seed // SHEET) % SHEET,
+        rows + 37 * seed % TILE,
+        columns + (59 * seed + seed // TILE) % TILE,
         channels,
     )
 
 
 @kernel(nogil=True, fastmath=STEADY)
-def _sprinkled(
-    sheets: Array, sizes: Array, strengths: Array, sites: Array, rows: Array, columns: Array, channels: int
+def _sampled(
+    textures: Array, sizes: Array, strengths: Array, sites: Array, rows: Array, columns: Array, channels: int
 ) -> Array:
     grain = np.empty((len(rows), channels), np.float32)
     for j in range(len(rows)):
-        site, y, x = np.uint32(sites[j]), np.uint32(rows[j] % SHEET), np.uint32(columns[j] % SHEET)
+        site, y, x = np.uint32(sites[j]), np.uint32(rows[j] % TILE), np.uint32(columns[j] % TILE)
         size = np.uint32(sizes[site])
         for c in range(channels):
-            grain[j, c] = strengths[site, 0] * sheets[size, y, x, 0] + strengths[site, 2] * sheets[size, y, x, 1 + c]
+            grain[j, c] = (
+                strengths[site, FINE] * textures[size, y, x, 0] + strengths[site, CHROMA] * textures[size, y, x, 1 + c]
+            )
     return grain
 
 
 @cache
-def _sheets() -> tuple[Array, Array]:
-    """For each size: a tiling sheet of unit strength (one shared plane, three of colour), and broad over fine."""
-    white = np.random.default_rng(0).standard_normal((SHEET, SHEET, 4), np.float32)
+def _textures() -> tuple[Array, Array]:
+    """For each size: a tiling texture of unit strength (one shared plane, three of colour), and broad over fine."""
+    white = np.random.default_rng(0).standard_normal((TILE, TILE, 4), np.float32)
     white[..., 1:] -= white[..., 1:].mean(2, keepdims=True)
     tiled, middle, everywhere = (
         np.pad(white, ((8, 8), (8, 8), (0, 0)), "wrap"),
         np.s_[8:-8, 8:-8],
         np.ones((48, 48), bool),
     )
-    sheets, coarseness = [], []
+    textures, coarseness = [], []
     for size in SIZES:
         grain = cv2.GaussianBlur(tiled, (0, 0), size)
-        sheet = (grain - (1 - COARSE_KEPT) * cv2.GaussianBlur(grain, (0, 0), 0.5 + size))[middle]
+        texture = (grain - (1 - COARSE_KEPT) * cv2.GaussianBlur(grain, (0, 0), 0.5 + size))[middle]
         fine, broad, _ = strengths_of(grain[:48, :48, :1].copy(), everywhere)
-        shared, tinted = (strengths_of(sheet[:48, :48, part].copy(), everywhere) for part in (np.s_[:1], np.s_[1:]))
-        sheets.append(sheet / np.array([shared[0], *[tinted[2]] * 3], np.float32))
+        shared, tinted = (strengths_of(texture[:48, :48, part].copy(), everywhere) for part in (np.s_[:1], np.s_[1:]))
+        textures.append(texture / np.array([shared[FINE], *[tinted[CHROMA]] * 3], np.float32))
         coarseness.append(broad / fine)
-    return np.stack(sheets), np.array(coarseness)
+    return np.stack(textures), np.array(coarseness)
 
 
 @kernel(nogil=True, fastmath=STEADY)
@@ -96,16 +100,18 @@ def strengths_of(values: Array, known: Array) -> tuple[float, float, float]:
                     sides = values[y - d, x, c] + values[y + d, x, c] + values[y, x - d, c] + values[y, x + d, c]
                     last = corners - 2 * sides + 4 * values[y, x, c]
                     total += last / channels
-                found[d - 1, count] = abs(total)
+                found[FINE if d == 1 else BROAD, count] = abs(total)
                 if d == 1:
-                    found[2, count] = abs(last - total)
+                    found[CHROMA, count] = abs(last - total)
             count += 1
+    if count < LEAST_SAMPLES:
+        return 0.0, 0.0, 0.0
     typical = np.zeros(3)
-    for k in range(3 if count >= 8 else 0):
+    for k in range(3):
         limit = np.inf
         for _ in range(3):
             total = 0.0
             for j in range(count):
                 total += min(found[k, j], limit)
             typical[k], limit = total / count, 2.5 * total / count
-    return typical[0], typical[1], typical[2]
+    return typical[FINE], typical[BROAD], typical[CHROMA]

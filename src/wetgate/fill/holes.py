@@ -85,17 +85,18 @@ def batches(holes: Sequence[Hole], sketch: Sketch, most: int, free: Array | None
 def _listed(boxes: Array, mattes: Array, step: int, free: Array) -> tuple[Array, Array]:
     """The bounds; and each pixel's site, row and column, then its row and column in the sketch. Clears `free` there."""
     bounds, pixels = np.zeros(len(boxes) + 1, np.int64), np.empty((5, np.count_nonzero(mattes)), np.int32)
+    sites, rows, columns, small_rows, small_columns = pixels[0], pixels[1], pixels[2], pixels[3], pixels[4]
     at = count = 0
     for site in range(len(boxes)):
         top, left, bottom, right = boxes[site]
-        small_columns = np.arange(left, right) // step
+        reduced = np.arange(left, right) // step
         for y in range(top, bottom):
             v = y // step
             for x in range(right - left):
                 if mattes[at + x]:
-                    pixels[0, count], pixels[1, count], pixels[2, count] = site, y, left + x
-                    pixels[3, count], pixels[4, count], count = v, small_columns[x], count + 1
-                    free[min(v, free.shape[0] - 1), min(small_columns[x], free.shape[1] - 1)] = False
+                    sites[count], rows[count], columns[count] = site, y, left + x
+                    small_rows[count], small_columns[count], count = v, reduced[x], count + 1
+                    free[min(v, free.shape[0] - 1), min(reduced[x], free.shape[1] - 1)] = False
             at += right - left
         bounds[site + 1] = count
     return bounds, pixels

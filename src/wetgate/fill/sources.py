@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from wetgate.fill.holes import Holes
-from wetgate.fill.surround import KNOWN, Surround, likely, showing
+from wetgate.fill.surround import KNOWN, ORIGIN, UNIT, Surround, likely, showing
 from wetgate.fill.tint import tints
 from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.lanes import LANES, alike, load, store
@@ -14,9 +14,9 @@ from wetgate.lattice import SIDE, beside
 from wetgate.repair import Array
 from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene
 
-SEEN, SMOOTH, BORROWED, LIKELY, SHOWING, HINT, PLANES = 0, 3, 6, 18, 19, 20, 21  # where each group starts
+SEEN, SMOOTH, WARPED, LIKELY, SHOWING, HINT, PLANES = 0, 3, 6, 18, 19, 20, 21  # where each group starts
 TINT_POINTS = 32  # around each hole, on which colour is matched
-LINEAR, CUBIC = 2, 4  # taps each way. A large scan has no picture detail for the dearer filter to keep.
+LINEAR, CUBIC = 2, 4  # taps each way. A large scan has no picture detail for the costlier filter to keep.
 
 
 def sources_of(scene: Scene, holes: Holes, surround: Surround) -> Array:
@@ -108,7 +108,8 @@ def _planes(
     planes = np.empty((PLANES, len(sites)), np.float32)
     step, channels = seen.shape[1] // SIDE, seen.shape[3]
     for j in range(len(places)):
-        place, origin, unit = np.uint32(places[j]), scales[np.uint32(sites[j]), 0], scales[np.uint32(sites[j]), 1]
+        place, site = np.uint32(places[j]), np.uint32(sites[j])
+        origin, unit = scales[site, ORIGIN], scales[site, UNIT]
         cell = np.uint32(place >> 2)
         window = np.uint32(windows[cell])
         row, column = np.uint32(rows[j] - corners[window, 0]), np.uint32(columns[j] - corners[window, 1])
@@ -124,12 +125,12 @@ def _planes(
             planes[SMOOTH + colour, j] = plain = (upper + down * (lower - upper) - origin) * unit
             at = np.uint32((row * side + column) * channels + own)
             for k in range(MOST_NEIGHBOURS):
-                planes[BORROWED + 3 * k + colour, j] = plain
+                planes[WARPED + 3 * k + colour, j] = plain
             for k in range(len(gains)):
-                lent = gains[k] * moved[k, window, at] + lifts[place, k] + colours[k, np.uint32(sites[j]), own]
-                planes[BORROWED + 3 * k + colour, j] = (lent - origin) * unit
+                warped = gains[k] * moved[k, window, at] + lifts[place, k] + colours[k, site, own]
+                planes[WARPED + 3 * k + colour, j] = (warped - origin) * unit
     for j in range(len(places)):
-        near, far = BORROWED, BORROWED + 6
+        near, far = WARPED, WARPED + 6
         lumas = _luma(planes, near, j), _luma(planes, near + 3, j), _luma(planes, far, j), _luma(planes, far + 3, j)
         middle = likely(lumas[0], lumas[1], lumas[2], lumas[3], _luma(planes, SMOOTH, j))
         planes[LIKELY, j], planes[SHOWING, j] = middle, showing(_luma(planes, SEEN, j), middle)

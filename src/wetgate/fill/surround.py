@@ -1,4 +1,4 @@
-"""What each hole's surround says: how the neighbours lie, how well they fit, and what the grain is like.
+"""What is measured around each hole: how the neighbours lie, how well they fit, and what the grain is like.
 
 This is done at the size of the sketch. Tones are (value - origin) * unit, so that the damage is dark and near 0.
 """
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wetgate.fill.grain import strengths_of
+from wetgate.fill.grain import BROAD, CHROMA, FINE, strengths_of
 from wetgate.fill.holes import Holes
 from wetgate.fill.membrane import membrane
 from wetgate.kernels import INLINE, STEADY, kernel
@@ -21,8 +21,9 @@ from wetgate.repair import Array
 from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene, Views
 
 # Where each group of planes starts. The first three groups are brightnesses less the LIKELY one, a median of them.
-SEEN, SMOOTH, BORROWED, TINTS, ERRORS, LIKELY = 0, 1, 2, 6, 8, 12
+SEEN, SMOOTH, WARPED, TINTS, ERRORS, LIKELY = 0, 1, 2, 6, 8, 12
 SHOWING, HOLE, HINT, KNOWN, GRAIN, PLANES = range(13, 19)
+ORIGIN, UNIT = 0, 1  # in a row of `Surround.scales`
 NO_NEIGHBOUR = 0.5  # the error of a neighbour that is absent, or does not show the place, as a share of the contrast
 DIFFERENCE = 1.25  # the grain in the difference from an interpolated neighbour, against one frame's
 DARK = 0.08  # of the contrast: over a picture darker than this, what shows through tells little
@@ -43,7 +44,7 @@ def surround_of(scene: Scene, holes: Holes) -> Surround:
     sketch, step, lattice = scene.sketch, scene.sketch.step, holes.lattice
     cells, count = len(lattice.sites), len(holes.bright)
     scales = np.where(holes.bright[:, None], (sketch.white, -1 / sketch.contrast), (sketch.black, 1 / sketch.contrast))
-    made = Surround(
+    result = Surround(
         np.empty((cells, 4, PLANES), np.float32),
         scene.frame.values_in(lattice.tops * step, lattice.lefts * step, SIDE * step),
         np.empty((4 * cells, scene.frame.channels), np.float32),
@@ -52,15 +53,15 @@ def surround_of(scene: Scene, holes: Holes) -> Surround:
         np.zeros((count, 3), np.float32),
         scales.astype(np.float32),
     )
-    made.planes[..., GRAIN] = sketch.grain / sketch.contrast
+    result.planes[..., GRAIN] = sketch.grain / sketch.contrast
     bounds = np.searchsorted(lattice.sites, np.arange(count + 1))
     places = bounds, lattice.tops, lattice.lefts, holes.places, holes.hints, holes.free
-    _survey(*places, sketch.luma, Views.of(scene), len(scene.neighbours[:MOST_NEIGHBOURS]), made)
-    return made
+    _measure(*places, sketch.luma, Views.of(scene), len(scene.neighbours[:MOST_NEIGHBOURS]), result)
+    return result
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _survey(
+def _measure(
     bounds: Array,
     tops: Array,
     lefts: Array,
@@ -70,24 +71,26 @@ def _survey(
     luma: Array,
     views: Views,
     count: int,
-    made: Surround,
+    result: Surround,
 ) -> None:
-    _mark(tops, lefts, places, hints, free, made.seen.shape[1] // SIDE, made.planes)
+    _mark(tops, lefts, places, hints, free, result.seen.shape[1] // SIDE, result.planes)
     for site in range(len(bounds) - 1):
         first, stop = bounds[site], bounds[site + 1]
         if first == stop:
             continue
-        top, left, planes = tops[first], lefts[first:stop].min(), made.planes[first:stop]
+        top, left, planes = tops[first], lefts[first:stop].min(), result.planes[first:stop]
         ys, xs = tops[first:stop] - top, lefts[first:stop] - left
-        tones, known, hole, grain = _tile(ys, xs, made.seen[first:stop], planes)
-        motions, lifts = made.motions[:, first:stop], made.lifts[4 * first : 4 * stop]
-        _follow(top, left, ys, xs, hole, known, luma, views, motions[:count])
-        gaps = _borrow(top, left, ys, xs, tones, known, views, motions[:count], planes, lifts)
-        _describe(ys, xs, tones, membrane(tones, known), count, made.scales[site], planes, made.smooth[4 * first :])
+        tones, known, hole, grain = _tile(ys, xs, result.seen[first:stop], planes)
+        motions, lifts = result.motions[:, first:stop], result.lifts[4 * first : 4 * stop]
+        _estimate_motion(top, left, ys, xs, hole, known, luma, views, motions[:count])
+        gaps = _warp_neighbours(top, left, ys, xs, tones, known, views, motions[:count], planes, lifts)
+        _finish_planes(
+            ys, xs, tones, membrane(tones, known), count, result.scales[site], planes, result.smooth[4 * first :]
+        )
         # Fine detail that the nearest neighbour shows too is picture. A large scan's finest detail is all grain.
-        shared = count > 0 and grain[0] > 0 and made.seen.shape[1] == SIDE
-        share = min(strengths_of(gaps, known > 0)[0] / (DIFFERENCE * grain[0]), 1) if shared else 1
-        made.grains[site] = share * grain[0], share * grain[1], share * grain[2]
+        shared = count > 0 and grain[FINE] > 0 and result.seen.shape[1] == SIDE
+        share = min(strengths_of(gaps, known > 0)[FINE] / (DIFFERENCE * grain[FINE]), 1) if shared else 1
+        result.grains[site] = share * grain[FINE], share * grain[BROAD], share * grain[CHROMA]
 
 
 @njit(**INLINE)
@@ -131,7 +134,7 @@ def _tile(ys: Array, xs: Array, seen: Array, planes: Array) -> tuple[Array, Arra
 
 
 @njit(fastmath=STEADY, error_model="numpy")
-def _follow(
+def _estimate_motion(
     top: int, left: int, ys: Array, xs: Array, hole: Array, known: Array, luma: Array, views: Views, motions: Array
 ) -> None:
     """Each cell's motion to each neighbour, matched on the surround. With no surround it is the flow's."""
@@ -155,7 +158,7 @@ def _brightness(tones: Array, y: int, x: int) -> float:
 
 
 @njit(fastmath=STEADY, error_model="numpy")
-def _borrow(
+def _warp_neighbours(
     top: int,
     left: int,
     ys: Array,
@@ -167,7 +170,7 @@ def _borrow(
     planes: Array,
     lifts: Array,
 ) -> Array:
-    """Fills BORROWED and ERRORS with values, and `lifts`. Returns the known picture less the nearest neighbour."""
+    """Fills WARPED and ERRORS with values, and `lifts`. Returns the known picture less the nearest neighbour."""
     (height, width), shape = known.shape, views.lumas[0].shape
     fits = np.zeros((height // PATCH, width // PATCH, 2 * MOST_NEIGHBOURS), np.float32)
     weights, gaps = np.zeros(fits.shape[:2], np.float32), np.zeros((height, width, 1), np.float32)
@@ -179,7 +182,7 @@ def _borrow(
             down, across = top + ys[cell] + motions[k, cell, 0], left + xs[cell] + motions[k, cell, 1]
             for q, tone in enumerate(read_square(there, down, across)):
                 y, x = ys[cell] + q // 2, xs[cell] + q % 2
-                value = planes[cell, q, BORROWED + k] = gain * tone + light
+                value = planes[cell, q, WARPED + k] = gain * tone + light
                 shown = -1 < down + q // 2 < shape[0] and -1 < across + q % 2 < shape[1]
                 planes[cell, q, ERRORS + k], lifts[4 * cell + q, k] = 0 if shown else -1, light
                 gap = known[y, x] * (_brightness(tones, y, x) - value)
@@ -191,15 +194,15 @@ def _borrow(
         for u in range(fits.shape[1]):
             for k in range(fits.shape[2]):
                 fits[v, u, k] /= max(weights[v, u], np.float32(1))
-            weights[v, u] /= 2 * PATCH**2  # never 1: a patch is always steadied by those around it
+            weights[v, u] /= 2 * PATCH**2  # never 1: a patch is always smoothed with those around it
     fits = membrane(fits, weights)
     for k in range(len(motions)):
-        brighter, strays = fits[:, :, k], fits[:, :, MOST_NEIGHBOURS + k]
+        offsets, errors = fits[:, :, k], fits[:, :, MOST_NEIGHBOURS + k]
         for cell in range(len(ys)):
             y, x = ys[cell] + 0.5, xs[cell] + 0.5
-            lift, error = read_grid(brighter, y, x, known.shape), read_grid(strays, y, x, known.shape)
+            lift, error = read_grid(offsets, y, x, known.shape), read_grid(errors, y, x, known.shape)
             for q in range(4):
-                planes[cell, q, BORROWED + k] += lift
+                planes[cell, q, WARPED + k] += lift
                 lifts[4 * cell + q, k] += lift
                 planes[cell, q, ERRORS + k] = -1 if planes[cell, q, ERRORS + k] else error
     return gaps
@@ -219,11 +222,11 @@ def showing(seen: float, behind: float) -> float:
 
 
 @njit(**INLINE)
-def _describe(
+def _finish_planes(
     ys: Array, xs: Array, tones: Array, smooth: Array, count: int, scale: Array, planes: Array, smooths: Array
 ) -> None:
     """Turns values into tones, and finishes the planes."""
-    origin, unit, last = scale[0], scale[1], tones.shape[2] - 1
+    origin, unit, last = scale[ORIGIN], scale[UNIT], tones.shape[2] - 1
     for cell in range(len(ys)):
         for q in range(4):
             y, x, own = np.uint32(ys[cell] + q // 2), np.uint32(xs[cell] + q % 2), planes[cell, q]
@@ -231,8 +234,8 @@ def _describe(
             for k in range(MOST_NEIGHBOURS):
                 own[ERRORS + k] = own[ERRORS + k] * abs(unit) if k < count and own[ERRORS + k] >= 0 else NO_NEIGHBOUR
                 if k >= count:
-                    own[BORROWED + k] = own[SMOOTH]
-            middle = likely(own[BORROWED], own[BORROWED + 1], own[BORROWED + 2], own[BORROWED + 3], own[SMOOTH])
+                    own[WARPED + k] = own[SMOOTH]
+            middle = likely(own[WARPED], own[WARPED + 1], own[WARPED + 2], own[WARPED + 3], own[SMOOTH])
             for j in range(TINTS):
                 own[j] = (own[j] - middle) * unit
             own[LIKELY] = (middle - origin) * unit

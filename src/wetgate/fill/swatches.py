@@ -1,4 +1,4 @@
-"""Small squares of a large frame, in which its grain is measured. They tell a surround's grain from its texture."""
+"""Grain samples: small squares of a large frame. They tell a surround's grain from its texture."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from wetgate.repair import Array
 from wetgate.timeline.scene import Picture
 
 SIDE = 14  # pixels
-ACROSS = 7  # swatches, each way over a picture
-ALIKE = 7  # swatches: those nearest to a tone, which give its usual grain
-BUSY = 1.4  # times the usual grain, beyond which fine detail is picture, such as grass
+ACROSS = 7  # samples, each way over a picture
+NEAREST = 7  # samples: those nearest to a tone, which give its usual grain
+TEXTURED = 1.4  # times the usual grain, beyond which fine detail is picture, such as grass
 
 
 class Swatches(NamedTuple):
@@ -35,8 +35,8 @@ class Swatches(NamedTuple):
 
     def limit(self, tones: Array, grains: Array) -> Array:
         """(n, 3) grains, each no stronger than is likely at its tone. Shadows may have far less than a face."""
-        alike = np.abs(tones[:, None] - self.tones).argsort(kind="stable")[:, :ALIKE]
-        return np.minimum(grains, BUSY * np.sort(self.grains[alike], 1)[:, ALIKE // 2])
+        nearest = np.abs(tones[:, None] - self.tones).argsort(kind="stable")[:, :NEAREST]
+        return np.minimum(grains, TEXTURED * np.sort(self.grains[nearest], 1)[:, NEAREST // 2])
 
 
 @kernel(nogil=True, fastmath=STEADY)

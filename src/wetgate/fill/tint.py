@@ -21,10 +21,10 @@ def tints(scene: Scene, points: Array, moves: Array) -> Array:
         return np.zeros((len(moves), holes, frame.channels), np.float32)
     places = np.concatenate([points[None], points + moves]).reshape(len(moves) + 1, -1, 2).transpose(0, 2, 1)
     own, *others = np.ascontiguousarray(places.clip(0, np.array([[frame.height - 1], [frame.width - 1]], np.int32)))
-    lent = [
+    theirs = [
         each.flicker.gain * each.picture.frame.values_at(*moved)
         for each, moved in zip(scene.neighbours, others, strict=False)
     ]
-    gaps = _LESS_GREY @ (frame.values_at(*own) - lent).transpose(0, 2, 1)
+    gaps = _LESS_GREY @ (frame.values_at(*own) - theirs).transpose(0, 2, 1)
     ranked = np.sort(gaps.reshape(len(moves), 3, holes, count))
     return np.ascontiguousarray((ranked[..., (count - 1) // 2] + ranked[..., count // 2]).transpose(0, 2, 1) / 2)

@@ -11,11 +11,12 @@ from wetgate.repair import Array
 
 SPACING = 16  # pixels of the sketch between the anchors at which motion is matched
 POINTS = 64  # matched for each anchor,
-POOL = 170  # picked evenly from this many of the nearest known pixels
-DRAG = 2.5  # cells of the flow's grid: how far around it large dirt bends the flow
+NEAREST = 170  # picked evenly from this many of the nearest known pixels
+BIAS_RADIUS = 2.5  # cells of the flow's grid: how far around it large dirt bends the flow
 POOLING = 0.5  # share of an anchor's cost that is the whole hole's: alone, one can slide along an edge
-APART = 0.6  # of the cost of moving with the rest, below which an anchor goes its own way
-STIFFNESS = 0.02  # extra cost of each pixel's departure from the coarse flow, as a share of the cost
+APART = 0.6  # of the cost of moving with the rest, below which an anchor keeps its own motion
+DEPARTURE_COST = 0.02  # extra cost of each pixel's departure from the coarse flow, as a share of the cost
+FIRST_Y, FIRST_X, SUM_Y, SUM_X, PIXELS = range(5)  # of the cluster of a hole's pixels that gives an anchor
 _CIRCLE = tuple((np.sin(turn), np.cos(turn)) for turn in np.arange(8) * np.pi / 4)
 
 
@@ -24,24 +25,26 @@ def anchors(hole: Array, surround: Array, top: int, left: int) -> tuple[Array, A
     """Points (n, 2) spread over a bool hole, and for each some rows and columns (n, 2, POINTS) of its surround.
     Those are in the picture, where both arrays start at `top` and `left`."""
     height, width = hole.shape
-    sums = np.zeros((height * width // SPACING + 1, 5))  # the first pixel, then the sum and count of those it took
+    clusters = np.zeros((height * width // SPACING + 1, 5))
     count = 0
     for y in range(height):
         for x in range(width):
             if hole[y, x]:
                 i = count - 1
-                while i >= 0 and (sums[i, 0] - y) ** 2 + (sums[i, 1] - x) ** 2 >= SPACING**2:
+                while i >= 0 and (clusters[i, FIRST_Y] - y) ** 2 + (clusters[i, FIRST_X] - x) ** 2 >= SPACING**2:
                     i -= 1
                 if i < 0:
                     i, count = count, count + 1
-                    sums[i, 0], sums[i, 1] = y, x
-                sums[i, 2], sums[i, 3], sums[i, 4] = sums[i, 2] + y, sums[i, 3] + x, sums[i, 4] + 1
+                    clusters[i, FIRST_Y], clusters[i, FIRST_X] = y, x
+                clusters[i, SUM_Y] += y
+                clusters[i, SUM_X] += x
+                clusters[i, PIXELS] += 1
     places, points = np.empty((count, 2), np.float32), np.empty((count, 2, POINTS), np.int32)
     near = np.empty((2, height * width), np.int32)
     for i in range(count):
-        places[i, 0], places[i, 1] = sums[i, 2] / sums[i, 4], sums[i, 3] / sums[i, 4]
+        places[i, 0], places[i, 1] = clusters[i, SUM_Y] / clusters[i, PIXELS], clusters[i, SUM_X] / clusters[i, PIXELS]
         v, u, radius, found = round(places[i, 0]), round(places[i, 1]), 6, 0
-        while found < POOL and radius < height + width:
+        while found < NEAREST and radius < height + width:
             radius, found = radius + 1 + radius // 6, 0
             for y in range(max(v - radius, 0), min(v + radius + 1, height)):
                 for x in range(max(u - radius, 0), min(u + radius + 1, width)):
@@ -61,12 +64,12 @@ def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, 
     expected, guesses = np.empty((count, POINTS), np.float32), np.empty((count, 2), np.int64)
     for i in range(count):
         rows, columns = points[i, 0], points[i, 1]
-        light = read_grid(lift, rows.mean(), columns.mean(), shape)
+        offset = read_grid(lift, rows.mean(), columns.mean(), shape)
         for j in range(POINTS):
-            expected[i, j] = (here[min(rows[j], shape[0] - 1), min(columns[j], shape[1] - 1)] - light) / gain
+            expected[i, j] = (here[min(rows[j], shape[0] - 1), min(columns[j], shape[1] - 1)] - offset) / gain
         guesses[i] = motion_around(flow, rows.mean(), columns.mean(), SPACING / 2, shape)
     rows, columns = points[:, 0], points[:, 1]
-    reach = (rows.max() - rows.min() + columns.max() - columns.min()) / 4 + DRAG * shape[1] / flow.shape[1]
+    reach = (rows.max() - rows.min() + columns.max() - columns.min()) / 4 + BIAS_RADIUS * shape[1] / flow.shape[1]
     dy, dx = motion_around(flow, rows.mean(), columns.mean(), reach, shape)
     costs, pooled = np.empty((count, 2 * NEAR, 2 * NEAR), np.float32), np.zeros((2 * NEAR, 2 * NEAR), np.float32)
     for i in range(count):
@@ -97,7 +100,7 @@ def _best(costs: Array) -> tuple[float, float, float]:
     best, v, u = 1e9, NEAR, NEAR
     for b in range(1, 2 * NEAR - 1):
         for a in range(1, 2 * NEAR - 1):
-            cost = (costs[b, a] + 1e-4) * (1 + STIFFNESS * (abs(b - NEAR) + abs(a - NEAR)))
+            cost = (costs[b, a] + 1e-4) * (1 + DEPARTURE_COST * (abs(b - NEAR) + abs(a - NEAR)))
             if cost < best:
                 best, v, u = cost, b, a
     across = u - NEAR + _vertex(costs[v, u - 1], costs[v, u], costs[v, u + 1])
@@ -106,7 +109,7 @@ def _best(costs: Array) -> tuple[float, float, float]:
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def between_anchors(places: Array, shifts: Array, rows: Array, columns: Array, motion: Array) -> None:
-    """Fills `motion` (n, 2) at n points with the anchors' shifts, each ruling near its place."""
+    """Fills `motion` (n, 2) at n points with the anchors' shifts, by inverse distance weighting."""
     for j in range(len(rows)):
         total = down = across = 0.0
         for i in range(len(places)):

@@ -15,14 +15,15 @@ from wetgate.lanes import LANES, alike, load, total
 from wetgate.repair import Array
 
 BLOCK, CELL = LANES, 4  # pixels: the side of a block, and the distance between two
-RIM = 3  # pixels of repeated edge around each picture: room for a block on the outermost cell, and its slopes
-FLAT = 0.002  # of the contrast: differences that count as none
-LOYALTY = 2.0  # extra cost of leaving all four neighbours, as a share of the cost
+RIM = 3  # pixels of repeated edge around each picture: room for a block on the outermost cell, and its gradients
+NOISE_FLOOR = 0.002  # of the contrast: differences that count as none
+DEPARTURE_COST = 2.0  # extra cost of leaving all four neighbours, as a share of the cost
 APART = 2  # pixels from which two vectors belong to different things
 SWEEPS = 3
-RUN = 3.6  # two central differences span 4 pixels, but understate the slope of fine detail
-STIFFNESS = 6.0  # worth of each neighbour's vector, against a block's slopes over its own error
-TEAR = 0.7  # pixels: the difference between neighbours from which they stop pulling at each other
+GRADIENT_SPAN = 3.6  # two central differences span 4 pixels, but understate the gradient of fine detail
+SMOOTHNESS = 6.0  # weight of each neighbour's vector, against a block's gradients over its own error
+DISCONTINUITY = 0.7  # pixels: the difference between neighbours from which they stop smoothing each other
+XX, XY, YY, RHS_X, RHS_Y = range(5)  # a block's normal equations
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
@@ -43,7 +44,8 @@ def searched(here: Array, there: Array, coarser: Array) -> Array:
             for u in range(1, columns + 1):
                 _improve(here, there, vectors, rows + 1 - v if turn else v, columns + 1 - u if turn else u, turn == 0)
         for v in range(rows + 2):
-            for u in range(0, columns + 2, columns + 1 if 0 < v <= rows else 1):
+            stride = columns + 1 if 0 < v <= rows else 1  # only the border, which repeats the vectors beside it
+            for u in range(0, columns + 2, stride):
                 for axis in range(2):
                     vectors[v, u, axis] = vectors[min(max(v, 1), rows), min(max(u, 1), columns), axis]
     return _smoothed(here, there, vectors)
@@ -63,11 +65,11 @@ def _cost(here: Array, there: Array, vectors: Array, v: int, u: int, dx: int, dy
     for j in range(BLOCK):
         gap = load(here, y + j, x) - load(there, b + j, a)
         sums, squares = sums + gap, squares + gap * gap
-    light, strayed = total(sums), 0
+    light, departure = total(sums), 0
     for q, p in ((v - 1, u), (v + 1, u), (v, u - 1), (v, u + 1)):
-        strayed += min(abs(vectors[q, p, 0] - dx) + abs(vectors[q, p, 1] - dy), APART)
-    error = total(squares) - np.float32(0.9 / BLOCK**2) * light * light + np.float32((BLOCK * FLAT) ** 2)
-    return error * np.float32(1 + LOYALTY / (4 * APART) * strayed)
+        departure += min(abs(vectors[q, p, 0] - dx) + abs(vectors[q, p, 1] - dy), APART)
+    error = total(squares) - np.float32(0.9 / BLOCK**2) * light * light + np.float32((BLOCK * NOISE_FLOOR) ** 2)
+    return error * np.float32(1 + DEPARTURE_COST / (4 * APART) * departure)
 
 
 @njit(**INLINE)
@@ -105,10 +107,18 @@ def _equations(here: Array, there: Array, y: int, x: int, b: int, a: int) -> tup
         sx, sy, sg, gg = sx + gx, sy + gy, sg + gap, gg + gap * gap
         xx, xy, yy, xg, yg = xx + gx * gx, xy + gx * gy, yy + gy * gy, xg + gx * gap, yg + gy * gap
     mx, my, mg = total(sx) / BLOCK, total(sy) / BLOCK, total(sg) / BLOCK
-    wide, skew, tall = (total(xx) - mx * mx) / RUN**2, (total(xy) - mx * my) / RUN**2, (total(yy) - my * my) / RUN**2
-    right, down, error = (total(xg) - mx * mg) / RUN, (total(yg) - my * mg) / RUN, total(gg) - mg * mg
+    wide, skew, tall = (
+        (total(xx) - mx * mx) / GRADIENT_SPAN**2,
+        (total(xy) - mx * my) / GRADIENT_SPAN**2,
+        (total(yy) - my * my) / GRADIENT_SPAN**2,
+    )
+    right, down, error = (
+        (total(xg) - mx * mg) / GRADIENT_SPAN,
+        (total(yg) - my * mg) / GRADIENT_SPAN,
+        total(gg) - mg * mg,
+    )
     explained = min(right * right / (wide + 1e-9), abs(right) / 2) + min(down * down / (tall + 1e-9), abs(down) / 2)
-    weight = 8 / (max(error - explained, 0.15 * error) + (BLOCK * FLAT) ** 2)
+    weight = 8 / (max(error - explained, 0.15 * error) + (BLOCK * NOISE_FLOOR) ** 2)
     return weight * wide, weight * skew, weight * tall, weight * right, weight * down
 
 
@@ -121,10 +131,10 @@ def _smoothed(here: Array, there: Array, vectors: Array) -> Array:
             dx, dy = vectors[v, u, 0], vectors[v, u, 1]
             flow[0, v, u], flow[1, v, u] = dx, dy
             (y, x), (b, a) = _corner(here, v, u, 0, 0), _corner(there, v, u, dx, dy)
-            if a - x == dx and b - y == dy:  # a block that has left the picture has no say
+            if a - x == dx and b - y == dy:  # a block that has left the picture has no data term
                 xx, xy, yy, right, down = _equations(here, there, y, x, b, a)
-                terms[0, v, u], terms[1, v, u], terms[2, v, u] = xx, xy, yy
-                terms[3, v, u], terms[4, v, u] = right + xx * dx + xy * dy, down + xy * dx + yy * dy
+                terms[XX, v, u], terms[XY, v, u], terms[YY, v, u] = xx, xy, yy
+                terms[RHS_X, v, u], terms[RHS_Y, v, u] = right + xx * dx + xy * dy, down + xy * dx + yy * dy
     line = np.empty((2, columns + 2), np.float32)
     for _ in range(SWEEPS):
         for v in range(1, rows + 1):
@@ -148,16 +158,16 @@ def _relax(across: Array, down: Array, terms: Array, v: int, line: Array) -> Non
     one = np.float32(1)
     for u in range(across.shape[1] - 2):
         dx, dy = across[1, u + 1], down[1, u + 1]
-        pull = toward_x = toward_y = np.float32(0)
+        weights = toward_x = toward_y = np.float32(0)
         for x, y in (
             (across[0, u + 1], down[0, u + 1]),
             (across[2, u + 1], down[2, u + 1]),
             (across[1, u], down[1, u]),
             (across[1, u + 2], down[1, u + 2]),
         ):
-            weight = np.float32(STIFFNESS) / (one + (abs(x - dx) + abs(y - dy)) * np.float32(1 / TEAR))
-            pull, toward_x, toward_y = pull + weight, toward_x + weight * x, toward_y + weight * y
-        xx, xy, yy = terms[0, v, u + 1] + pull, terms[1, v, u + 1], terms[2, v, u + 1] + pull
-        right, below = terms[3, v, u + 1] + toward_x, terms[4, v, u + 1] + toward_y
-        scale = one / max(xx * yy - xy * xy, pull * pull)
+            weight = np.float32(SMOOTHNESS) / (one + (abs(x - dx) + abs(y - dy)) * np.float32(1 / DISCONTINUITY))
+            weights, toward_x, toward_y = weights + weight, toward_x + weight * x, toward_y + weight * y
+        xx, xy, yy = terms[XX, v, u + 1] + weights, terms[XY, v, u + 1], terms[YY, v, u + 1] + weights
+        right, below = terms[RHS_X, v, u + 1] + toward_x, terms[RHS_Y, v, u + 1] + toward_y
+        scale = one / max(xx * yy - xy * xy, weights * weights)
         line[0, u + 1], line[1, u + 1] = (yy * right - xy * below) * scale, (xx * below - xy * right) * scale

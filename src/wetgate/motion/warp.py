@@ -9,7 +9,7 @@ from wetgate.kernels import INLINE, STEADY, kernel
 from wetgate.lanes import LANES, alike, load, store
 from wetgate.repair import Array
 
-RISE = 4  # rows of the blocks, LANES wide, that move as one. The flow is no finer.
+BLOCK_ROWS = 4  # rows of the blocks, LANES wide, that move as one. The flow is no finer.
 
 
 @njit(**INLINE)
@@ -79,34 +79,34 @@ def changes(here: Array, there: Array, flow: Array, gain: float, lift: Array, bo
     It is worked out within (n, 4) `boxes`, and may be 0 elsewhere.
     """
     out, (height, width) = np.empty_like(there), there.shape
-    wanted = np.zeros((height // RISE + 1, width // LANES + 1), np.bool_)
+    wanted = np.zeros((height // BLOCK_ROWS + 1, width // LANES + 1), np.bool_)
     for box in np.maximum(boxes, 0):
-        wanted[box[0] // RISE : box[2] // RISE + 1, box[1] // LANES : box[3] // LANES + 1] = True
+        wanted[box[0] // BLOCK_ROWS : box[2] // BLOCK_ROWS + 1, box[1] // LANES : box[3] // LANES + 1] = True
     if not wanted.all():
         out[:] = 0
     lefts = np.maximum(np.minimum(np.arange(0, width, LANES), width - LANES), 0)
     downs, acrosses = _along(flow[:, :, 1], lefts, width), _along(flow[:, :, 0], lefts, width)
-    lights = _along(lift, lefts, width)
-    for top in range(0, height, RISE):
-        above, below, share = _between(top + (RISE - 1) / 2, len(flow), height)
-        higher, deeper, part = _between(top + (RISE - 1) / 2, len(lift), height)
+    offsets = _along(lift, lefts, width)
+    for top in range(0, height, BLOCK_ROWS):
+        above, below, share = _between(top + (BLOCK_ROWS - 1) / 2, len(flow), height)
+        higher, deeper, part = _between(top + (BLOCK_ROWS - 1) / 2, len(lift), height)
         for i, left in enumerate(lefts):
-            if not wanted[top // RISE, i]:
+            if not wanted[top // BLOCK_ROWS, i]:
                 continue
             dy = (downs[above, i] + share * (downs[below, i] - downs[above, i])) * (height / flow.shape[0])
             dx = (acrosses[above, i] + share * (acrosses[below, i] - acrosses[above, i])) * (width / flow.shape[1])
-            light = lights[higher, i] + part * (lights[deeper, i] - lights[higher, i])
+            offset = offsets[higher, i] + part * (offsets[deeper, i] - offsets[higher, i])
             row, column = int(np.floor(top + dy)), int(np.floor(left + dx))
-            if not (0 <= column < width - LANES and 0 <= row < height - RISE and top + RISE <= height):
-                for v in range(top, min(top + RISE, height)):
+            if not (0 <= column < width - LANES and 0 <= row < height - BLOCK_ROWS and top + BLOCK_ROWS <= height):
+                for v in range(top, min(top + BLOCK_ROWS, height)):
                     for u in range(left, min(left + LANES, width)):
-                        out[v, u] = gain * read(there, v + dy, u + dx) + light - here[v, u]
+                        out[v, u] = gain * read(there, v + dy, u + dx) + offset - here[v, u]
                 continue
             near, far = alike(gain * (1 - left - dx + column)), alike(gain * (left + dx - column))
             upper = near * load(there, row, column) + far * load(there, row, column + 1)
-            for j in range(1, RISE + 1):
+            for j in range(1, BLOCK_ROWS + 1):
                 lower = near * load(there, row + j, column) + far * load(there, row + j, column + 1)
-                moved = alike(light) + upper + alike(top + dy - row) * (lower - upper)
+                moved = alike(offset) + upper + alike(top + dy - row) * (lower - upper)
                 store(out, top + j - 1, left, moved - load(here, top + j - 1, left))
                 upper = lower
     return out

@@ -14,11 +14,11 @@ from wetgate.scratches.line import WANDER, Line
 from wetgate.timeline.scene import Scene
 
 CLICK_REACH = 32  # pixels of the sketch: how far from a click its speck may extend
-CLICK_SLACK = 3  # and how far from it the click may land
+CLICK_TOLERANCE = 3  # and how far from it the click may land
 SPECK_EDGE = 0.25  # of its depth: where a speck ends
 LEAST_DEPTH = 3  # grain deviations
 FRINGE = 2  # pixels of the sketch
-LINE_SLACK = 5  # pixels of the sketch: how far from a scratch the hand may draw
+LINE_TOLERANCE = 5  # pixels of the sketch: how far from a scratch the hand may draw
 WIDEST = 6  # pixels of the sketch on each side of a scratch's crest
 STRIPS = 16
 
@@ -30,11 +30,11 @@ def marked(scene: Scene, mark: Decision) -> Finding | None:
         return _drawn(scene, points, wandering=mark.frames.last - mark.frames.first >= len(scene.picture.copies))
     if mark.act is Act.CLICK and (speck := _clicked(scene, *np.rint(points[0]).astype(int).tolist())):
         return speck
-    radius, whole = round(mark.details["radius"]), np.rint(points).astype(np.int32)
-    box = Box.around(whole[:, 1], whole[:, 0]).grown(radius + 1).cut_to(scene.frame.box)
+    radius, rounded = round(mark.details["radius"]), np.rint(points).astype(np.int32)
+    box = Box.around(rounded[:, 1], rounded[:, 0]).grown(radius + 1).cut_to(scene.frame.box)
     if box.empty:
         return None
-    stroke = np.vstack([whole[:1], whole]) - np.array([box.left, box.top], np.int32)
+    stroke = np.vstack([rounded[:1], rounded]) - np.array([box.left, box.top], np.int32)
     matte = cv2.polylines(np.zeros(box.shape, np.uint8), [stroke], False, 1, max(1, 2 * radius)) > 0
     return _speck(scene, box, matte) if matte.any() else None
 
@@ -70,7 +70,7 @@ def _clicked(scene: Scene, x: int, y: int) -> Speck | None:
     """The speck under a click, if one stands out there."""
     step, point = scene.sketch.step, Box(y, x, y + 1, x + 1)
     box = point.grown(CLICK_REACH * step).cut_to(scene.frame.box)
-    near = point.grown(CLICK_SLACK * step).cut_to(box)
+    near = point.grown(CLICK_TOLERANCE * step).cut_to(box)
     if near.empty:
         return None
     excess = cv2.GaussianBlur(_excess(scene, box), (0, 0), 0.6 * step)
@@ -86,8 +86,8 @@ def _clicked(scene: Scene, x: int, y: int) -> Speck | None:
     if matte.mean() > 0.5:  # that is motion, and no speck
         return None
     part = Box.around(*np.nonzero(matte))
-    whole = Box(box.top + part.top, box.left + part.left, box.top + part.bottom, box.left + part.right)
-    return Speck(whole, matte[part.slices], depth > 0)
+    in_frame = Box(box.top + part.top, box.left + part.left, box.top + part.bottom, box.left + part.right)
+    return Speck(in_frame, matte[part.slices], depth > 0)
 
 
 def _drawn(scene: Scene, points: Array, wandering: bool) -> Line | None:
@@ -98,10 +98,10 @@ def _drawn(scene: Scene, points: Array, wandering: bool) -> Line | None:
     if bottom - top < STRIPS:
         return None
     centres = np.interp(np.arange(top, bottom), (y0, y1), (x0, x1))
-    slack = LINE_SLACK * step + round(WANDER * frame.width) * wandering
-    half = slack + WIDEST * step
+    tolerance = LINE_TOLERANCE * step + round(WANDER * frame.width) * wandering
+    half = tolerance + WIDEST * step
     ridges = _ridges(frame, top, centres, half, step)
-    down, shifts = (np.arange(STRIPS) + 0.5) / STRIPS, np.arange(-slack, slack + 1)
+    down, shifts = (np.arange(STRIPS) + 0.5) / STRIPS, np.arange(-tolerance, tolerance + 1)
     upper, lower, bow = (each.reshape(-1, 1) for each in np.meshgrid(shifts, shifts, np.arange(-2, 3) * step))
 
     def course(at: Array, chosen: slice | int = slice(None)) -> Array:

@@ -1,4 +1,4 @@
-"""A frame's repairs as the operator has ruled: some taken back, some made anew, and some made by hand."""
+"""A frame's repairs after the operator's decisions: some taken back, some made anew, and some made by hand."""
 
 from __future__ import annotations
 
@@ -57,16 +57,16 @@ def revised(footage: Footage, rulings: Rulings, number: int) -> Revised:
             disturbed.append(repair)
             done.append(_left_alone(repair))
         elif place in ruling.promoted or (applied and any(_overlap(repair, each) for each in disturbed)):
-            anew = made(lambda scene: outlined(scene, repair))  # noqa: B023
-            disturbed += [each for each in (repair, anew) if each and each.state is State.APPLIED]
-            told = {"confidence": repair.confidence, "features": repair.features, "follows": repair.follows}
-            done.append(replace(anew, **told) if anew else _left_alone(repair))  # type: ignore[arg-type]
+            remade = made(lambda scene: outlined(scene, repair))  # noqa: B023
+            disturbed += [each for each in (repair, remade) if each and each.state is State.APPLIED]
+            recorded = {"confidence": repair.confidence, "features": repair.features, "follows": repair.follows}
+            done.append(replace(remade, **recorded) if remade else _left_alone(repair))  # type: ignore[arg-type]
         else:
             done.append(_trimmed(repair, settings) if applied and ruling.keep_out else repair)
     marks = []
     for mark in ruling.marks:
-        if anew := made(lambda scene: marked(scene, mark)):  # noqa: B023
-            done.append(anew)
+        if remade := made(lambda scene: marked(scene, mark)):  # noqa: B023
+            done.append(remade)
             marks.append(mark.id)
     return Revised(done, marks)
 

@@ -1,4 +1,4 @@
-"""The strips along a candidate line, straightened: what the scratch network sees of it."""
+"""The strips along a candidate line, rectified: what the scratch network sees of it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from numba import njit
 
 from wetgate.kernels import STEADY, kernel
 from wetgate.repair import Array
+from wetgate.scratches.candidates import RUN_FIRST, RUN_LAST, RUN_SCORE
 from wetgate.scratches.slip import MEASURES, slips
 from wetgate.scratches.strips import CELL, STRIPS, Strips
 
@@ -15,8 +16,11 @@ OFFSETS = np.concatenate([-OFFSETS[::-1], OFFSETS + 1]).astype(np.int64)  # colu
 COLUMNS = len(OFFSETS)
 SECTIONS = 8
 TONE = SECTIONS * COLUMNS  # the place of the first value after the sections, and the only one with a sign
-INPUTS = TONE + 16
-FAINT, STARK = 0.02, 0.16  # of the contrast: knees beyond which differences are compressed
+MOTION, IN_RUN, OUTSIDE, LINE = range(TONE + 1, TONE + 5)  # from LINE on, values are the same on every strip
+SCORE, SLOPE, BEND, NEIGHBOURS, SLIPS = range(5)  # counted from LINE. Each measure of slip gives three values.
+INPUTS = LINE + SLIPS + 3 * MEASURES - 1  # the network is not given the last: the mean of the two residuals
+LUMA, FIRST_NEIGHBOUR = 0, 3  # among the pictures that sections are taken of; the two colours lie between
+LOW_KNEE, HIGH_KNEE = 0.02, 0.16  # of the contrast: knees beyond which differences are compressed
 LEAST_SLIP = 0.03  # columns
 
 f32 = np.float32
@@ -52,43 +56,54 @@ def _bands(
 ) -> Array:
     out, width = np.zeros((len(tracks), STRIPS, INPUTS), f32), pictures[0].shape[1]
     columns, shares = np.empty((STRIPS, COLUMNS), np.uint32), np.empty(STRIPS, f32)
-    own, section, whole = np.empty((STRIPS, COLUMNS), f32), np.empty(COLUMNS, f32), np.empty(4 + 3 * MEASURES, f32)
+    own, section, of_line = (
+        np.empty((STRIPS, COLUMNS), f32),
+        np.empty(COLUMNS, f32),
+        np.empty(SLIPS + 3 * MEASURES, f32),
+    )
     for i in range(len(tracks)):
         track, band = tracks[i], out[i]
-        whole[0], whole[1] = np.log(runs[i, 0] / 10), np.log1p(abs(track[-1] - track[0])) / 2
-        whole[2], whole[3] = np.log1p(abs(track[0] + track[-1] - 2 * track[STRIPS // 2])), neighbours / 2
+        of_line[SCORE] = np.log(runs[i, RUN_SCORE] / 10)
+        of_line[SLOPE] = np.log1p(abs(track[-1] - track[0])) / 2
+        of_line[BEND] = np.log1p(abs(track[0] + track[-1] - 2 * track[STRIPS // 2]))
+        of_line[NEIGHBOURS] = neighbours / 2
         for k in range(MEASURES):  # a scene that the flow lags behind slips evenly, and so one way and then the other
-            one, other = abs(slip[i, k]), abs(other_slip[i, k])
-            whole[4 + 3 * k], whole[5 + 3 * k] = _felt(min(one, other)), _felt(max(one, other))
-            whole[6 + 3 * k] = _felt(abs(slip[i, k] + other_slip[i, k]) / 2)
+            one, other, at = abs(slip[i, k]), abs(other_slip[i, k]), SLIPS + 3 * k
+            least, most, mean_slip = min(one, other), max(one, other), abs(slip[i, k] + other_slip[i, k]) / 2
+            of_line[at], of_line[at + 1], of_line[at + 2] = _log_slip(least), _log_slip(most), _log_slip(mean_slip)
+        if not neighbours:
+            of_line[SLIPS:] = 0
         for s in range(STRIPS):
             left = int(np.floor(track[s] - 0.5))
             shares[s], cell = track[s] - 0.5 - left, min(max(left, 0), width - 1) // CELL
             for x in range(COLUMNS):
                 columns[s, x] = min(max(left + OFFSETS[x], 0), width - 2)
-            band[s, TONE + 1] = np.log1p(abs(motion[s, cell, 0]) + abs(other_motion[s, cell, 0]))
-            band[s, TONE + 2], band[s, TONE + 3] = runs[i, 1] <= s <= runs[i, 2], not 0 <= left < width
-            for k in range(INPUTS - TONE - 4 if neighbours else 4):
-                band[s, TONE + 4 + k] = whole[k]
+            band[s, MOTION] = np.log1p(abs(motion[s, cell, 0]) + abs(other_motion[s, cell, 0]))
+            band[s, IN_RUN], band[s, OUTSIDE] = runs[i, RUN_FIRST] <= s <= runs[i, RUN_LAST], not 0 <= left < width
+            for k in range(INPUTS - LINE):
+                band[s, LINE + k] = of_line[k]
         for plane in range(len(pictures)):
+            is_neighbour = plane >= FIRST_NEIGHBOUR
+            if (is_neighbour and not neighbours) or (LUMA < plane < FIRST_NEIGHBOUR and not coloured):
+                continue
             picture, first = pictures[plane], (plane + 1) * COLUMNS
-            for s in range(STRIPS if plane == 0 or (neighbours if plane > 2 else coloured) else 0):
+            for s in range(STRIPS):
                 mean = f32(0)
                 for x in range(COLUMNS):
                     value = picture[s, columns[s, x]]
                     section[x] = value + shares[s] * (picture[s, columns[s, x] + np.uint32(1)] - value)
                     mean += section[x] * f32(1 / COLUMNS)
-                if plane == 0:
+                if plane == LUMA:
                     band[s, TONE] = 2 * mean - 1
                     for x in range(COLUMNS):
                         own[s, x] = section[x] - mean
-                        band[s, x] = f32(3) * own[s, x] / (abs(own[s, x]) + f32(STARK))
+                        band[s, x] = f32(3) * own[s, x] / (abs(own[s, x]) + f32(HIGH_KNEE))
                 for x in range(COLUMNS):
-                    value = own[s, x] - (section[x] - mean) if plane > 2 else section[x] - mean
-                    band[s, np.uint64(first + x)] = f32(3) * value / (abs(value) + f32(FAINT))
+                    value = own[s, x] - (section[x] - mean) if is_neighbour else section[x] - mean
+                    band[s, np.uint64(first + x)] = f32(3) * value / (abs(value) + f32(LOW_KNEE))
     return out
 
 
 @njit(inline="always")
-def _felt(slip: float) -> float:
+def _log_slip(slip: float) -> float:
     return float(np.log1p(slip / LEAST_SLIP)) - 2

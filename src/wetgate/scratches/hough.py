@@ -9,7 +9,7 @@ from wetgate.repair import Array
 from wetgate.scratches.strips import STRIPS
 
 SHORTEST = 16  # strips
-CALM = 0.0015  # of the contrast: a ridge is never compared with less activity than this
+NOISE_FLOOR = 0.0015  # of the contrast: a ridge is never compared with less activity than this
 ACTIVITY_SPAN = 32  # columns over which a strip's activity is measured: a power of two
 UNIT, CEILING = 16, 4.0  # ridges are held as sixteenths of their local activity, up to this many
 LEAST_SCORE = 5.5  # a line's summed ridges over the root of their number
@@ -51,7 +51,7 @@ def mark_ridges(strips: Array, blurs: int, reach: int, ridges: Array) -> None:
             one, other, span = other, one, 2 * span
         out = ridges[s]
         for x in range(width):
-            ridge = f32(UNIT) * heights[x] / (other[x] * f32(0.3 / ACTIVITY_SPAN) + f32(CALM))
+            ridge = f32(UNIT) * heights[x] / (other[x] * f32(0.3 / ACTIVITY_SPAN) + f32(NOISE_FLOOR))
             out[x] = np.int16(min(max(ridge, f32(-UNIT * CEILING)), f32(UNIT * CEILING)))
 
 
@@ -64,12 +64,12 @@ def peaks_in(maps: Array, steepest: float) -> Array:
     soon as its halves are, which keeps the work within the processor's cache.
     """
     width, levels = maps.shape[2], int(np.log2(STRIPS)) + 1
-    mosts, starts = np.zeros(levels, np.int64), np.zeros(levels + 1, np.int64)
+    most_shifts, starts = np.zeros(levels, np.int64), np.zeros(levels + 1, np.int64)
     for level in range(levels):
-        mosts[level] = np.ceil(2**level * steepest) if level else 0
-        starts[level + 1] = starts[level] + 2 * (2 * mosts[level] + 1)  # an upper and a lower half
-    margin = (mosts[-2] // ALIGNED + 1) * ALIGNED
-    sums = np.zeros((starts[-1] - 2 * mosts[-1] - 1, (width // ALIGNED + 1) * ALIGNED + 2 * margin), np.int16)
+        most_shifts[level] = np.ceil(2**level * steepest) if level else 0
+        starts[level + 1] = starts[level] + 2 * (2 * most_shifts[level] + 1)  # an upper and a lower half
+    margin = (most_shifts[-2] // ALIGNED + 1) * ALIGNED
+    sums = np.zeros((starts[-1] - 2 * most_shifts[-1] - 1, (width // ALIGNED + 1) * ALIGNED + 2 * margin), np.int16)
     peaks, count = np.empty((len(maps) * 2 * STRIPS // SHORTEST * width, len(PEAK)), f32), 0
     high, low = np.empty(width, np.int16), np.empty(width, np.int16)
     for source in range(len(maps)):
@@ -78,10 +78,11 @@ def peaks_in(maps: Array, steepest: float) -> Array:
                 sums[s % 2, np.uint64(margin + x)] = maps[source, s, x]
             level = 1
             while level < levels and (s + 1) % 2**level == 0:
-                length, most, before = 2**level, mosts[level], mosts[level - 1]
+                length, most, before = 2**level, most_shifts[level], most_shifts[level - 1]
                 halves, zero = starts[level - 1] + before, starts[level] + s // length % 2 * (2 * most + 1) + most
-                for x in range(width if length >= SHORTEST else 0):
-                    high[x] = low[x] = 0
+                if length >= SHORTEST:
+                    for x in range(width):
+                        high[x] = low[x] = 0
                 for shift in range(-most, most + 1):
                     half = shift // 2
                     upper = sums[halves + min(max(half, -before), before), margin:]
@@ -89,8 +90,9 @@ def peaks_in(maps: Array, steepest: float) -> Array:
                     total = sums[zero + shift, margin:]
                     for x in range(width):
                         total[x] = upper[x] + lower[x]
-                    for x in range(width if length >= SHORTEST else 0):
-                        high[x], low[x] = max(high[x], total[x]), min(low[x], total[x])
+                    if length >= SHORTEST:
+                        for x in range(width):
+                            high[x], low[x] = max(high[x], total[x]), min(low[x], total[x])
                 level += 1
                 if length < SHORTEST:
                     continue
@@ -102,7 +104,7 @@ def peaks_in(maps: Array, steepest: float) -> Array:
                         if here > least and here > sign * best[x - 1] and here >= sign * best[x + 1]:
                             shift = 0
                             while sums[zero + shift, margin + x] != best[x]:
-                                shift = -shift + (shift <= 0)  # the most upright of equals
+                                shift = -shift + (shift <= 0)  # the most nearly vertical of equals
                             peak, count = peaks[count], count + 1
                             peak[SCORE], peak[SIGN], peak[FIRST] = here / unit, sign, s + 1 - length
                             peak[LENGTH], peak[COLUMN], peak[SHIFT], peak[SOURCE] = length, x, shift, source

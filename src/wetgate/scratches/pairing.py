@@ -14,7 +14,7 @@ from wetgate.repair import Array
 TOP, LAST, BRIGHT, WIDTH, COLUMNS = range(5)
 STEPS = 16
 LEAST_SHARED = 0.25  # of the rows that either covers
-UNLIKE = 0.4  # of the limit: the gap that is as bad as sharing no rows, or as a width that differs e times
+DISSIMILARITY_COST = 0.4  # of the limit: the gap that is as bad as sharing no rows, or as a width that differs e times
 
 
 def outline_of(top: int, centres: Array, width: float, bright: bool) -> Array:
@@ -52,11 +52,15 @@ def paired(lines: Array, others: Array, limit: float) -> Array:
             if lines[i, BRIGHT] == others[j, BRIGHT]:
                 gap, _, shared = gap_between(lines[i], others[j])
                 if gap <= limit and shared >= LEAST_SHARED:
-                    costs[i, j] = gap + UNLIKE * limit * (1 - shared + abs(lines[i, WIDTH] - others[j, WIDTH]))
+                    costs[i, j] = gap + DISSIMILARITY_COST * limit * (
+                        1 - shared + abs(lines[i, WIDTH] - others[j, WIDTH])
+                    )
     while True:
         least, here, there = np.inf, 0, 0
         for i in range(len(lines)):
-            for j in range(len(others) if partners[i] < 0 else 0):
+            if partners[i] >= 0:
+                continue
+            for j in range(len(others)):
                 if costs[i, j] < least:
                     least, here, there = costs[i, j], i, j
         if least == np.inf:

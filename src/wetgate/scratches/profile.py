@@ -1,4 +1,4 @@
-"""A scratch's opacity across its width: a bell, plus a little of a few other shapes."""
+"""A scratch's opacity across its width: a Gaussian, plus a little of a few other shapes."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ WIDTH_TO_SIGMA = 1 / 2.355
 STEPS = 64  # of the tables, in each deviation
 
 _U = np.arange(-6 * STEPS, 6 * STEPS + 1) / STEPS
-_BELL, _NEAR, _FAR = (np.exp(-((np.abs(_U) - place) ** 2) / 2) for place in (0, 2, 3))
-_FLAT_TOP, _LOBES, _LOPSIDED = np.exp(-(_U**4) / 2) - _BELL, (_NEAR + _FAR) / 1.765, np.tanh(_U**3 / 8) * _NEAR
-BASIS = (np.stack([_BELL, _FLAT_TOP, _LOBES, _FAR - _NEAR, _LOPSIDED]) * np.clip(6 - np.abs(_U), 0, 1)).astype("f4")
+_GAUSSIAN, _NEAR, _FAR = (np.exp(-((np.abs(_U) - place) ** 2) / 2) for place in (0, 2, 3))
+_FLAT_TOP, _LOBES, _SKEW = np.exp(-(_U**4) / 2) - _GAUSSIAN, (_NEAR + _FAR) / 1.765, np.tanh(_U**3 / 8) * _NEAR
+BASIS = (np.stack([_GAUSSIAN, _FLAT_TOP, _LOBES, _FAR - _NEAR, _SKEW]) * np.clip(6 - np.abs(_U), 0, 1)).astype("f4")
 SHAPES = len(BASIS) - 1
-SHAPE_DOUBT = np.array([0.08, 0.06, 0.025, 0.02])  # the usual amount of each
+SHAPE_DOUBT = np.array([0.08, 0.06, 0.025, 0.02])  # the deviation of each one's prior
 
 
 @kernel(nogil=True, fastmath=STEADY)

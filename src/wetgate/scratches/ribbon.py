@@ -1,4 +1,4 @@
-"""The pixels along a line, each row shifted by whole pixels so that the line runs down the middle."""
+"""The pixels along a line, rectified: each row is shifted by whole pixels so that the line runs down the middle."""
 
 from __future__ import annotations
 
@@ -32,15 +32,15 @@ class Ribbon(Lazy):
     @classmethod
     def of(cls, frame: Frame, line: Line, half: int, margin: int) -> Ribbon:
         values = np.empty((len(line.centres), 2 * (half + margin) + 1, frame.channels), np.float32)
-        ribbon = cls(line, values, half, margin, frame.width)
-        lefts, count = ribbon.lefts, values.shape[1]
+        rectified = cls(line, values, half, margin, frame.width)
+        lefts, count = rectified.lefts, values.shape[1]
         tall = -(-len(lefts) // (1 + abs(int(lefts[-1] - lefts[0])) // count))  # a slanted line is read in pieces
         for top in range(0, len(lefts), tall):
             part = lefts[top : top + tall]
             left, right = min(max(int(part.min()), 0), frame.width - 1), min(int(part.max()) + count, frame.width)
             box = Box(line.top + top, left, line.top + top + len(part), max(right, left + 1))
             _straighten(np.ascontiguousarray(frame.values(box)), part - left, values[top : top + tall])
-        return ribbon
+        return rectified
 
     @once
     def lefts(self) -> Array:

@@ -15,8 +15,8 @@ from wetgate.scratches.line import Line
 WIDEST = 10  # pixels of the sketch: what Joyeux and the gradient-orientation paper allow at video size
 SAMPLES = 4  # of the cross-section, in each pixel
 MOST_ROWS = 96  # that are read for one cross-section
-LOBE_REACH = 1.5  # widths from the crest, within which a weaker line is a side lobe
-END_SLACK = 0.1  # of the height: a line that stops nearer the edge than this runs on to it
+SIDE_LOBE_REACH = 1.5  # widths from the crest, within which a weaker line is a side lobe
+END_TOLERANCE = 0.1  # of the height: a line that stops nearer the edge than this runs on to it
 
 
 class Rows(NamedTuple):
@@ -100,7 +100,9 @@ def extent(shows: Array, needed: float, height: int) -> tuple[int, int]:
     total = np.concatenate([[0], np.cumsum(shows - needed)])
     stop = int(np.argmax(total - np.minimum.accumulate(total)))
     top, bottom = int(np.argmin(total[: stop + 1])) / len(shows), stop / len(shows)
-    return round(top * height) if top > END_SLACK else 0, round(bottom * height) if bottom < 1 - END_SLACK else height
+    return round(top * height) if top > END_TOLERANCE else 0, round(
+        bottom * height
+    ) if bottom < 1 - END_TOLERANCE else height
 
 
 def straight(middle: float, slope: float, rows: tuple[int, int], shape: tuple[int, int], bright: bool) -> Line | None:
@@ -112,9 +114,9 @@ def straight(middle: float, slope: float, rows: tuple[int, int], shape: tuple[in
 
 
 def distinct(lines: Iterable[Line | None]) -> list[Line]:
-    """Fitted lines, without those that are a side lobe or a second sighting of a stronger one."""
+    """Fitted lines, without those that are a side lobe or a duplicate of a stronger one."""
     kept: list[Line] = []
     for line in sorted(filter(None, lines), key=lambda line: (line.confidence < 0.5, -line.features["height"])):
-        if line.features["height"] > 0 and all(line.distance(each) > LOBE_REACH * each.width + 1 for each in kept):
+        if line.features["height"] > 0 and all(line.distance(each) > SIDE_LOBE_REACH * each.width + 1 for each in kept):
             kept.append(line)
     return kept

@@ -1,4 +1,4 @@
-"""A ribbon reduced to what a fit needs: sections across it, in brightness and two colour differences.
+"""The pixels along a line, reduced to what a fit needs: cross-sections, in brightness and two colour differences.
 
 Sections are float32 (channels, columns, groups of rows), so that every loop over them runs down the line and is
 vectorised. A picture's colour is much smoother than its brightness, so the three are weighed apart.
@@ -13,9 +13,9 @@ from wetgate.repair import Array
 
 TO_RGB = np.array([[1, -0.5, 1], [1, 1, 0], [1, -0.5, -1]])
 DARKEST, BRIGHTEST = 0.01, 0.99  # values: film reaches these, however flat its picture
-LEAST_ROOM = 0.05  # of the contrast, between the picture and the layer's colour
-CALM = 0.02  # of the contrast: the least that the picture beside a line is taken to vary
-MIDDLING = 1.5  # times as much of the line's height must a grey layer explain as a black or white one
+LEAST_GAP = 0.05  # of the contrast, between the picture and the layer's colour
+NOISE_FLOOR = 0.02  # of the contrast: the least that the picture beside a line is taken to vary
+GREY_MARGIN = 1.5  # times as much of the line's height must a grey layer explain as a black or white one
 MOST_GREY = 0.6  # opacity of a grey layer
 
 
@@ -61,8 +61,8 @@ def first_guess(
             left, right = sections[c, max(x - side, 0), g], sections[c, min(x + side, columns - 1), g]
             t, h = (left + right) / 2, sections[c, x, g] - (left + right) / 2
             tones[g - first], heights[g - first] = t, h
-            busy = (left - right) ** 2 + (sections[c, 0, g] - left) ** 2 + (sections[c, -1, g] - right) ** 2
-            w = 1 / ((CALM * contrast) ** 2 + busy)
+            activity = (left - right) ** 2 + (sections[c, 0, g] - left) ** 2 + (sections[c, -1, g] - right) ** 2
+            w = 1 / ((NOISE_FLOOR * contrast) ** 2 + activity)
             total, mean_tone, mean_height = total + w, mean_tone + w * t, mean_height + w * h
             squares, products = squares + w * t * t, products + w * t * h
         tone[c], height[c] = np.median(tones), np.median(heights)
@@ -70,14 +70,14 @@ def first_guess(
     for c in range(3):
         t, h = tone[0] + TO_RGB[c, 1] * tone[1] + TO_RGB[c, 2] * tone[2], height[0] + TO_RGB[c, 1] * height[1]
         h += TO_RGB[c, 2] * height[2]
-        opacity = min(max(opacity, abs(h) / max(brightest - t if h > 0 else t - darkest, LEAST_ROOM * contrast)), 1)
+        opacity = min(max(opacity, abs(h) / max(brightest - t if h > 0 else t - darkest, LEAST_GAP * contrast)), 1)
     if channels == 1:
         t, h, products = mean_tone / total, mean_height / total, products / total
-        variance, explained = squares / total - t * t + (CALM * contrast) ** 2, 0.0
+        variance, explained = squares / total - t * t + (NOISE_FLOOR * contrast) ** 2, 0.0
         for extreme in (darkest, brightest):
             explained = max(explained, max(extreme * h - products, 0) ** 2 / ((extreme - t) ** 2 + variance))
         slope = (h * t - products) / variance
-        if slope > 0 and h * h + slope * slope * variance > MIDDLING * explained:
+        if slope > 0 and h * h + slope * slope * variance > GREY_MARGIN * explained:
             opacity, tone[0], height[0] = min(max(slope, 0.01), MOST_GREY), t, h
     for c in range(3):
         tone[c] += height[c] / opacity

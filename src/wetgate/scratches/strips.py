@@ -32,10 +32,10 @@ class Strips(NamedTuple):
 
         luma, cells = project(sketch.luma), Box(0, 0, STRIPS, -(-sketch.shape[1] // CELL))
         unmoved = [project(each.picture.sketch.luma, each.flicker.gain) for each in nearest]
-        motions = [each.flow.smoothed.over(cells, cells.shape) for each in nearest]  # the flow clings to a line
+        motions = [each.flow.smoothed.over(cells, cells.shape) for each in nearest]  # a line biases the raw flow
         for motion in motions:
             motion[..., 0] *= sketch.shape[1] / cells.right
-        aligned = [_moved(*each, luma) for each in zip(unmoved, motions, strict=True)]
+        aligned = [_warped(*each, luma) for each in zip(unmoved, motions, strict=True)]
         return cls(luma, _colours(scene), aligned, unmoved, motions)
 
 
@@ -71,8 +71,8 @@ def _differences(values: Array, step: int, gain: float) -> Array:
 
 
 @kernel(nogil=True, fastmath=STEADY)
-def _project(picture: Array, gain: float, lift: float) -> Array:
-    strips = np.full((STRIPS, picture.shape[1]), lift, np.float32)
+def _project(picture: Array, gain: float, offset: float) -> Array:
+    strips = np.full((STRIPS, picture.shape[1]), offset, np.float32)
     for s in range(STRIPS):
         top = s * len(picture) // STRIPS
         bottom = max((s + 1) * len(picture) // STRIPS, top + 1)
@@ -85,9 +85,9 @@ def _project(picture: Array, gain: float, lift: float) -> Array:
 
 
 @kernel(nogil=True, fastmath=STEADY)
-def _moved(there: Array, motion: Array, here: Array) -> Array:
+def _warped(there: Array, motion: Array, here: Array) -> Array:
     """What lies beyond the neighbour's sides is taken to be as it is here."""
-    moved, width = here.copy(), here.shape[1]
+    warped, width = here.copy(), here.shape[1]
     for s in range(STRIPS):
         for cell in range(motion.shape[1]):
             down = min(max(s + motion[s, cell, 1], 0), STRIPS - 1.001)
@@ -98,5 +98,5 @@ def _moved(there: Array, motion: Array, here: Array) -> Array:
                 x, beside = np.uint64(first + shift + k), np.uint64(first + shift + k + 1)
                 above = there[y, x] + right * (there[y, beside] - there[y, x])
                 below = there[y + 1, x] + right * (there[y + 1, beside] - there[y + 1, x])
-                moved[s, np.uint64(first + k)] = above + lower * (below - above)
-    return moved
+                warped[s, np.uint64(first + k)] = above + lower * (below - above)
+    return warped

@@ -1,7 +1,7 @@
 """How a scratch's strength varies down the line: a Matérn process on evenly spaced knots.
 
-One scratch is steady and another ragged or broken, so the size and the length of the variation are those under which
-the line's own evidence is likeliest. A precision is held as (3, knots): its diagonal, and the two bands below.
+One scratch is steady and another ragged or broken, so the size and the length of the variation are chosen by
+marginal likelihood. A precision matrix is held as (3, knots): its diagonal, and the two bands below.
 """
 
 from __future__ import annotations
@@ -13,8 +13,8 @@ from wetgate.repair import Array
 
 USUAL_LENGTH = 2.6  # knots
 SIZE_STEP, LENGTH_STEP = 2.0, 2.5  # factors between the sizes, and the lengths, that are tried
-ODDITY = 2.0  # cost of one such step from the usual, in twice the log of the likelihood
-TRUST = 0.8  # in the evidence: picture that repeats from knot to knot would pass for variation
+STEP_PENALTY = 2.0  # cost of one such step from the usual, in twice the log of the likelihood
+DATA_WEIGHT = 0.8  # of the data term: picture that repeats from knot to knot would pass for variation
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
@@ -41,34 +41,39 @@ def precision(knots: int, size: float, length: float) -> Array:
 def likeliest(system: Array, gradient: Array, present: Array, usual_size: float) -> Array:
     """The precision, given normal equations whose first unknowns are the knots, taken at their `present` values."""
     knots, least = len(present), np.inf
-    best, pulls = np.empty((3, knots)), gradient[:knots].copy()
+    best, rhs = np.empty((3, knots)), gradient[:knots].copy()
     for i in range(knots):
         for j in range(max(i - 1, 0), min(i + 2, knots)):
-            pulls[i] += system[max(i, j), min(i, j)] * present[j]
+            rhs[i] += system[max(i, j), min(i, j)] * present[j]
     for length in range(-2, 2):
         usual = precision(knots, usual_size, USUAL_LENGTH * LENGTH_STEP**length)
-        free = _cost(usual.copy(), np.zeros(knots))
+        prior_cost = _cost(usual.copy(), np.zeros(knots))
         for size in range(-2, 3):
             scale = SIZE_STEP ** (-2.0 * size)
-            informed = usual * scale
+            posterior = usual * scale
             for i in range(knots):
-                informed[0, i] += TRUST * system[i, i]
-                informed[1, i] += TRUST * system[i + 1, i]
-            cost = _cost(informed, TRUST * pulls) - free - knots * np.log(scale) + ODDITY * (size**2 + length**2)
+                posterior[0, i] += DATA_WEIGHT * system[i, i]
+                posterior[1, i] += DATA_WEIGHT * system[i + 1, i]
+            cost = (
+                _cost(posterior, DATA_WEIGHT * rhs)
+                - prior_cost
+                - knots * np.log(scale)
+                + STEP_PENALTY * (size**2 + length**2)
+            )
             if cost < least:
                 least, best = cost, usual * scale
     return best
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _cost(bands: Array, pulls: Array) -> float:
-    """log |B| - p' inverse(B) p, by an elimination that spoils both."""
+def _cost(bands: Array, rhs: Array) -> float:
+    """log |B| - p' inverse(B) p, by an elimination that overwrites both."""
     cost = 0.0
-    for i in range(len(pulls)):
-        cost += np.log(bands[0, i]) - pulls[i] ** 2 / bands[0, i]
-        for d in range(1, min(3, len(pulls) - i)):
-            share = bands[d, i] / bands[0, i]
-            pulls[i + d] -= share * pulls[i]
+    for i in range(len(rhs)):
+        cost += np.log(bands[0, i]) - rhs[i] ** 2 / bands[0, i]
+        for d in range(1, min(3, len(rhs) - i)):
+            factor = bands[d, i] / bands[0, i]
+            rhs[i + d] -= factor * rhs[i]
             for j in range(d, 3):
-                bands[j - d, i + d] -= share * bands[j, i]
+                bands[j - d, i + d] -= factor * bands[j, i]
     return cost
