@@ -114,8 +114,7 @@ CODINGS = {
 @pytest.mark.parametrize("coding", CODINGS)
 def test_depth_and_tone_scale_do_not_change_the_repairs(coding):
     film = speckled(filmed(scenery(5, pan=2)))
-    for both in zip(repairs(as_bytes(film)), repairs(CODINGS[coding](film)), strict=True):
-        usual, other = ([repair for repair in each if repair.features["peak"] > 0.2] for each in both)
+    for usual, other in zip(repairs(as_bytes(film)), repairs(CODINGS[coding](film)), strict=True):
         assert len(usual) == len(other) == 1
         assert np.abs(np.subtract(usual[0].box, other[0].box)).max() <= 2
 

@@ -1,4 +1,4 @@
-"""The default fill on large frames: its colour, its grain, and its quick way through a crowd of holes."""
+"""The default fill on large frames: its colour, its grain, and its quick way through very many holes."""
 
 from functools import cache
 
@@ -54,10 +54,10 @@ def patched(frame, patches):
     return frame
 
 
-def lent(scene, holes):
-    """For each hole that can be averaged, whether every pixel was lent."""
+def wholly_averaged(scene, holes):
+    """For each hole that can be averaged, whether a neighbour filled every pixel."""
     bright = np.array([hole.bright for hole in holes])
-    return {at: not unlent.any() for at, _, unlent in averaged(scene, listed(holes, scene.sketch), bright)}
+    return {at: not unfilled.any() for at, _, unfilled in averaged(scene, listed(holes, scene.sketch), bright)}
 
 
 def fine(picture):
@@ -65,18 +65,18 @@ def fine(picture):
 
 
 @pytest.mark.parametrize("count, frame, channels", [(5, 2, 3), (5, 2, 1), (4, 1, 3), (3, 0, 3)])
-def test_a_crowd_is_mostly_averaged_and_nearly_as_well_as_the_network_fills_it(count, frame, channels):
+def test_many_holes_are_mostly_averaged_and_nearly_as_well_as_the_network_fills_them(count, frame, channels):
     clean = np.ascontiguousarray(panning()[:count, ..., :channels])
     film, holes = dirtied(clean, frame)
     scene = scene_of(film, frame)
-    assert len(holes) >= crowd.CROWD and sum(lent(scene, holes).values()) > 0.7 * len(holes)
+    assert len(holes) >= crowd.CROWD and sum(wholly_averaged(scene, holes).values()) > 0.7 * len(holes)
     quick, slow = (patched(film[frame], fill(scene, holes)) for fill in (crowd.filled, blend))
     assert error_left(quick, film[frame], clean[frame]) < 1.5 * error_left(slow, film[frame], clean[frame]) < 0.02
     grains = [[fine(each[hole.box.slices]) for hole in holes] for each in (quick, clean[frame])]
     assert 0.85 < np.median(np.divide(*grains)) < 1.15
 
 
-def test_a_crowd_in_video_is_filled_too():
+def test_many_holes_in_video_are_filled_too():
     film, holes = dirtied(panning(), 2)
     scene = scene_of(film, 2, YCbCr(np.dtype(np.uint16), 1023, (2, 2)))
     assert error_left(patched(film[2], crowd.filled(scene, holes)), film[2], panning()[2]) < 0.04
@@ -93,12 +93,12 @@ def test_a_hole_amid_picture_that_no_neighbour_shows_is_not_averaged():
     clean, at = panning().copy(), GRID.index((780, 80))
     clean[2, 55:105, 755:805] += 0.12 * np.sin(np.arange(50) / 2)[:, None]
     film, holes = dirtied(clean, 2)
-    assert {at - 1, at, at + 1} - lent(scene_of(film, 2), holes).keys() == {at}
+    assert {at - 1, at, at + 1} - wholly_averaged(scene_of(film, 2), holes).keys() == {at}
 
 
 @settings(max_examples=8)
 @given(st.integers(0, 999))
-def test_any_crowd_gets_a_value_for_exactly_its_pixels(seed):
+def test_any_holes_get_a_value_for_exactly_their_pixels(seed):
     rng, holes = np.random.default_rng(seed), []
     for y, x, tall, wide in rng.integers((0, 0, 1, 1), (*SHAPE, 40, 40), size=(crowd.CROWD, 4)).tolist():
         box = Box(y, x, y + tall, x + wide).cut_to(Box(0, 0, *SHAPE))

@@ -109,7 +109,7 @@ def test_a_repaired_frame_reads_as_its_repairs_applied_in_order(seed, height, wi
 
 
 @given(seeds, sides, sides)
-def test_a_membrane_keeps_what_is_known_and_stays_within_its_range(seed, height, width):
+def test_a_push_pull_fill_keeps_what_is_known_and_stays_within_its_range(seed, height, width):
     rng = np.random.default_rng(seed)
     values, known = rng.random((height, width, 2), np.float32), rng.random((height, width)) < 0.2
     known[0, 0] = True

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reels import refusal
 from typer.testing import CliRunner
 
 import wetgate
@@ -44,11 +45,17 @@ def test_a_seed_gives_the_same_film_and_a_clean_reel_can_be_damaged(tmp_path):
     assert not np.array_equal(frames(tmp_path / "c/damaged"), frames(tmp_path / "c/clean"))
 
 
-@pytest.mark.parametrize("words", [("demo",), ("simulate",), ("simulate", "--size", "9x9")])
-def test_a_folder_with_other_work_or_a_bad_size_is_refused(tmp_path, words):
+@pytest.mark.parametrize("command", ["demo", "simulate"])
+def test_a_folder_with_other_work_is_refused(tmp_path, command):
     (tmp_path / "mine.txt").write_text("keep")
-    assert run(*words, tmp_path).exit_code == 2
+    assert "already holds something" in refusal(command, tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["mine.txt"]
+
+
+@pytest.mark.parametrize("size", ["9x9", "64x31", "4097x64", "64", "wide"])
+def test_a_bad_size_is_refused(tmp_path, size):
+    assert "--size must be like 720x540" in refusal("simulate", tmp_path, "--size", size, "--count", 1)
+    assert not any(tmp_path.iterdir())
 
 
 def test_the_demo_takes_out_most_of_its_damage(tmp_path):

@@ -36,7 +36,7 @@ def test_soft_specks_over_three_per_cent_of_a_grainy_frame_go_without_a_ring(ton
 
 def test_weak_infrared_removes_the_specks_of_a_still():
     shot = dusty(1)
-    assert shot.error_left(restored(shot, infrared=shot.infrared(depth=0.09, noise=0.002, ghost=0.02))) < 0.1
+    assert shot.error_left(restored(shot, infrared=shot.infrared(depth=0.09, noise=0.002, ghost=0.02))) < 0.05
 
 
 @pytest.mark.parametrize("faults", [{"noise": 0.04}, {"noise": 0.0005, "ghost": 0.25, "falloff": 0.3}])
@@ -84,7 +84,7 @@ CONVENTIONS = {
 def test_the_convention_is_worked_out_from_the_data(convention):
     shot = dusty(1)
     result = restored(shot, infrared=CONVENTIONS[convention](shot.infrared(), shot.opacity))
-    assert shot.error_left(result) < 0.1
+    assert shot.error_left(result) < 0.05
 
 
 @settings(max_examples=15)
@@ -116,7 +116,7 @@ def test_a_scratch_goes_to_the_scratch_remover_and_dirt_on_it_to_the_fill(tone, 
     (repairs,) = applied(shot, infrared=shot.infrared())
     assert [each.kind for each in repairs] == ["scratch", "dirt"]
     assert repairs[0].box.shape[0] == HEIGHT and repairs[1].box.shape[0] < 30
-    assert shot.error_left(restored(shot, infrared=shot.infrared())) < 0.07  # a still cannot show what the blotch hid
+    assert shot.error_left(restored(shot, infrared=shot.infrared())) < 0.05
 
 
 def test_an_upright_hair_is_dirt():
@@ -176,5 +176,5 @@ def test_the_real_still_loses_its_dust_and_keeps_its_bar():
     result = wetgate.restore(picture, infrared=scan)
     dust = cv2.GaussianBlur(scan[..., 0], (0, 0), 1) < 190
     before, after = ((cv2.medianBlur(picture, 21) - each.astype(float))[dust].mean() for each in (picture, result))
-    assert before > 50 and abs(after) < 0.12 * before
+    assert before > 50 and abs(after) < 5
     assert (result != picture).any(2).mean() < 0.025
