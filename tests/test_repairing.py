@@ -45,7 +45,10 @@ def paint(scene, speck):
     return Patch.of(speck.box, speck.matte, values)
 
 
-def paint_whole_rows(scene, speck):
+def paint_far(scene, speck):
+    """Every third patch runs across the frame, over repairs that lie far from its finding."""
+    if speck.confidence % 3:
+        return paint(scene, speck)
     box = speck.box._replace(left=0, right=FRAME.right)
     return paint(scene, replace(speck, box=box, matte=np.full(box.shape, speck.matte.any())))
 
@@ -58,7 +61,7 @@ def made_by(remove, scene, findings, batch):
         return repairing.repairs_of(scene, findings, remove, Settings())
 
 
-@given(seeds, counts, batches, codings, st.sampled_from([paint, paint_whole_rows, paint_together]))
+@given(seeds, counts, batches, codings, st.sampled_from([paint, paint_far, paint_together]))
 def test_each_repairs_old_is_what_those_before_it_left_so_that_undo_is_exact(seed, count, batch, coding, remove):
     rng = np.random.default_rng(seed)
     scene, findings = scene_of(rng, coding), findings_of(rng, count)
