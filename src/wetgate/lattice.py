@@ -88,7 +88,8 @@ def _cells(sites: Array, rows: Array, columns: Array, margin: int) -> tuple[Arra
             follows = at > 0 and marks[np.uint64(at - 1)] > 1  # and so its disc is there but for one edge
             for v, reach in enumerate(reaches):
                 middle = at + (v - margin) * spans[site]
-                for place in range(middle + reach if follows else middle - reach, middle + reach + 1):
+                leftmost = middle + reach if follows else middle - reach
+                for place in range(leftmost, middle + reach + 1):
                     count += ~marks[np.uint64(place)] & 1
                     marks[np.uint64(place)] |= 1
     keys, (owners, ys, xs), words = np.empty(count, np.int64), np.empty((3, count), np.int32), marks.view(np.uint64)
@@ -97,7 +98,9 @@ def _cells(sites: Array, rows: Array, columns: Array, margin: int) -> tuple[Arra
         for y in range(boxes[i, 0], boxes[i, 2]):
             first = starts[i] + (y - boxes[i, 0]) * spans[i]
             for eight in range(first, first + spans[i], 8):
-                for at in range(eight, eight + 8 if words[np.uint64(eight >> 3)] else 0):
+                if not words[np.uint64(eight >> 3)]:
+                    continue
+                for at in range(eight, eight + 8):
                     if marks[np.uint64(at)]:
                         x = boxes[i, 1] + at - first
                         keys[count], owners[count], ys[count], xs[count] = _key(i, y, x), i, y, x

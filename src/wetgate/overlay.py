@@ -69,7 +69,9 @@ def _lay(
         for v in range(_held(tops[i], height) >> BITS, (_held(tops[i] + tall - 1, height) >> BITS) + 1):
             for u in range(_held(lefts[i], width) >> BITS, (_held(lefts[i] + wide - 1, width) >> BITS) + 1):
                 touched |= blocks[np.uint32(v), np.uint32(u)] > 0
-        for y in range(tall if touched else 0):
+        if not touched:
+            continue
+        for y in range(tall):
             for x in range(wide):
                 _put(blocks, pages, words, _held(tops[i] + y, height), _held(lefts[i] + x, width), samples[i, y, x])
 

@@ -165,5 +165,6 @@ CAST: dict[Actor, tuple[float, int]] = {  # the chance that a shot has any, and 
 def populate(rng: Generator, shot: Array, size: float) -> None:
     """`size` is 1 for standard definition."""
     for actor, (chance, most) in CAST.items():
-        for _ in range(rng.integers(1, most + 1) if rng.random() < chance else 0):
-            actor(rng, shot, size)
+        if rng.random() < chance:
+            for _ in range(rng.integers(1, most + 1)):
+                actor(rng, shot, size)

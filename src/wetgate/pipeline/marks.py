@@ -27,7 +27,8 @@ def marked(scene: Scene, mark: Decision) -> Finding | None:
     """None if the mark lies off the frame. Its points are (x, y), with a pixel's centre at whole numbers."""
     points = np.array(mark.details["points"], np.float32)
     if mark.act is Act.LINE:
-        return _drawn(scene, points, wandering=mark.frames.last - mark.frames.first >= len(scene.picture.copies))
+        shown = scene.picture.copies[-1].number - scene.frame.number
+        return _drawn(scene, points, wandering=mark.frames.last - mark.frames.first > shown)
     if mark.act is Act.CLICK and (speck := _clicked(scene, *np.rint(points[0]).astype(int).tolist())):
         return speck
     radius, rounded = round(mark.details["radius"]), np.rint(points).astype(np.int32)

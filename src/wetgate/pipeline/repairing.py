@@ -111,8 +111,8 @@ def _remove_in_turn(log: _RepairLog, remove: Callable[[Scene, Any], Patch]) -> N
         scene = log.scene_within(np.array([finding.box]) + log.reach)
         patch = log.allowed(remove(scene, finding) if state is State.APPLIED else outline(scene.frame, finding))
         if len(patch.rows):
-            encoded = EncodedPatches.of(scene.frame, [patch])
-            log.append([index], encoded, log.copies_within(np.array([Box.around(encoded.rows, encoded.columns)])))
+            copies = log.copies_within(np.array([Box.around(patch.rows, patch.columns)]) + TOUCH * OUTWARDS)
+            log.append([index], EncodedPatches.of(copies[0], [patch]), copies)
 
 
 def _remove_together(log: _RepairLog, batch: range, remove: Together) -> None:

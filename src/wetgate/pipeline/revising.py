@@ -84,7 +84,8 @@ def _scene(footage: Footage, rulings: Rulings, number: int) -> Scene:
         return RepairedFrame(footage.frame(other), kept)
 
     (own,), around = rulings.index.pictures(number), rulings.index.pictures(number, DIRT_REACH)
-    shot = list(pictures(map(seen, range(around[0].first, around[-1].last + 1))))
+    step = rulings.index.step
+    shot = list(pictures(map(seen, range(around[0].first, around[-1].last + 1, step)), step=step))
     place = next(at for at, picture in enumerate(shot) if picture.copies[-1].number >= number)
     starts = [at for at, picture in enumerate(shot) if picture.back is None] + [len(shot)]
     first, stop = max(at for at in starts if at <= place), min(at for at in starts if at > place)

@@ -15,12 +15,14 @@ from wetgate.repair import Array
 from wetgate.scratches.band import COLUMNS, SECTIONS, TONE, bands
 from wetgate.scratches.candidates import candidates
 from wetgate.scratches.strips import STRIPS, Strips
+from wetgate.scratches.tracing import CREST_OFFSET, LINE_ODDS, STRIP_ODDS
 from wetgate.timeline.scene import Scene
 
 NEAR = 1.6  # pixels of the sketch between a candidate and the crest that it stands for
 LEAST_SHARE = 0.17  # of the strips, that a scratch covers
 ASTRAY = 1.2  # and between a crest and the line's usual one, beyond which it is another scratch's
 FINE = 4  # samples in each pixel of the sketch, where the crest is sought
+RED_LESS_BLUE, NEIGHBOURS = 3, slice(4, 8)  # among the sections. The neighbours' are two pairs, earlier first.
 
 
 def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
@@ -74,14 +76,16 @@ def scratch_loss(network: nn.Module, given: Tensor, truth: Tensor) -> Tensor:
     if upended:
         given, truth = given.flip(1), truth.flip(2)
     if backwards:
-        sections[4:] = sections[[5, 4, 7, 6]]
+        sections[NEIGHBOURS] = sections[NEIGHBOURS].view(2, 2, COLUMNS).flip(1).flatten(0, 1)
     if negative:
         signs[: TONE + 1], truth = -1, truth * torch.tensor([1, 1, 1, -1])[:, None]
     if swapped:  # red for blue
-        signs[3 * COLUMNS : 4 * COLUMNS] *= -1
+        signs[:TONE].view(SECTIONS, COLUMNS)[RED_LESS_BLUE] *= -1
     said, present = network(given @ (torch.eye(len(order))[:, order] * signs)), truth[:, 0]
     scratch = present.amax(1)
-    whole = functional.binary_cross_entropy_with_logits(said[:, 0, 0], scratch)
-    strips = functional.binary_cross_entropy_with_logits(said[:, 1], present, scratch[:, None].expand_as(present))
-    shape = ((said[:, 2:] - truth[:, 1:]).abs() * present[:, None] * torch.tensor([1, 1, 0.3])[:, None]).mean()
-    return whole + 1.5 * strips + 2 * shape
+    line = functional.binary_cross_entropy_with_logits(said[:, LINE_ODDS, 0], scratch)
+    scratched = scratch[:, None].expand_as(present)
+    strips = functional.binary_cross_entropy_with_logits(said[:, STRIP_ODDS], present, scratched)
+    errors = (said[:, CREST_OFFSET:] - truth[:, 1:]).abs() * present[:, None]
+    shape = (errors * torch.tensor([1, 1, 0.3])[:, None]).mean()
+    return line + 1.5 * strips + 2 * shape
