@@ -1,4 +1,4 @@
-"""A DPX or Cineon frame, mapped from its file and unpacked only where it is looked at.
+"""A DPX or Cineon frame, held as its file's bytes and unpacked only where it is looked at.
 
 This is the one format that no library handles for us: they lose header fields and spare bits.
 """
@@ -6,7 +6,6 @@ This is the one format that no library handles for us: they lose header fields a
 from __future__ import annotations
 
 import os
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,26 +14,30 @@ import numpy as np
 
 from wetgate.coding import Coding
 from wetgate.media import dpx_samples, dpx_words, uncached
-from wetgate.media.dpx_header import HEADER_BYTES, Layout, layout_of
-from wetgate.media.files import mapped
-from wetgate.media.reel import Edit, FileFrame, Shape
+from wetgate.media.dpx_header import INDUSTRY_END, Layout, layout_of
+from wetgate.media.dpx_playback import playback_in
+from wetgate.media.files import contents
+from wetgate.media.header import Header
+from wetgate.media.reel import Edit, FileFrame
 from wetgate.repair import Array, Box
 
 
-def shape_of(path: Path) -> Shape:
+def header_of(path: Path, format_1: bool = False) -> Header:
     with path.open("rb") as file:
-        return layout_of(file.read(HEADER_BYTES), os.fstat(file.fileno()).st_size).shape
+        header = file.read(INDUSTRY_END)
+        layout = layout_of(header, os.fstat(file.fileno()).st_size, format_1)
+    return Header(layout.turn.shape(layout.shape), layout.turn.playback(playback_in(header, layout.offset)))
 
 
-def read(path: Path, number: int) -> DpxFrame:
-    data = mapped(path)
-    layout = layout_of(data[:HEADER_BYTES].tobytes(), len(data))
-    return (_WordFrame if _has_a_pixel_to_a_word(layout) else DpxFrame)(number, path, data, layout)
+def read(path: Path, number: int, format_1: bool = False) -> FileFrame:
+    data = contents(path)
+    layout = layout_of(data[:INDUSTRY_END].tobytes(), len(data), format_1)
+    return layout.turn.frame((_WordFrame if _has_a_pixel_to_a_word(layout) else DpxFrame)(number, data, layout))
 
 
 class DpxFrame(FileFrame):
-    def __init__(self, number: int, path: Path, data: Array, layout: Layout) -> None:
-        self.number, self._path, self._data = number, path, data
+    def __init__(self, number: int, data: Array, layout: Layout) -> None:
+        self.number, self._data = number, data
         self.height, self.width, self.channels, self.coding = layout.shape
         places = np.array(layout.places)
         self._packing, self._group = tuple(layout.packing), int(places.max()) + 1
@@ -58,9 +61,8 @@ class DpxFrame(FileFrame):
 
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
         if not edits:
-            shutil.copyfile(self._path, path)
-            return self.checksum
-        data = uncached.aligned_copy(self._data)  # a mapped copy would fault on every row of a scratch
+            return uncached.write(path, self._data)
+        data = uncached.aligned_copy(self._data)  # its neighbours are still being repaired from it
         rows, columns, samples = (np.concatenate(each) for each in zip(*edits, strict=True))
         if samples.shape != (len(rows), self.channels):
             raise IndexError(f"samples of {samples.shape} do not fit {len(rows)} pixels")
@@ -98,8 +100,8 @@ class DpxFrame(FileFrame):
 
 
 class _WordFrame(DpxFrame):
-    def __init__(self, number: int, path: Path, data: Array, layout: Layout) -> None:
-        super().__init__(number, path, data, layout)
+    def __init__(self, number: int, data: Array, layout: Layout) -> None:
+        super().__init__(number, data, layout)
         self._start, self._spare = layout.packing.start, layout.packing.shift - 20
         self._swap = layout.packing.big_endian != (sys.byteorder == "big")
         self._words = self._words_in(data)

@@ -1,28 +1,43 @@
-"""Maps, sums and copies files, and writes one so that it appears whole or not at all."""
+"""Reads, sums and copies files, and writes one so that it appears whole or not at all."""
 
 from __future__ import annotations
 
 import hashlib
-import mmap
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 from xxhash import xxh3_64
 
 from wetgate.errors import BadInput
+from wetgate.media.uncached import aligned
 from wetgate.repair import Array
 
+_CHANGED = "it changed while it was being read"
 
-def mapped(path: Path) -> Array:
-    """A file's bytes, read-only. They are read from the disk as they are looked at."""
+
+def contents(path: Path) -> Array:
+    """A file's bytes, read-only and aligned. A mapped file would kill the process if someone then cut it short."""
     with path.open("rb") as file:
-        if not os.fstat(file.fileno()).st_size:
-            raise BadInput("it is empty")
-        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+        data = aligned(os.fstat(file.fileno()).st_size)
+        if file.readinto(data.data) < len(data):
+            raise BadInput(_CHANGED)
+    if not len(data):
+        raise BadInput("it is empty")
+    data.flags.writeable = False
+    return data
+
+
+@contextmanager
+def unchanged(path: Path) -> Iterator[None]:
+    """Refuses a file that is written to or replaced meanwhile."""
+    before = path.stat()
+    yield
+    after = path.stat()
+    if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+        raise BadInput(_CHANGED)
 
 
 def file_checksum(path: Path) -> bytes:

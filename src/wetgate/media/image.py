@@ -1,4 +1,4 @@
-"""PNG, TIFF, OpenEXR and JPEG 2000 frames. The first one or three channels of a file's first page are the picture."""
+"""PNG, TIFF, OpenEXR and JPEG 2000 frames."""
 
 from __future__ import annotations
 
@@ -9,29 +9,34 @@ from typing import Any
 import numpy as np
 import OpenImageIO as oiio
 
-from wetgate.coding import GENTLE_KNEE, LINEAR_KNEE, Coding, Toned
 from wetgate.errors import BadInput
 from wetgate.frame import ArrayFrame
-from wetgate.media import uncached
-from wetgate.media.files import copy, file_checksum, mapped
-from wetgate.media.pages import Page, decoded, opened, write
-from wetgate.media.png import with_chunks_of
-from wetgate.media.reel import Edit, FileFrame, Shape, check_size
-from wetgate.media.tiff import FirstPage
-from wetgate.repair import Array
+from wetgate.media import png, uncached
+from wetgate.media.files import contents, file_checksum, unchanged
+from wetgate.media.header import Header, playback_of
+from wetgate.media.image_layout import Layout, is_inverted, layout_of, spare_bits
+from wetgate.media.pages import KINDS, Page, decoded, one_thread, opened, specs_in, write
+from wetgate.media.reel import Edit, FileFrame
+from wetgate.media.tiff import Directory
+from wetgate.repair import Array, Box
 
-MOST_BYTES = 2**32  # of one file's samples
-MOST_PAGES = 64
+FORMS = ("png", "tiff", "openexr", "jpeg2000")
 _BARE_STREAM = b"\xff\x4f"
-_KINDS: dict[str, Any] = {"uint8": np.uint8, "uint16": np.uint16, "half": np.float16, "float": np.float32}
 
 
 class ImageFrame(ArrayFrame, FileFrame):
-    def __init__(self, number: int, pages: Sequence[Page], form: str, path: Path | None = None) -> None:
-        self._pages, self._form, self._path = pages, form, path
-        self._spare, shape = _spare_bits(pages[0].spec), _shape(pages[0].spec, form)
-        picture = self._native(np.s_[: shape.channels]).astype(shape.coding.kind, copy=False)
-        super().__init__(number, picture, coding=shape.coding)
+    """As it is stored: not turned upright. `data` are the bytes of its file, if it has one."""
+
+    def __init__(
+        self, number: int, pages: Sequence[Page], form: str, data: Array | None = None, layout: Layout | None = None
+    ) -> None:
+        self._pages, self._form, self._data = pages, form, data
+        self._layout = layout = layout or layout_of([page.spec for page in pages], form)
+        self._page, first = pages[layout.page], layout.colours[0]
+        run = slice(first, first + len(layout.colours))
+        channels = run if layout.colours == tuple(range(run.start, run.stop)) else list(layout.colours)
+        picture = self._in_frame(_samples(self._page, channels, layout.inverted))
+        super().__init__(number, picture.astype(layout.shape.coding.kind, copy=False), coding=layout.shape.coding)
 
     @classmethod
     def as_png(cls, number: int, pixels: Array) -> ImageFrame:
@@ -42,131 +47,133 @@ class ImageFrame(ArrayFrame, FileFrame):
         return cls(number, [Page(spec, np.ascontiguousarray(pixels))], "png")
 
     def fourth_channel(self) -> Array | None:
-        return self._native(self.channels) if self._pages[0].spec.nchannels > self.channels else None
+        extra = self._layout.extra
+        return None if extra is None else self._in_frame(_samples(self._page, extra, _was_inverted(self._page)))
 
     def infrared(self) -> Array | None:
-        """Still scanners write it as a grey page of the TIFF, after the picture and any preview."""
-        pages = (page.pixels for page in self._pages[1:] if page.pixels.shape == (self.height, self.width, 1))
-        if (page := next(pages, None)) is None:
-            return self.fourth_channel()
-        return page[..., 0] >> self._spare if self._spare else page[..., 0]
+        """Still scanners write it as a grey page of the TIFF, stored the same way up as the picture."""
+        own, size = self._page, (*self._page.pixels.shape[:2], 1)
+        for page in self._pages:
+            if page is not own and page.pixels.shape == size and page.spec.z_channel < 0:
+                return self._in_frame(_samples(page, 0, is_inverted(page.spec)))
+        return self.fourth_channel()
 
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        return copy(self._path, path) if self._path and not edits else self._save_edited(path, edits)
+        return self._save_edited(path, edits) if edits or self._data is None else uncached.write(path, self._data)
 
     def _promised(self) -> list[Array]:
         return [page.pixels for page in self._pages]
 
-    def _native(self, channels: slice | int) -> Array:
-        """OpenImageIO stretches 10 and 12 bits to 16."""
-        pixels = self._pages[0].pixels[..., channels]
-        return pixels >> self._spare if self._spare else pixels
+    def _in_frame(self, samples: Array) -> Array:
+        """Whatever the page does not cover is black."""
+        window, frame = self._layout.window, Box(0, 0, *self._layout.shape[:2])
+        if window == frame:
+            return samples
+        whole = np.zeros(frame.shape + samples.shape[2:], samples.dtype)
+        if window.meets(frame):
+            part = window.cut_to(frame)
+            whole[part.slices] = samples[part.inside(window)]
+        return whole
 
     def _save_edited(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        named = path.with_name(f"{path.name}{self._suffix()}")
-        write(named, [self._edited(edits), *self._pages[1:]], self._form)
-        if self._form == "png" and self._path:
-            named.write_bytes(with_chunks_of(self._path.read_bytes(), named.read_bytes()))
+        named, pages = path.with_name(f"{path.name}{self._suffix()}"), list(self._pages)
+        pages[self._layout.page] = self._edited(edits)
+        write(named, pages, self._form)
+        if self._form == "png" and self._data is not None:
+            named.write_bytes(png.with_chunks_of(self._data.tobytes(), named.read_bytes()))
         return file_checksum(named.replace(path))
 
     def _edited(self, edits: Sequence[Edit]) -> Page:
-        pixels = self._pages[0].pixels.copy()
-        self._patch(pixels, edits)
-        return Page(self._pages[0].spec, pixels)
+        pixels = self._page.pixels.copy()
+        self._patch(pixels, edits, self._layout.inverted)
+        return Page(self._page.spec, pixels)
 
-    def _patch(self, pixels: Array, edits: Sequence[Edit]) -> None:
-        spare = self._spare
+    def _patch(self, pixels: Array, edits: Sequence[Edit], inverted: bool) -> None:
+        spare, (top, left, bottom, right) = spare_bits(self._page.spec), self._layout.window
         for rows, columns, samples in edits:
-            stretched = samples << spare | samples >> (16 - 2 * spare) if spare else samples
-            pixels[rows, columns, : self.channels] = stretched
+            held = (rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)
+            stretched = (samples << spare | samples >> (16 - 2 * spare) if spare else samples)[held]
+            place = rows[held, None].astype(np.intp) - top, columns[held, None].astype(np.intp) - left
+            pixels[*place, self._layout.colours] = ~stretched if inverted else stretched
 
     def _suffix(self) -> str:
         """The JPEG 2000 writer chooses between a boxed file and a bare stream by these exact extensions."""
-        if self._form != "jpeg2000" or self._path is None:
+        if self._form != "jpeg2000" or self._data is None:
             return ""
-        with self._path.open("rb") as file:
-            return ".j2k" if file.read(2) == _BARE_STREAM else ".jp2"
+        return ".j2k" if self._data[:2].tobytes() == _BARE_STREAM else ".jp2"
 
 
 class _TiffFrame(ImageFrame):
     def _save_edited(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        assert self._path is not None
-        source, like = FirstPage(mapped(self._path)), self._pages[0].pixels
+        assert self._data is not None
+        source, like = Directory(self._data, self._layout.page), self._page.pixels
         if (plain := source.plain(like.shape, like.dtype)) is None:
             write(path, [_as_stored(self._edited(edits), source)], "tiff")
-            path.write_bytes(source.with_pixels_of(FirstPage(np.fromfile(path, np.uint8))))
+            path.write_bytes(source.with_pixels_of(Directory(contents(path))))
             return file_checksum(path)
         data = uncached.aligned_copy(source.data)
-        self._patch(plain.pixels(data), edits)
+        self._patch(plain.pixels(data), edits, self._layout.inverted or _was_inverted(self._page))
         return uncached.write(path, data)
 
 
-def _as_stored(page: Page, source: FirstPage) -> Page:
+def _samples(page: Page, channels: slice | list[int] | int, inverted: bool) -> Array:
+    pixels, spare = ~page.pixels[..., channels] if inverted else page.pixels[..., channels], spare_bits(page.spec)
+    return pixels >> spare if spare else pixels
+
+
+def _was_inverted(page: Page) -> bool:
+    """On reading, by OpenImageIO, in every channel: a white-is-zero TIFF of up to 8 bits."""
+    return page.spec.get_int_attribute("tiff:PhotometricInterpretation", 1) == 0 and page.pixels.dtype == np.uint8
+
+
+def _as_stored(page: Page, source: Directory) -> Page:
     """OpenImageIO always writes in this machine's byte order, and with black as zero."""
-    spec, pixels = oiio.ImageSpec(page.spec), page.pixels
-    if source.white_is_zero and pixels.dtype == np.uint8:  # the only depth that it inverts on reading
-        pixels = ~pixels
+    spec, pixels = oiio.ImageSpec(page.spec), ~page.pixels if _was_inverted(page) else page.pixels
     if source.swapped:
         spec.attribute("tiff:Predictor", 1)  # none, as differences between swapped words would be wrong
         pixels = pixels.byteswap()
     return Page(spec, pixels)
 
 
-def shape_of(path: Path) -> Shape:
-    with opened(path) as file:
-        return _shape(file.spec(), file.format_name())
+def header_of(path: Path, format_1: bool = False, forms: Sequence[str] = FORMS) -> Header:
+    with opened(path, forms) as file:
+        specs, form = specs_in(file), file.format_name()
+    layout = _layout(path, specs, form, format_1)
+    spec, turn = specs[layout.page], layout.orientation
+    rate, timecode = spec.getattribute("FramesPerSecond"), spec.getattribute("smpte:TimeCode")
+    playback = playback_of(
+        rate[0] / rate[1] if isinstance(rate, tuple) and rate[1] else spec.get_float_attribute("FramesPerSecond"),
+        timecode[0] if isinstance(timecode, tuple) else None,
+        spec.get_float_attribute("PixelAspectRatio"),
+    )
+    return Header(turn.shape(layout.shape), turn.playback(playback), layout.pictures)
 
 
-def read(path: Path, number: int) -> ImageFrame:
-    pages: list[Page] = []
-    with opened(path) as file:
-        form = file.format_name()
-        _shape(file.spec(), form)
-        while file.seek_subimage(len(pages), 0):
-            spec = oiio.ImageSpec(file.spec())
-            _check(spec, sum(page.pixels.nbytes for page in pages))
-            if len(pages) == MOST_PAGES:
-                raise BadInput(f"it has more than {MOST_PAGES} pages; save each frame as a file")
-            plain = _mapped_pixels(path, spec) if form == "tiff" and not pages else None
-            pages.append(Page(spec, decoded(file, len(pages), spec) if plain is None else plain))
-    return (_TiffFrame if form == "tiff" else ImageFrame)(number, pages, form, path)
+def read(path: Path, number: int, format_1: bool = False) -> FileFrame:
+    with unchanged(path), one_thread():  # OpenImageIO takes no bytes, and so reads the file again
+        data = contents(path)
+        with opened(path, FORMS) as file:
+            specs, form = specs_in(file), file.format_name()
+            layout = _layout(path, specs, form, format_1)
+            directory = Directory(data, layout.page) if form == "tiff" else None
+            if directory and directory.hides_the_picture and not format_1:
+                raise BadInput("only its preview can be read; save it as an ordinary TIFF")
+            plain = _plain_pixels(directory, specs[layout.page]) if directory else None
+            pages = [
+                Page(spec, plain if plain is not None and place == layout.page else decoded(file, place, spec))
+                for place, spec in enumerate(specs)
+            ]
+    return layout.orientation.frame((_TiffFrame if directory else ImageFrame)(number, pages, form, data, layout))
 
 
-def _mapped_pixels(tiff: Path, spec: Any) -> Array | None:
+def _layout(path: Path, specs: Sequence[Any], form: str, format_1: bool) -> Layout:
+    if form == "png" and not format_1 and png.is_animated(path):
+        raise BadInput("it is an animated PNG; save each frame as a file")
+    return layout_of(specs, form, format_1)
+
+
+def _plain_pixels(page: Directory, spec: Any) -> Array | None:
     """If they need no decoding. They are copied only to put them in this machine's byte order and alignment."""
-    page = FirstPage(mapped(tiff))
-    plain = page.plain((spec.height, spec.width, spec.nchannels), _kind(spec))
-    return None if plain is None else np.require(plain.pixels(page.data), _kind(spec), ["ALIGNED"])
-
-
-def _kind(spec: Any) -> np.dtype:
-    return np.dtype(_KINDS[str(spec.channelformat(0))])
-
-
-def _check(spec: Any, bytes_so_far: int = 0) -> None:
-    check_size(spec.height, spec.width)
-    if bytes_so_far + spec.image_bytes() > MOST_BYTES:
-        raise BadInput(f"it claims more than {MOST_BYTES >> 30} GB of samples")
-    if spec.deep or spec.depth > 1:
-        raise BadInput("it is a deep or three-dimensional image")
-    for kind in map(str, spec.channelformats or [spec.format]):
-        if kind not in _KINDS:
-            raise BadInput(f"it has samples of type {kind}, not 8 to 16 bits, half or float")
-
-
-def _spare_bits(spec: Any) -> int:
-    bits = spec.get_int_attribute("oiio:BitsPerSample", 16)
-    return 16 - bits if str(spec.format) == "uint16" and 8 < bits < 16 else 0
-
-
-def _shape(spec: Any, form: str) -> Shape:
-    _check(spec)
-    if spec.get_string_attribute("tiff:ColorSpace") not in ("", "RGB", "palette", "YCbCr"):
-        raise BadInput(f"it is {spec.get_string_attribute('tiff:ColorSpace')}, not grey or RGB")
-    grey = spec.nchannels < 3 or (form == "openexr" and spec.channelnames[0] == "Y")
-    kind = _kind(spec)
-    if kind.kind == "f":
-        coding: Coding = Toned(kind, 1.0, knee=LINEAR_KNEE if form == "openexr" else GENTLE_KNEE)
-    else:
-        coding = Coding(kind, np.iinfo(kind).max >> _spare_bits(spec))
-    return Shape(spec.height, spec.width, 1 if grey else 3, coding)
+    kind = np.dtype(KINDS[str(spec.format)])
+    plain = None if page.white_is_zero else page.plain((spec.height, spec.width, spec.nchannels), kind)
+    return None if plain is None else np.require(plain.pixels(page.data), kind, ["ALIGNED"])

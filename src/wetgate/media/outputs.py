@@ -13,7 +13,7 @@ from wetgate.media import naming
 from wetgate.media.files import copy
 from wetgate.media.reel import Edit, FileFrame, StoredFrame, Unreadable
 
-_OTHER_SUFFIXES = (".avi", ".mxf", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".wmv", ".gif", ".jpg", ".jpeg", ".wetgate")
+_OTHER_SUFFIXES = (".avi", ".mxf", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".wmv", ".gif", ".wetgate")
 
 
 class Form(StrEnum):
@@ -28,7 +28,9 @@ class Form(StrEnum):
         suffix = path.suffix.lower()
         if path.is_dir() and suffix != ".wetgate":
             return cls.FOLDER
-        if suffix in _OTHER_SUFFIXES or (naming.is_still(path) and naming.PLACEHOLDER.search(path.name)):
+        if naming.is_jpeg(path.name):
+            raise BadInput(f"cannot write {path.name}, as JPEG would change every pixel; name a .png or .tif file")
+        if suffix in _OTHER_SUFFIXES or (naming.is_still(path) and naming.is_pattern(path.name)):
             raise BadInput(f"cannot write {path.name}; name a folder, or a .mkv, .mov or .mp4 file")
         if naming.is_still(path):
             return cls.STILL

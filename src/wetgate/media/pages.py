@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 import errno
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import OpenImageIO as oiio
 
 from wetgate.errors import BadInput
+from wetgate.media.reel import check_size
 from wetgate.repair import Array
 
+KINDS: dict[str, Any] = {"uint8": np.uint8, "uint16": np.uint16, "half": np.float16, "float": np.float32}
+MOST_BYTES = 2**32  # of one file's samples
+MOST_PAGES = 64
 LOSSY = ("jpeg", "ojpeg", "webp", "dwaa", "dwab", "b44", "b44a", "pxr24")
 MOST_STRIP_ROWS = 64  # of a compressed TIFF, so that most new strips fit where the old ones lay
 
 _PNG_FILTER_UP = 32
 _PROBE_BYTES = 2**16
 
-oiio.attribute("threads", 1)  # frames are read side by side already
-oiio.attribute("exr_threads", -1)
-oiio.attribute("imageinput:strict", 1)
+_ONE_THREAD = {"threads": 1, "exr_threads": -1}
+_lock = threading.Lock()
+_users = 0
+_callers_settings: dict[str, int] = {}
 
 
 class Page(NamedTuple):
@@ -30,17 +37,38 @@ class Page(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    """Gives an ImageInput."""
+def one_thread() -> Iterator[None]:
+    """Frames are read side by side already. Python can set this only for the whole process, so the first thread to
+    enter sets it, and the last to leave puts it back."""
+    global _users
+    with _lock:
+        if not _users:
+            for name, value in _ONE_THREAD.items():
+                _callers_settings[name] = oiio.get_int_attribute(name)
+                oiio.attribute(name, value)
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                for name, value in _callers_settings.items():
+                    oiio.attribute(name, value)
+
+
+@contextmanager
+def opened(path: Path, forms: Sequence[str]) -> Iterator[Any]:
+    """Gives an ImageInput, of a file in one of these formats."""
     if not path.stat().st_size:
         raise BadInput("it is empty")
     untouched = oiio.ImageSpec()
     untouched.attribute("oiio:UnassociatedAlpha", 1)
     file = oiio.ImageInput.open(_name(path), untouched)
     if file is None:
-        raise BadInput(_complaint(oiio.geterror()))
+        raise BadInput(complaint(oiio.geterror()))
     try:
-        if file.format_name() not in ("png", "tiff", "openexr", "jpeg2000"):
+        if file.format_name() not in forms:
             raise BadInput(f"it is really a {file.format_name().upper()} file")
         yield file
     finally:
@@ -48,13 +76,34 @@ def opened(path: Path) -> Iterator[Any]:
         file.close()
 
 
+def specs_in(file: Any) -> list[Any]:
+    """Of each page, if they can all be read and written again."""
+    specs: list[Any] = []
+    while file.seek_subimage(len(specs), 0):
+        specs.append(spec := oiio.ImageSpec(file.spec()))
+        check_size(spec.height, spec.width)
+        if len(specs) > MOST_PAGES:
+            raise BadInput(f"it has more than {MOST_PAGES} pages; save each frame as a file")
+        if sum(each.image_bytes() for each in specs) > MOST_BYTES:
+            raise BadInput(f"it claims more than {MOST_BYTES >> 30} GB of samples")
+        if spec.deep or spec.depth > 1:
+            raise BadInput("it is a deep or three-dimensional image")
+        for kind in map(str, spec.channelformats or [spec.format]):
+            if kind not in KINDS:
+                raise BadInput(f"it has samples of type {kind}, not 8 to 16 bits, half or float")
+    if not specs:
+        raise BadInput(complaint(file.geterror()))
+    return specs
+
+
 def decoded(file: Any, place: int, spec: Any) -> Array:
     pixels = file.read_image(place, 0, 0, spec.nchannels, spec.format)
     if pixels is None:
-        raise BadInput(_complaint(file.geterror()))
+        raise BadInput(complaint(file.geterror()))
     return pixels
 
 
+@one_thread()
 def write(path: Path, pages: Sequence[Page], form: str) -> None:
     file: Any = oiio.ImageOutput.create(form)
     name = _name(path)
@@ -102,5 +151,5 @@ def _name(path: Path) -> str:
         raise BadInput(f"the path {path} is not UTF-8, which this format's library needs; rename it") from error
 
 
-def _complaint(message: str) -> str:
+def complaint(message: str) -> str:
     return f"it is damaged, or not an image ({message.strip().splitlines()[0] if message.strip() else 'no picture'})"

@@ -10,6 +10,7 @@ from wetgate.errors import BadInput
 from wetgate.frame import Companions, Mapper, Remark
 from wetgate.media.paint import paint_of
 from wetgate.media.reel import Reel, Shape, StoredFrame, Unreadable
+from wetgate.media.sequence import FileReel
 from wetgate.media.sources import open_reel
 from wetgate.settings import ALPHA, ARRAY, Settings
 
@@ -104,6 +105,13 @@ class Sidecars:
             raise BadInput(f"mask: {settings.mask} is {mask.width}x{mask.height}, but {size}")
         if self.mask and isinstance(one := next(filter(None, self.mask.read(read)), None), StoredFrame):
             paint_of(one)  # refuses a picture that was named by mistake
+
+    @property
+    def ignored(self) -> list[str]:
+        """What lies beside their frames, and is not used."""
+        roles = {"infrared": self.infrared, "mask": self.mask}
+        files = {role: each.reel for role, each in roles.items() if each and isinstance(each.reel, FileReel)}
+        return [f"{name} of the {role}" for role, reel in files.items() for name in reel.ignored]
 
     def files(self, numbers: Sequence[int]) -> list[Path]:
         return [each.reel.file(own) for each in (self.infrared, self.mask) if each for own in each.own(numbers)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 from wetgate.errors import BadInput
@@ -11,25 +12,33 @@ from wetgate.media.sequence import FileReel
 
 
 def open_reel(
-    path: Path, *, threads: int = 1, for_video: bool = False, progressive: bool = False, format_1: bool = False
+    path: Path,
+    *,
+    threads: int = 1,
+    for_video: bool = False,
+    progressive: bool = False,
+    format_1: bool = False,
+    still_suffix: str = "",
 ) -> Reel:
     """A folder of frames, a pattern, a still or a video.
 
     Frames are read as what they will be written as, so that the record describes the output: planes if `for_video`,
     otherwise files. `progressive` takes the user's word that a video has whole frames, and does not examine it.
-    `format_1` gives the numbers and samples that a record of that format was made from.
+    `format_1` gives the numbers and samples that a record of that format was made from. `still_suffix` is that of
+    OUT, if it is a still: a JPEG becomes a TIFF if that asks for one, and otherwise a PNG.
     """
+    files = partial(FileReel, as_planes=for_video, format_1=format_1, still_suffix=still_suffix)
     try:
         if path.is_dir():
-            return FileReel(path, *naming.in_folder(path), as_planes=for_video, format_1=format_1)
+            return files(path, *naming.in_folder(path, format_1))
         if not path.exists() and naming.PLACEHOLDER.search(path.name):
-            return FileReel(path.parent, naming.matching(path), as_planes=for_video, format_1=format_1)
+            return files(path.parent, *naming.matching(path, format_1))
         if not path.is_file():
             raise BadInput(f"{path} is not a file or a folder" if path.exists() else f"{path} does not exist")
     except OSError as error:
         raise BadInput(f"{error.filename}: {error.strerror}") from error
-    if naming.is_still(path):
-        return FileReel(path.parent, {naming.number_of(path): path.name}, as_planes=for_video, format_1=format_1)
+    if naming.is_still(path, format_1):
+        return files(path.parent, {naming.number_of(path): path.name})
     from wetgate.media.video import VideoReel
 
     return VideoReel(path, threads=threads, as_stills=not for_video, progressive=progressive, format_1=format_1)

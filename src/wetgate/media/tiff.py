@@ -1,4 +1,4 @@
-"""Puts new pixels into a TIFF file's first page, and leaves all else where it lies. OpenImageIO drops private tags.
+"""Puts new pixels into a page of a TIFF file, and leaves all else where it lies. OpenImageIO drops private tags.
 
 Nothing may move, as a private tag can hold offsets that only its maker knows of. Plain samples are patched in place.
 Any others are encoded by OpenImageIO into a file of their own, whose strips then take the place of the old ones.
@@ -16,6 +16,7 @@ import numpy as np
 from wetgate.repair import Array
 
 _BITS, _COMPRESSION, _PHOTOMETRIC, _FILL_ORDER, _PLANAR = 258, 259, 262, 266, 284
+_SUBFILE_TYPE, _SUB_DIRECTORIES = 254, 330
 _STRIPS, _TILES = (273, 279), (324, 325)  # their offsets, and their lengths
 _LAYOUT = {
     *(_BITS, _COMPRESSION, _PHOTOMETRIC, _FILL_ORDER, _PLANAR, *_STRIPS, *_TILES),
@@ -53,19 +54,26 @@ class Plain(NamedTuple):
         return np.ndarray(self.shape, self.kind, data, self.start)
 
 
-class FirstPage:
-    """The first directory of a file that OpenImageIO has opened."""
+class Directory:
+    """That of one page, in a file that OpenImageIO has opened."""
 
-    def __init__(self, data: Array) -> None:
+    def __init__(self, data: Array, page: int = 0) -> None:
         self.data = data
         self._order: Literal["big", "little"] = "big" if data[0] == ord("M") else "little"
         self._word = word = 8 if self._number(2, 2) == _BIG_TIFF else 4  # bytes of an offset
-        self._count_bytes, step = 2 if word == 4 else 8, 4 + 2 * word
-        self._at = self._number(word, word)
-        first = self._at + self._count_bytes
-        end = first + step * self._number(self._at, self._count_bytes)
-        self._entries = [self._entry(at) for at in range(first, end, step)]
+        self._count_bytes, step, end = 2 if word == 4 else 8, 4 + 2 * word, word
+        for _ in range(page + 1):
+            self._link, self._at = end, self._number(end, word)  # where its offset is kept, and that offset
+            first = self._at + self._count_bytes
+            end = first + step * self._number(self._at, self._count_bytes)
+        self._entries = [self._entry(at) for at in range(first, min(end, len(data)), step)]
         self._next = self._number(end, word)
+
+    @property
+    def hides_the_picture(self) -> bool:
+        """Whether it is a preview of one that is cut off, or lies in a sub-directory, where OpenImageIO never looks."""
+        reduced = any(kind & 1 for kind in self._numbers(_SUBFILE_TYPE))
+        return reduced and (self._next >= len(self.data) or bool(self._numbers(_SUB_DIRECTORIES)))
 
     @property
     def swapped(self) -> bool:
@@ -80,12 +88,12 @@ class FirstPage:
         """If the page's samples are whole, grey or RGB, and in the order of an array's."""
         (starts, lengths), size = map(self._numbers, _STRIPS), math.prod(shape) * kind.itemsize
         plain = all(self._numbers(tag) in ([], [1]) for tag in (_COMPRESSION, _FILL_ORDER, _PLANAR))
-        whole = set(self._numbers(_BITS)) == {8 * kind.itemsize} and self._numbers(_PHOTOMETRIC) in ([1], [2])
+        whole = set(self._numbers(_BITS)) == {8 * kind.itemsize} and self._numbers(_PHOTOMETRIC) in ([0], [1], [2])
         ends = [start + length for start, length in zip(starts, lengths, strict=False)]
         unbroken = ends and starts[1:] == ends[:-1] and starts[0] + size == ends[-1] <= len(self.data)
         return Plain(starts[0], shape, kind.newbyteorder(self._order)) if plain and whole and unbroken else None
 
-    def with_pixels_of(self, written: FirstPage) -> bytearray:
+    def with_pixels_of(self, written: Directory) -> bytearray:
         """The whole file. The strips of `written` must be in this one's byte order, and have white where it does."""
         offsets, strips = written._strips()
         file = bytearray(self.data.data)
@@ -96,7 +104,8 @@ class FirstPage:
         for entry in written._entries:
             if entry.tag in layout - {offsets}:
                 entries.append(self._new_entry(file, entry.tag, entry.type, written._numbers(entry.tag)))
-        file[self._word : 2 * self._word] = self._bytes(_append(file, self._directory(entries)), self._word)
+        link = slice(self._link, self._link + self._word)
+        file[link] = self._bytes(_append(file, self._directory(entries)), self._word)
         return file
 
     def _strips(self) -> tuple[int, list[slice]]:
@@ -111,7 +120,8 @@ class FirstPage:
         for strip in sorted(self._strips()[1], key=lambda strip: strip.start):
             joined = runs.pop() if runs and strip.start <= runs[-1].stop + _PADDING else strip
             runs.append(slice(joined.start, max(joined.stop, strip.stop)))
-        kept = [0, self._at, self._next, *(self._offset(each) for each in self._entries if each.size > self._word)]
+        values = (self._offset(each) for each in self._entries if each.size > self._word)
+        kept = [0, self._link, self._at, self._next, *values]
         return [run for run in runs if run.start < run.stop and not any(run.start <= at < run.stop for at in kept)]
 
     def _directory(self, entries: Sequence[_Entry]) -> bytes:

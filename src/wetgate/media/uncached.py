@@ -17,16 +17,20 @@ LARGE = 4 << 20  # bytes from which waiting for the disk is the cheaper way
 _DIRECT = getattr(os, "O_DIRECT", 0)
 
 
+def aligned(size: int) -> Array:
+    """Room for this many bytes, starting on a page as `write` needs."""
+    room = np.empty(size + mmap.PAGESIZE, np.uint8)
+    return room[-room.ctypes.data % mmap.PAGESIZE :][:size]
+
+
 def aligned_copy(data: Array) -> Array:
-    """Of uint8 data, starting on a page as `write` needs."""
-    room = np.empty(len(data) + mmap.PAGESIZE, np.uint8)
-    copy = room[-room.ctypes.data % mmap.PAGESIZE :][: len(data)]
+    copy = aligned(len(data))
     copy[:] = data
     return copy
 
 
 def write(path: Path, data: Array) -> bytes:
-    """`data` comes from `aligned_copy`. Returns the file's checksum."""
+    """`data` are aligned. Returns the file's checksum."""
     done, checksum = 0, xxh3_64_digest(data.data)  # while the processor's cache still holds them
     if _DIRECT and len(data) >= LARGE:
         try:

@@ -6,12 +6,13 @@ import threading
 from bisect import bisect_left, bisect_right
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
 from wetgate.errors import BadInput
 from wetgate.lazy import Lazy, once
+from wetgate.media.naming import origins
 from wetgate.media.reel import Reel, StoredFrame, Unreadable
 from wetgate.media.sequence import FileReel
 from wetgate.media.sources import open_reel
@@ -86,11 +87,25 @@ class Footage(Lazy):
         """Some rising numbers in one pass."""
         if self._folder is None:
             return map(self._checked, self.reel.read([self._present(number) for number in numbers]))
-        names = {number: self.entry(number).name for number in numbers}
-        return map(
-            self._checked,
-            FileReel(self._folder, names, as_planes=self.job.form.is_video, format_1=self.job.format_1).read(numbers),
-        )
+        return map(self._checked, map(partial(self._from_file, self._folder), numbers))
+
+    def _from_file(self, folder: Path, number: int) -> StoredFrame | Unreadable:
+        """The record has the frame's name in OUT. A JPEG has another, and is known by its checksum."""
+        entry, job = self.entry(number), self.job
+
+        def read(name: str) -> StoredFrame | Unreadable:
+            reel = FileReel(folder, {number: name}, as_planes=job.form.is_video, format_1=job.format_1)
+            return next(reel.read([number]))
+
+        first = None
+        for frame in map(read, () if job.format_1 else origins(folder, entry.name)):
+            if getattr(frame, "checksum", None) == entry.source:
+                return frame
+            first = first or frame
+        frame = first or read(entry.name)
+        if job.format_1 and entry.problem and isinstance(frame, StoredFrame):  # damaged metadata then counted too
+            return Unreadable(number, entry.problem, folder / entry.name)
+        return frame
 
     @once
     def _folder(self) -> Path | None:
