@@ -5,48 +5,13 @@ from contextlib import ExitStack
 
 import cv2
 import numpy as np
-import OpenImageIO as oiio
 import pytest
 from reels import clean_clip, cleaned, dirty_clip, quantised, refusal, some_edit, wetgate_says
+from stills import PROFILE, read, retag, write
 
 from wetgate.media import image
 from wetgate.media.reel import Unreadable
 from wetgate.media.sequence import read_file
-
-PROFILE = np.frombuffer(
-    (152).to_bytes(4) + bytes(4) + b"\x02\x10\0\0mntrRGB XYZ " + bytes(12) + b"acsp" + bytes(28)
-    + bytes.fromhex("0000f6d6000100000000d32d") + bytes(48) + bytes(4) + bytes(range(20)), np.uint8,
-)  # fmt: skip
-
-
-def write(path, pixels, kind=None, pages=1, names=None, **attributes):
-    spec = oiio.ImageSpec(pixels.shape[1], pixels.shape[0], pixels.shape[2], kind or pixels.dtype.name)
-    if names:
-        spec.channelnames, spec.channelformats = tuple(names), tuple(map(oiio.TypeDesc, names.values()))
-    for key, value in {"oiio:UnassociatedAlpha": 1, **attributes}.items():
-        spec.attribute(key, *([f"uint8[{len(value)}]", value] if key == "ICCProfile" else [value]))
-    file = oiio.ImageOutput.create(str(path))
-    for page in range(pages):
-        assert file.open(str(path), spec, "AppendSubimage" if page else "Create")
-        assert file.write_image(np.ascontiguousarray(pixels[::-1] if page else pixels))
-    file.close()
-    return path
-
-
-def read(path):
-    """Each page's pixels and attributes."""
-    config = oiio.ImageSpec()
-    config.attribute("oiio:UnassociatedAlpha", 1)
-    file, pages = oiio.ImageInput.open(str(path), config), []
-    while file.seek_subimage(len(pages), 0):
-        spec = file.spec()
-        attributes = {each.name: str(each.value) for each in spec.extra_attribs}
-        attributes["channels"] = str(
-            (spec.channelnames, spec.format, spec.channelformats, str(spec.roi), str(spec.roi_full))
-        )
-        pages.append((file.read_image(len(pages), 0, 0, spec.nchannels, spec.format), attributes))
-    return pages
-
 
 PICTURE = clean_clip(1, 40, 50)[0]
 WITH_ALPHA = np.dstack([PICTURE, PICTURE[::-1, :, 0]])
@@ -193,9 +158,7 @@ def test_a_tiff_keeps_its_private_tags_and_what_they_point_to(tmp_path, order, w
 
 @pytest.mark.parametrize("bits", [8, 16])
 def test_a_tiff_whose_white_is_zero_stays_so(tmp_path, bits):
-    source = write(tmp_path / "a.tif", quantised(PICTURE[..., :1], bits))
-    black_is_zero, white_is_zero = (struct.pack("<HHII", 262, 3, 1, value) for value in (1, 0))
-    source.write_bytes(source.read_bytes().replace(black_is_zero, white_is_zero))
+    source = retag(write(tmp_path / "a.tif", quantised(PICTURE[..., :1], bits)), 262, 1, 0)
     frame = image.read(source, 0)
     edit = some_edit(frame)
     frame.save(tmp_path / "out.tif", [edit._replace(samples=frame.samples_at(*edit[:2]))])

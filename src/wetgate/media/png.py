@@ -23,7 +23,8 @@ def with_chunks_of(source: bytes, written: bytes) -> bytes:
 
 def with_profile(written: bytes, profile: bytes | None) -> bytes:
     """Its pixels, their size and its Exif, with nothing said of colour but this ICC profile."""
-    colour = [] if profile is None else [_chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(profile))]
+    # Stored, not compressed: libpng takes a very short chunk for a damaged one.
+    colour = [] if profile is None else [_chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(profile, 0))]
     return b"".join([written[:_HEADER_END], *colour, *_named(written, b"eXIf", b"pHYs", b"IDAT", b"IEND")])
 
 
