@@ -72,6 +72,17 @@ def test_a_frame_is_seen_upright_and_saved_as_it_was_stored(tmp_path, name, orie
     assert name == "a.png" or source.with_stem("back").read_bytes() == source.read_bytes()
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_ycbcr_tiff_is_turned_only_once(tmp_path, orientation):
+    luma = quantised(VALUES[..., :1], 8)
+    samples, tags = np.dstack([luma, np.full((32, 40, 2), 128, np.uint8)]), {"Orientation": orientation}
+    upright = by_openimageio(write(tmp_path / "oracle.tif", luma.repeat(3, 2), **tags)) >> 8
+    source = retag(write(tmp_path / "a.tif", samples, compression="none", **tags), 262, 2, 6)
+    unused, full_chroma = (struct.pack("<HHIHH", *entry) for entry in ((284, 3, 1, 1, 0), (530, 3, 2, 1, 1)))
+    source.write_bytes(source.read_bytes().replace(unused, full_chroma))
+    assert_seen_as(source, upright)
+
+
 @pytest.mark.parametrize("compression", ["none", "lzw"])
 @pytest.mark.parametrize("bits", [8, 12, 16])
 def test_white_is_zero_is_seen_as_a_positive_with_its_alpha_as_stored(tmp_path, bits, compression):
@@ -118,6 +129,11 @@ EXRS = {
 @pytest.mark.parametrize("kind", EXRS)
 def test_an_exrs_colour_is_found_among_its_parts_and_layers(tmp_path, kind):
     assert_seen_as(write_pages(tmp_path / "a.exr", *EXRS[kind]()), VALUES)
+
+
+def test_a_repaired_exr_claims_no_smaller_copies_that_it_lacks(tmp_path):
+    oiio.ImageBufAlgo.make_texture(oiio.MakeTxTexture, oiio.ImageBuf(VALUES), str(tmp_path / "a.exr"))
+    assert oiio.ImageBuf(str(assert_seen_as(tmp_path / "a.exr", VALUES)[1])).nmiplevels == 1
 
 
 def test_exr_frames_are_aligned_by_their_display_window_and_keep_their_data_windows(tmp_path):

@@ -163,6 +163,9 @@ def read(path: Path, number: int, format_1: bool = False) -> FileFrame:
                 Page(spec, plain if plain is not None and place == layout.page else decoded(file, place, spec))
                 for place, spec in enumerate(specs)
             ]
+    if directory and directory.is_flipped_by_libtiff:
+        spec, pixels = pages[layout.page]
+        pages[layout.page] = Page(spec, layout.orientation._replace(transposed=False).array(pixels))
     return layout.orientation.frame((_TiffFrame if directory else ImageFrame)(number, pages, form, data, layout))
 
 

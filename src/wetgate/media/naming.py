@@ -37,8 +37,8 @@ class _Sequence(NamedTuple):
         return f"{self.before}#{self.after}{self.suffix}" if len(self.members) > 1 else self.members[0][1]
 
 
-def is_still(path: Path, format_1: bool = False) -> bool:
-    return path.suffix.lower() in _suffixes(format_1)
+def is_still(path: Path) -> bool:
+    return path.suffix.lower() in _KEPT_SUFFIXES + JPEG_SUFFIXES
 
 
 def is_jpeg(name: str) -> bool:

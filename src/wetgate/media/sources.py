@@ -37,7 +37,7 @@ def open_reel(
             raise BadInput(f"{path} is not a file or a folder" if path.exists() else f"{path} does not exist")
     except OSError as error:
         raise BadInput(f"{error.filename}: {error.strerror}") from error
-    if naming.is_still(path, format_1):
+    if naming.is_still(path):
         return files(path.parent, {naming.number_of(path): path.name})
     from wetgate.media.video import VideoReel
 

@@ -29,6 +29,7 @@ _LAYOUT = {
 _TYPE_BYTES = {3: 2, 8: 2, 4: 4, 9: 4, 11: 4, 13: 4, 5: 8, 10: 8, 12: 8, 16: 8, 17: 8, 18: 8}  # any other: 1
 _LONG = {4: 4, 8: 16}  # the type of an offset of this many bytes
 _BIG_TIFF = 43
+_YCBCR, _OLD_JPEG, _JPEG = 6, 6, 7  # a photometric interpretation, and two compressions
 _PADDING = 4  # bytes between strips that are too few to be any tag's value
 
 
@@ -74,6 +75,12 @@ class Directory:
         """Whether it is a preview of one that is cut off, or lies in a sub-directory, where OpenImageIO never looks."""
         reduced = any(kind & 1 for kind in self._numbers(_SUBFILE_TYPE))
         return reduced and (self._next >= len(self.data) or bool(self._numbers(_SUB_DIRECTORIES)))
+
+    @property
+    def is_flipped_by_libtiff(self) -> bool:
+        """OpenImageIO has it turn YCbCr and old-style JPEG into RGB, which also makes the orientation's flips."""
+        compression = self._numbers(_COMPRESSION)
+        return compression == [_OLD_JPEG] or (self._numbers(_PHOTOMETRIC) == [_YCBCR] and compression != [_JPEG])
 
     @property
     def swapped(self) -> bool:
