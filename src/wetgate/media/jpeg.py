@@ -65,7 +65,7 @@ def _upright(stored: Any, orientation: Orientation) -> Any:
     spec, aspect = oiio.ImageSpec(stored), stored.get_float_attribute("PixelAspectRatio", 1)
     spec.attribute("Orientation", 1)
     spec.attribute("DateTime", spec.get_string_attribute("DateTime"))  # or the library adds the time of writing
-    spec.erase_attribute("Exif:Pixel[XY]Dimension|ICCProfile:.*|jpeg:.*")
+    spec.erase_attribute("Exif:Pixel[XY]Dimension")
     if orientation.transposed:
         spec.width, spec.height = spec.full_width, spec.full_height = stored.height, stored.width
     if aspect != 1:  # JPEG's densities are the other way about from those of PNG and TIFF

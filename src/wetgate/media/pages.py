@@ -132,7 +132,8 @@ def _for_writing(source: Any, form: str) -> Any:
     if form == "openexr" and spec.getattribute("DateTime") is None:
         spec.attribute("DateTime", "")  # or the library adds the time of writing
     if form == "openexr":  # smaller copies would still show the dirt, and are not read
-        spec.erase_attribute("textureformat|openexr:levelmode")
+        spec.erase_attribute("textureformat")
+        spec.erase_attribute("openexr:levelmode")
     if form == "jpeg2000":  # its writer would divide by alpha, and does not know the depth as its reader types it
         spec.attribute("oiio:UnassociatedAlpha", 1)
         spec.attribute("oiio:BitsPerSample", spec.get_int_attribute("oiio:BitsPerSample"))
