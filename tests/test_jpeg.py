@@ -89,12 +89,15 @@ def test_jpeg_frames_make_a_video(tmp_path, scan):
         assert np.array_equal(next(video.decode()).to_ndarray(format="rgb24"), by_opencv(scan / "f0.JPG"))
 
 
-def test_a_jpeg_still_is_repaired_through_a_jpeg_mask_and_never_written_as_jpeg(tmp_path, scan):
+@pytest.mark.parametrize(("suffix", "magic"), [(".png", b"\x89P"), (".tif", b"II")])
+def test_a_jpeg_still_is_repaired_through_a_jpeg_mask_and_never_written_as_jpeg(tmp_path, scan, suffix, magic):
     mask = cv2.circle(np.zeros((96, 128, 1), np.uint8), (20, 20), 4, 255, -1)
     source, mask = scan / "f0.JPG", write(tmp_path / "mask.jpg", mask)
-    wetgate_says("restore", source, tmp_path / "clean.png", "--mask", mask)
-    assert cleaned([by_opencv(tmp_path / "clean.png") / 255])
-    assert wetgate.undo(tmp_path / "clean.png", tmp_path / "back.png").inexact == {}
+    wetgate_says("restore", source, out := tmp_path / f"clean{suffix}", "--mask", mask)
+    out.unlink()
+    assert wetgate.apply(out) == 1
+    assert out.read_bytes().startswith(magic) and cleaned([by_opencv(out) / 255])
+    assert wetgate.undo(out, out.with_stem("back")).inexact == {}
     assert "name a .png or .tif" in refusal("restore", source, tmp_path / "clean.jpg")
 
 

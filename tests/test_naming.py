@@ -73,3 +73,10 @@ def test_a_still_may_have_a_placeholders_sign_in_its_name(tmp_path, name):
 def test_a_pattern_is_refused_as_out(tmp_path, name):
     with pytest.raises(BadInput, match="name a folder"):
         Form.of(tmp_path / name)
+
+
+def test_a_few_stray_pictures_are_not_restored_in_place_of_a_long_jpeg_scan(tmp_path):
+    for name in ("still1.png", "still2.png", *(f"f{number}.jpg" for number in range(9))):
+        (tmp_path / name).touch()
+    with pytest.raises(wetgate.BadInput, match=r"more than one sequence: f#\.jpg and still#\.png"):
+        wetgate.restore(tmp_path, tmp_path / "out")

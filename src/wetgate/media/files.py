@@ -56,9 +56,14 @@ def whole(path: Path, staging: Path) -> Iterator[Path]:
     partial = staging / f"whole-{path.name}"
     partial.unlink(missing_ok=True)
     yield partial
-    with partial.open("rb+") as file:
-        os.fsync(file.fileno())
+    sync(partial)
     partial.replace(path)
+
+
+def sync(path: Path) -> None:
+    """Waits until its data are on the disk. A power cut can otherwise leave a renamed file short."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def write_whole(path: Path, data: bytes, staging: Path) -> None:

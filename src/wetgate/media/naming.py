@@ -109,8 +109,9 @@ def _stills(files: Iterable[str], format_1: bool) -> list[str]:
 
 
 def _foremost(found: list[_Sequence]) -> list[_Sequence]:
-    """Sequences go before lone pictures, and then any other type before JPEG, which is taken for its proxy."""
-    ranks = [(len(each.members) > 1, each.suffix not in JPEG_SUFFIXES) for each in found]
+    """Sequences go before lone pictures, and then any other type before JPEG, unless that is too long for its proxy."""
+    proxy = 2 * max((len(each.members) for each in found if each.suffix not in JPEG_SUFFIXES), default=0)
+    ranks = [(len(each.members) > 1, each.suffix not in JPEG_SUFFIXES or len(each.members) > proxy) for each in found]
     best = max(ranks)
     foremost = (each for each, rank in zip(found, ranks, strict=True) if rank == best)
     return sorted(foremost, key=lambda each: -len(each.members))

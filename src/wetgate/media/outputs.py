@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from wetgate.errors import BadInput
 from wetgate.media import naming
-from wetgate.media.files import copy
+from wetgate.media.files import copy, sync
 from wetgate.media.reel import Edit, FileFrame, StoredFrame, Unreadable
 
 _OTHER_SUFFIXES = (".avi", ".mxf", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".wmv", ".gif", ".wetgate")
@@ -90,6 +90,7 @@ class FileOutput(Output):
 
     def publish(self, names: Iterable[str]) -> None:
         for name in names:
+            sync(self._staging / name)
             (self._staging / name).replace(self._form.place(self._path, name))
 
 

@@ -71,7 +71,8 @@ def _opened(staging: Path, threads: int, device: str) -> tuple[Job, Reel, Sideca
     job = Job.from_json(json.loads((staging / JOB).read_bytes()))
     inspect(job.models, device, [])
     try:
-        reel = open_reel(Path(job.source), threads=threads, for_video=job.form.is_video)
+        suffix = Path(staging.parents[1].stem).suffix if job.form is Form.STILL else ""  # OUT's, in the record's name
+        reel = open_reel(Path(job.source), threads=threads, for_video=job.form.is_video, still_suffix=suffix)
         return job, reel, Sidecars.of(job.settings, reel)
     except BadInput as error:
         raise _unfit(f"cannot work: {error}") from error

@@ -50,7 +50,13 @@ class Plan:
     def of(cls, order: Order, settings: Settings, threads: int) -> Plan:
         record = Record(order.destination)
         form = Form.of(record.out)
-        reel = open_reel(order.source, threads=threads, for_video=form.is_video, progressive=order.progressive)
+        reel = open_reel(
+            order.source,
+            threads=threads,
+            for_video=form.is_video,
+            progressive=order.progressive,
+            still_suffix=record.out.suffix if form is Form.STILL else "",
+        )
         numbers = reel.within(order.frames)
         if not numbers:
             raise BadInput(f"{order.source} has frames {span_of(reel.numbers)}, none of {order.frames}")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from wetgate.frame import Remark
 from wetgate.media.outputs import Form, Output
 from wetgate.media.reel import gaps, runs
+from wetgate.media.sequence import FileReel
 from wetgate.pipeline.plan import Plan
 from wetgate.pipeline.verifying import Altered
 from wetgate.repair import Kind, State
@@ -57,8 +58,8 @@ class Summary:
                     for remark in entry.remarks:
                         remarked[remark].append(entry.number)
                     if entry.problem:
-                        own_file = reel.file(entry.number).name == entry.name
-                        unreadable[entry.name if own_file else f"frame {entry.number}"] = entry.problem
+                        name = reel.file(entry.number).name if isinstance(reel, FileReel) else f"frame {entry.number}"
+                        unreadable[name] = entry.problem
         return cls(
             destination=str(record.out),
             record=str(record.path),
@@ -71,7 +72,7 @@ class Summary:
             near_misses=sum(counts[kind, State.NEAR_MISS] for kind in Kind),
             unreadable=unreadable,
             gaps=gaps(numbers, reel.step),
-            left_out=[*reel.ignored, *output.left_out],
+            left_out=[*reel.ignored, *plan.sidecars.ignored, *output.left_out],
             remarks={why.value: runs(frames, reel.step) for why, frames in remarked.items() if not why.unsearched},
             unsearched={why.value: runs(frames, reel.step) for why, frames in remarked.items() if why.unsearched},
             notes=list(reel.notes),

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from wetgate.errors import BadInput
-from wetgate.media.files import file_checksum
+from wetgate.media.files import file_checksum, sync
 from wetgate.media.outputs import FileOutput, Form
 from wetgate.media.reel import StoredFrame, Unreadable, undoing
 from wetgate.media.sequence import read_file
@@ -196,4 +196,5 @@ def _video(work: _Work, numbers: list[int]) -> Generator[Outcome]:
                     problem = entry.problem or (None if exact else EDITED)
                 output.append(output.prepare(frame, f"{number}", []))
                 yield f"frame {number}", problem
-            output.finish().replace(work.destination)
+            sync(video := output.finish())
+            video.replace(work.destination)

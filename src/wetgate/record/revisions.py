@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from wetgate.errors import BadInput
+from wetgate.media.files import sync
 
 FRAMES, WHOLE, RECORD = "frames", "whole", "record"  # in `pending`: files for OUT, OUT itself, files for the record
 PENDING, REVISED = "pending", "revised"  # in the record
@@ -16,8 +16,7 @@ PENDING, REVISED = "pending", "revised"  # in the record
 
 def commit(gathered: Path, out: Path, record: Path) -> None:
     for path in filter(Path.is_file, gathered.rglob("*")):
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
+        sync(path)
     gathered.rename(record / PENDING)
     settle(out, record)
 
