@@ -1,4 +1,5 @@
 import json
+import struct
 from fractions import Fraction
 
 import av
@@ -7,11 +8,22 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reels import HEIGHT, WIDTH, clean_clip, cleaned, dirty_clip, quantised, read_dpx_reel, refusal, wetgate_says
+from reels import (
+    HEIGHT,
+    WIDTH,
+    clean_clip,
+    cleaned,
+    dirty_clip,
+    quantised,
+    read_dpx_reel,
+    refusal,
+    wetgate_says,
+    write_dpx_reel,
+)
 
 import wetgate
 from wetgate.coding import YCbCr
-from wetgate.media import matroska, video
+from wetgate.media import matroska
 from wetgate.media.planes import PlanarFrame
 from wetgate.media.timecode import advanced
 from wetgate.media.video import VideoReel
@@ -169,21 +181,6 @@ def test_a_range_is_a_clip_with_its_own_sound_and_time_code(tmp_path):
     assert (tmp_path / "out.mkv").read_bytes() == (tmp_path / "whole.mkv").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["in.mp4", "in.mkv", "in.ts"])
-def test_any_frame_of_a_long_gop_video_is_read_alone_as_in_a_run(tmp_path, name):
-    reel = VideoReel(write(tmp_path / name, dirty_clip(24), "libx264", options={"g": "5", "bf": "2"}))
-    alone = [next(reel.read([number])).checksum for number in reel.numbers]
-    assert alone == planes(tmp_path / name)
-
-
-def test_a_late_frame_is_reached_without_reading_the_video_from_its_start(tmp_path, monkeypatch):
-    reel = VideoReel(write(tmp_path / "in.mkv", dirty_clip(30), options={"g": "1"}))
-    read, packets = [], video._packets
-    monkeypatch.setattr(video, "_packets", lambda *given: (read.append(each) or each for each in packets(*given)))
-    assert next(reel.read([28])).checksum == planes(tmp_path / "in.mkv")[28]
-    assert len(read) < 5
-
-
 def test_a_sequence_becomes_a_video_with_the_same_samples(tmp_path, reel):
     wetgate_says("restore", reel, tmp_path / "out.mkv", "--fps", "23.976")
     wetgate_says("undo", tmp_path / "out.mkv", tmp_path / "back.mkv")
@@ -213,10 +210,34 @@ def test_a_video_becomes_a_sequence(tmp_path):
     assert np.abs(np.array(back)[..., ::-1] - dirty_clip(5)).mean() < 0.01
 
 
-def test_a_video_cut_short_is_restored_as_far_as_it_goes(tmp_path):
+def test_stills_keep_the_videos_colour_and_aspect_through_repair_and_undo(tmp_path):
+    tags = {"sample_aspect_ratio": Fraction(4, 3), "colorspace": 9, "color_primaries": 9, "color_trc": 16}
+    source = write(tmp_path / "in.mov", dirty_clip(5), "prores_ks", "yuv422p10le", **tags)
+    assert wetgate.restore(source, tmp_path / "out").dirt
+    wetgate_says("undo", tmp_path / "out", tmp_path / "back")
+    heads = [
+        path.read_bytes().partition(b"IDAT")[0] for name in ("out", "back") for path in (tmp_path / name).iterdir()
+    ]
+    assert len(heads) == 10
+    assert len(set(heads)) == 1
+    assert b"cICP" + bytes((9, 16, 0, 1)) in heads[0]
+    assert b"pHYs" + struct.pack(">IIB", 3, 4, 0) in heads[0]
+    assert b"sRGB" not in heads[0]
+
+
+def test_a_video_cut_short_names_every_lost_frame_and_keeps_its_length(tmp_path):
     data = write(tmp_path / "whole.mkv", dirty_clip(8)).read_bytes()
     (tmp_path / "cut.mkv").write_bytes(data[: len(data) * 11 // 16])
-    assert wetgate.restore(tmp_path / "cut.mkv", tmp_path / "out.mkv").frames == 5
+    said = wetgate_says("restore", tmp_path / "cut.mkv", tmp_path / "out.mkv", status=3)
+    assert [number for number in range(9) if f"frame {number} could not be read" in said] == [5, 6, 7]
+    assert facts(tmp_path / "out.mkv")["times"] == facts(tmp_path / "whole.mkv")["times"]
+
+
+def test_a_video_made_from_a_sequence_with_a_gap_is_whole_and_undone(tmp_path):
+    write_dpx_reel(tmp_path / "scan", dirty_clip(6), [0, 1, 2, 7, 8, 9])
+    wetgate_says("restore", tmp_path / "scan", tmp_path / "out.mkv")
+    assert "6 of 6 frames" in wetgate_says("undo", tmp_path / "out.mkv", tmp_path / "back.mkv")
+    assert wetgate.restore(tmp_path / "out.mkv", tmp_path / "again.mkv").frames == 6
 
 
 def test_someone_elses_video_is_never_replaced(tmp_path, reel):

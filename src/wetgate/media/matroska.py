@@ -1,4 +1,4 @@
-"""Puts the picture's aspect into a finished Matroska file, as PyAV has no way to hand it to that muxer.
+"""The parts of a Matroska file that PyAV does not reach: its stated size, and the picture's aspect when it is written.
 
 The track's name is written with `ROOM` after it, and those bytes are then given to the aspect, so nothing moves.
 """
@@ -32,6 +32,15 @@ def set_aspect(path: Path, aspect: Fraction) -> None:
         file.write(changed)
 
 
+def stated_size(head: bytes) -> int | None:
+    """Of the file that starts with these bytes. One that was written as a stream states none."""
+    at = head.find(_SEGMENT) + len(_SEGMENT)
+    if not len(_SEGMENT) <= at < len(head):
+        return None
+    width, size = _size(head, at)
+    return None if size == (1 << 7 * width) - 1 else at + width + size
+
+
 def _with_aspect(track: bytes, aspect: Fraction) -> Iterator[bytes]:
     for name, width, body in _elements(track):
         if name == _NAME:
@@ -48,10 +57,16 @@ def _elements(data: bytes) -> Iterator[tuple[bytes, int, bytes]]:
     at = 0
     while at < len(data):
         size_at = at + 9 - data[at].bit_length()
-        width = 9 - data[size_at].bit_length()
-        end = size_at + width + int.from_bytes(data[size_at : size_at + width]) - (1 << 7 * width)
+        width, size = _size(data, size_at)
+        end = size_at + width + size
         yield data[at:size_at], width, data[size_at + width : end]
         at = end
+
+
+def _size(data: bytes, at: int) -> tuple[int, int]:
+    """The width of a size field, and its value."""
+    width = 9 - data[at].bit_length()
+    return width, int.from_bytes(data[at : at + width]) - (1 << 7 * width)
 
 
 def _element(name: bytes, width: int, body: bytes) -> bytes:

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import re
+import struct
 from collections.abc import Sequence
 
 import av
 import numpy as np
+from av.video.reformatter import Interpolation
 
 from wetgate.coding import Coding, YCbCr
 from wetgate.errors import BadInput
 from wetgate.luma import block_means
 from wetgate.media.reel import Edit, Shape, StoredFrame
 from wetgate.repair import Array, Box
+
+CAREFUL = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.BITEXACT
+BT709, UNSPECIFIED = 1, 2  # H.273's numbers, alike for a matrix, primaries and a transfer curve
 
 _PLANAR = re.compile(r"(yuv[aj]?4\d\dp|gbra?p|gray)((9|10|12|14|16)le)?")
 _SUBSAMPLINGS = {(1, 1): "444", (1, 2): "422", (2, 2): "420", (2, 1): "440", (1, 4): "411", (4, 4): "410"}
@@ -42,27 +47,50 @@ def shape_and_alpha(form: av.VideoFormat, height: int, width: int) -> tuple[Shap
     return Shape(height, width, 3 if colour else 1, coding), bool(alpha)
 
 
-class PlanarFrame(StoredFrame):
-    """Its planes are grey, R G B or Y Cb Cr, then any alpha. In `samples`, chroma is repeated to full size."""
+def display_matrix(picture: av.VideoFrame) -> tuple[int, ...] | None:
+    """How a player turns and mirrors it: FFmpeg's nine numbers."""
+    data = picture.side_data.get("DISPLAYMATRIX")
+    return None if data is None else struct.unpack("9i", bytes(data))
 
-    def __init__(self, number: int, planes: Sequence[Array], coding: Coding) -> None:
-        self.number, self.coding = number, coding
+
+def has_unheld_alpha(picture: av.VideoFrame) -> bool:
+    """Beside grey, or in a palette."""
+    if picture.format.has_palette:
+        return bool((np.frombuffer(bytes(picture.planes[1]), np.uint32) >> 24 < 255).any())
+    return len(picture.format.components) == 2
+
+
+class PlanarFrame(StoredFrame):
+    """Its planes are grey, R G B or Y Cb Cr, then any alpha. In `samples`, chroma is repeated to full size.
+
+    `extra` is what came with it and has no plane in a video: the alpha of a grey picture, or a page of infrared.
+    """
+
+    def __init__(self, number: int, planes: Sequence[Array], coding: Coding, extra: Array | None = None) -> None:
+        self.number, self.coding, self.extra = number, coding, extra
         self.planes = [np.ascontiguousarray(plane) for plane in planes]
         (self.height, self.width), self.channels = planes[0].shape, min(3, len(planes))
 
     @classmethod
     def decoded(cls, number: int, picture: av.VideoFrame) -> PlanarFrame:
         shape, alpha = shape_and_alpha(picture.format, picture.height, picture.width)
+        extra = None
+        if len(picture.format.components) == 2:
+            extra = _views(picture.reformat(format=format_name(shape._replace(channels=3), True)), shape.coding.kind)[3]
         if not _PLANAR.fullmatch(picture.format.name):  # the same samples, arranged another way
             picture = picture.reformat(format=format_name(shape, alpha), threads=1)
-        return cls(number, _views(picture, shape.coding.kind), shape.coding)
+        return cls(number, _views(picture, shape.coding.kind), shape.coding, extra)
 
     @classmethod
     def of(cls, frame: StoredFrame) -> PlanarFrame:
         (tall, wide), alpha = frame.coding.cell, frame.fourth_channel()
         first, *others = np.moveaxis(frame.samples(frame.box), 2, 0)
         planes = [first, *(plane[::tall, ::wide] for plane in others)]
-        return cls(frame.number, [*planes, alpha] if others and alpha is not None else planes, frame.coding)
+        extra = frame.infrared()
+        if others and alpha is not None:
+            planes.append(alpha)
+            extra = None if extra is None or np.array_equal(extra, alpha) else extra
+        return cls(frame.number, planes, frame.coding, None if extra is None else np.ascontiguousarray(extra))
 
     @classmethod
     def black(cls, number: int, shape: Shape) -> PlanarFrame:
@@ -87,6 +115,14 @@ class PlanarFrame(StoredFrame):
 
     def fourth_channel(self) -> Array | None:
         return self.planes[3] if len(self.planes) > 3 else None
+
+    def infrared(self) -> Array | None:
+        return self.fourth_channel() if self.extra is None else self.extra
+
+    def as_ycbcr(self) -> PlanarFrame:
+        """Of a grey frame, whose range FFmpeg would otherwise take for full."""
+        neutral = np.full_like(self.planes[0], (self.peak + 1) // 2)
+        return PlanarFrame(self.number, [self.planes[0], neutral, neutral], YCbCr(self.coding.kind, self.coding.peak))
 
     def luma(self, step: int) -> Array:
         first, *others = self.planes[: 1 if type(self.coding) is YCbCr else self.channels]

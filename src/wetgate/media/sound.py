@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -11,12 +11,19 @@ import av
 from av.container import InputContainer, OutputContainer
 from av.stream import Discard, Stream
 
+from wetgate.media.clock import Shifts
+from wetgate.media.losses import moments
+from wetgate.media.packets import demuxed
+from wetgate.media.sound_encoder import SoundEncoder, silences
+
+_PCM = ("pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_s32be", "pcm_f32le", "pcm_f64le")
+_EVERYWHERE = ("aac", "ac3", "alac", "mp3")
 # Sound that players expect in each kind of file is copied. Any other is decoded, and encoded as the second says.
 _SOUND = {
-    ".mov": (("pcm_s", "pcm_f", "aac", "ac3", "alac", "mp3"), "pcm_s24le"),
-    ".mp4": (("aac", "ac3", "eac3", "alac", "mp3"), "aac"),
+    ".mov": ((*_EVERYWHERE, *_PCM, "pcm_s8", "pcm_f32be", "pcm_f64be"), "pcm_s24le"),
+    ".mp4": ((*_EVERYWHERE, "eac3"), "aac"),
     ".mkv": (
-        ("pcm_s", "pcm_u8", "pcm_f32le", "aac", "ac3", "eac3", "alac", "mp", "flac", "opus", "vorbis", "dts", "truehd"),
+        (*_EVERYWHERE, *_PCM, "pcm_u8", "eac3", "mp1", "mp2", "flac", "opus", "vorbis", "dts", "truehd"),
         "pcm_s24le",
     ),
 }
@@ -36,7 +43,7 @@ _STALE_TAGS = (
     "compatible_",
     "vendor_id",
 )
-AAC_BITS = 128_000  # a second, for each channel
+LOWEST_MP3_RATE = 16_000  # that an .mp4 file may hold
 
 
 def tags(metadata: dict[str, str]) -> dict[str, str]:
@@ -47,39 +54,108 @@ def tags(metadata: dict[str, str]) -> dict[str, str]:
 def is_carried(stream: Stream, suffix: str) -> bool:
     """A time code track is carried as a tag of the picture, from which the muxer makes it again."""
     if stream.type == "audio":
-        return stream.codec_context is not None
+        context: Any = stream.codec_context
+        return context is not None and context.sample_rate > 0 and context.channels > 0
     if stream.type == "subtitle":
         return stream.codec_context is not None and stream.codec_context.codec.canonical_name in _SUBTITLES[suffix]
     return suffix == ".mkv" if stream.type == "attachment" else stream.type == "data" and "timecode" in stream.metadata
+
+
+def encoder_for(stream: Any, suffix: str) -> SoundEncoder | None:
+    """None for a track that is copied."""
+    if stream.type != "audio":
+        return None
+    (kept, codec), context = _SOUND[suffix], stream.codec_context
+    name = context.codec.canonical_name
+    too_slow = (name, suffix) == ("mp3", ".mp4") and context.sample_rate < LOWEST_MP3_RATE
+    return None if name in kept and not too_slow else SoundEncoder(context, codec)
+
+
+class _Track:
+    def __init__(self, stream: Any, output: OutputContainer, suffix: str) -> None:
+        self._output, self._encoder = output, encoder_for(stream, suffix)
+        self._copies = self._encoder.add_to(output) if self._encoder else [output.add_stream_from_template(stream)]
+        for copy in self._copies:
+            copy.metadata.update(tags(stream.metadata))
+            copy.disposition = stream.disposition.value
+        self._context = stream.codec_context if stream.type == "audio" else None
+        self._is_pcm = bool(self._context) and self._context.codec.canonical_name.startswith("pcm_")
+        self._has_times = suffix == ".mkv"  # QuickTime lays PCM end to end
+        self._last: int | None = None  # decoding time
+        self._due: Fraction | None = None
+        self.damaged: list[float] = []  # seconds of the source
+
+    def carry(self, packet: Any, time: Fraction) -> None:
+        """Its own times are those of the output already."""
+        try:
+            sounds = packet.decode() if self._encoder or (self._context and not self._is_pcm) else []
+        except av.FFmpegError as error:
+            if isinstance(error, MemoryError):
+                raise
+            self.damaged.append(float(time))
+            return  # it leaves a gap, and the rest stays in step
+        if self._encoder:
+            for sound in sounds:
+                self._output.mux(self._encoder.encode(sound, packet.pts * packet.time_base))
+            return
+        if self._is_pcm and not self._has_times:
+            self._fill_up_to(packet)
+        self._mux(packet)
+
+    def finish(self) -> None:
+        if self._encoder:
+            self._output.mux(self._encoder.flush())
+
+    def _fill_up_to(self, packet: Any) -> None:
+        context, time = self._context, packet.pts * packet.time_base
+        rate, width = context.sample_rate, int(context.codec.canonical_name[5:].rstrip("lbe")) // 8 * context.channels
+        self._due = time if self._due is None else self._due
+        for count in silences(time - self._due, rate):
+            silence = av.Packet(bytes(count * width))
+            silence.time_base, silence.is_keyframe = packet.time_base, True
+            silence.pts = silence.dts = round(self._due / packet.time_base)
+            self._mux(silence)
+            self._due += Fraction(count, rate)
+        self._due += Fraction(packet.size // width, rate)
+
+    def _mux(self, packet: Any) -> None:
+        if self._last is not None and packet.dts < (least := self._last + (not self._has_times)):
+            packet.pts = packet.dts = least  # the muxer refuses times that go back
+        self._last, packet.stream = packet.dts, self._copies[0]
+        self._output.mux(packet)
 
 
 class Tracks:
     """What lies between `start` and `end` seconds, where those are given, moved earlier by `start`."""
 
     def __init__(
-        self, source: InputContainer, output: OutputContainer, suffix: str, start: Fraction | None, end: Fraction | None
+        self,
+        source: InputContainer,
+        output: OutputContainer,
+        suffix: str,
+        shifts: Mapping[int, Shifts],
+        start: Fraction | None,
+        end: Fraction | None,
     ) -> None:
-        self._output, self._start, self._end = output, start, end
-        self._copies: dict[int, Any] = {}
-        self._encoded: set[int] = set()
+        self._start, self._end = start, end
+        self._sounds = [each.index for each in source.streams.audio]
+        self._tracks: dict[int, _Track] = {}
         for stream in source.streams:
             if stream.type == "data" or not is_carried(stream, suffix):
                 stream.discard = Discard.all
-                continue
-            kept, codec = _SOUND[suffix]
-            context: Any = stream.codec_context
-            if stream.type == "audio" and not context.codec.canonical_name.startswith(kept):
-                layout = context.layout if "channels" not in context.layout.name else f"{context.channels}c"
-                copy: Any = output.add_stream(codec, context.sample_rate, layout=layout)
-                copy.bit_rate = AAC_BITS * context.channels
-                self._encoded.add(stream.index)
             else:
-                copy = output.add_stream_from_template(stream)
-            copy.metadata.update(tags(stream.metadata))
-            copy.disposition = stream.disposition.value
-            self._copies[stream.index] = copy
-        self._packets = self._timed(source)
+                self._tracks[stream.index] = _Track(stream, output, suffix)
+        self._packets = self._timed(source, shifts)
         self._next = next(self._packets, None)
+
+    @property
+    def damage(self) -> list[str]:
+        tracks = ((place, self._tracks.get(index)) for place, index in enumerate(self._sounds, 1))
+        return [
+            f"Sound track {place} is damaged {moments(each.damaged)}."
+            for place, each in tracks
+            if each and each.damaged
+        ]
 
     def catch_up(self, time: Fraction | None) -> None:
         """To this time of the source, or to the end."""
@@ -87,14 +163,23 @@ class Tracks:
             self._carry(*self._next)
             self._next = next(self._packets, None)
         if time is None:
-            for index in sorted(self._encoded):
-                self._output.mux(self._copies[index].encode(None))
+            for track in self._tracks.values():
+                track.finish()
 
-    def _timed(self, source: InputContainer) -> Iterator[tuple[Fraction, Any]]:
-        with suppress(av.InvalidDataError, av.EOFError):
-            for packet in source.demux() if self._copies else ():
-                if packet.stream_index in self._copies and packet.size and packet.pts is not None and packet.time_base:
-                    yield packet.pts * packet.time_base, packet
+    def _timed(self, source: InputContainer, shifts: Mapping[int, Shifts]) -> Iterator[tuple[Fraction, Any]]:
+        places: Counter[int] = Counter()
+        ends: dict[int, tuple[int, int]] = {}  # of each stream's last packet, and the shift that it had
+        for packet in demuxed(source, [source.streams[index] for index in self._tracks]):
+            index, duration = packet.stream_index, packet.duration or 0
+            shift = round(shifts[index].at(places[index]) / float(packet.time_base)) if index in shifts else 0
+            places[index] += 1
+            own = packet.dts if packet.pts is None else packet.pts
+            end, last_shift = ends.get(index, (0, shift))
+            pts = end if own is None else own + shift
+            if shift != last_shift and pts + duration // 2 < end:
+                continue  # an encoder's padding, where two recordings are joined
+            packet.pts, packet.dts, ends[index] = pts, pts, (pts + duration, shift)
+            yield pts * packet.time_base, packet
 
     def _carry(self, time: Fraction, packet: Any) -> None:
         if self._end is not None and time >= self._end:
@@ -102,13 +187,5 @@ class Tracks:
         if self._start is not None:
             if time + (packet.duration or 1) * packet.time_base <= self._start:
                 return
-            shift = round(self._start / packet.time_base)
-            packet.pts, packet.dts = packet.pts - shift, (packet.pts if packet.dts is None else packet.dts) - shift
-        copy = self._copies[packet.stream_index]
-        if packet.stream_index not in self._encoded:
-            packet.stream = copy
-            self._output.mux(packet)
-            return
-        with suppress(av.InvalidDataError):  # a damaged packet leaves a gap, and the rest stays in step
-            for sound in packet.decode():
-                self._output.mux(copy.encode(sound))
+            packet.pts = packet.dts = packet.pts - round(self._start / packet.time_base)
+        self._tracks[packet.stream_index].carry(packet, time)

@@ -1,9 +1,17 @@
-"""SMPTE time codes, for a clip that starts later than its source."""
+"""SMPTE time codes: a video's own, and that of a clip which starts later."""
 
 from __future__ import annotations
 
 import re
 from fractions import Fraction
+
+from av.container import InputContainer
+from av.stream import Stream
+
+
+def timecode_of(container: InputContainer, picture: Stream) -> str | None:
+    every = (picture.metadata, container.metadata, *(each.metadata for each in container.streams))
+    return next((value for each in every for key, value in each.items() if key.lower() == "timecode"), None)
 
 
 def advanced(timecode: str, frames: int, rate: Fraction) -> str:

@@ -3,77 +3,82 @@
 from __future__ import annotations
 
 import itertools
-import zlib
-from array import array
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from fractions import Fraction
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
-from av.video.reformatter import Interpolation
+from av.stream import Discard, Disposition
 from av.video.stream import VideoStream
 
 from wetgate.errors import BadInput
 from wetgate.frame import Mapper
 from wetgate.media.fields import mixing
-from wetgate.media.planes import PlanarFrame, shape_and_alpha
+from wetgate.media.frame_index import FrameIndex
+from wetgate.media.packets import MOST_FAILURES, checksums_hold, demuxed, listed
+from wetgate.media.planes import PlanarFrame, display_matrix, has_unheld_alpha, shape_and_alpha
 from wetgate.media.reel import LONGEST_SIDE, Reel, Shape, StoredFrame, Unreadable, check_size
+from wetgate.media.timecode import timecode_of
+from wetgate.media.truncation import is_truncated, kind_of
 from wetgate.repair import Array
 
-CAREFUL = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.BITEXACT
 BURST, MOST_BURSTS = 11, 6  # frames in a run examined for fields, and runs
-USUAL_RATE = Fraction(24)
+WORTH_A_SEEK = 100  # packets
 
-_BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))  # zlib's CRC takes the low bit first
 _NOT_VIDEO = ("image2", "_pipe", "tty", "concat", "hls", "dash")  # stills, text, and lists of other files
+_SOUGHT_BY_BYTE = ("mpeg", "mpegts", "mpegvideo", "h264", "hevc", "m4v")  # their times may repeat, or be missing
+_HDR = ("MASTERING_DISPLAY_METADATA", "CONTENT_LIGHT_LEVEL", "DYNAMIC_HDR_PLUS", "DOVI_METADATA")
 _WAYS_OUT = {
     "interlaced": "undo the pulldown (ffmpeg -vf fieldmatch,decimate) or deinterlace it (-vf bwdif) first",
     "field-blended": "use a transfer with one frame of film to a frame, or unblend it first",
 }
 
 
+class _Decoded(NamedTuple):
+    number: int
+    picture: av.VideoFrame | None
+    problem: str | None = None
+
+
 class VideoReel(Reel):
+    """Stills are turned and mirrored as a player would, unless `upright` is false. Planes never are."""
+
     def __init__(
         self,
         path: Path,
         *,
         threads: int = 1,
         as_stills: bool = False,
+        upright: bool = True,
         progressive: bool = False,
         format_1: bool = False,
     ) -> None:
-        self.path, self._threads, self._as_stills, self._progressive = path, threads, as_stills, progressive
-        self._format_1 = format_1
-        self._damaged: set[int | None] = set()  # the times of packets found to be
-        with self.opened() as (container, stream):
-            context = stream.codec_context
-            if context is None or context.format is None:
-                raise BadInput(f"{path} cannot be read: its picture cannot be decoded")
-            try:
-                check_size(context.height, context.width)
-                self._native, self.alpha = shape_and_alpha(context.format, context.height, context.width)
-            except BadInput as error:
-                raise BadInput(f"{path} cannot be read: {error}") from error
-            self.rate = stream.guessed_rate or stream.average_rate or USUAL_RATE
-            self.tick = stream.time_base or 1 / self.rate
-            if as_stills:
-                self.ignored = [f"sound track {place}" for place, _ in enumerate(container.streams.audio, 1)]
-            self._index(container, stream)
-        first = next(self._decoded(0), None)
+        self.path, self._threads, self._progressive = path, threads, progressive
+        self._patience = 1 if format_1 else MOST_FAILURES
+        self._options = {"protocol_whitelist": "file", "max_pixels": str(LONGEST_SIDE**2)}
+        self.index = self._indexed(format_1)
+        self.numbers, self.notes, self.damage = range(len(self.index)), self.index.notes, self.index.damage
+        with closing(self._decoded(0)) as decoded:
+            first = next(decoded, _Decoded(0, None)).picture
         if first is None:
             raise BadInput(f"{path} cannot be read: none of its frames can be decoded")
-        self.rotation, self._shape = first[1].rotation, self._converted(*first).shape
+        self.matrix = display_matrix(first)
+        self._converted: Callable[[int, av.VideoFrame], StoredFrame] = PlanarFrame.decoded
+        self.ignored = ["the alpha channel"] * has_unheld_alpha(first)
+        self.ignored += ["HDR metadata"] * any(each.name in _HDR for each in first.side_data)
+        if as_stills:
+            self._become_stills(first, upright, format_1)
+        else:
+            self.damage = [*self.damage, *self.index.lost_sound]
+        self._shape = self._converted(0, first).shape
 
     @contextmanager
     def opened(self) -> Iterator[tuple[InputContainer, VideoStream]]:
-        limits = {"protocol_whitelist": "file", "max_pixels": str(LONGEST_SIDE**2)}
         try:
-            container = av.open(str(self.path.absolute()), options=limits, metadata_errors="replace")
+            container = av.open(str(self.path.absolute()), options=self._options, metadata_errors="replace")
         except av.FFmpegError as error:
             raise BadInput(f"{self.path} cannot be read as a video or a still: {error.strerror}") from error
         with container:
@@ -84,32 +89,47 @@ class VideoReel(Reel):
                 streams[0].codec_context.thread_count = self._threads
             yield container, streams[0]
 
-    def _index(self, container: InputContainer, stream: VideoStream) -> None:
+    def _indexed(self, format_1: bool) -> FrameIndex:
         """Reads every packet's time, as containers' counts of frames are missing or wrong."""
-        times, self._key_times, self._key_places, timed = array("q"), array("q"), array("q"), True
-        self._sealed = False  # with FFV1's slice checksums
-        for place, packet in enumerate(_packets(container, stream)):
-            self._sealed |= place < 3 and stream.codec_context.name == "ffv1" and _checksums_hold(packet)
-            timed = timed and packet.pts is not None
-            if packet.is_keyframe:
-                self._key_times.append(packet.pts or 0)
-                self._key_places.append(place)
-            if not packet.is_discard:
-                times.append(packet.pts or 0)
-        if not times:
-            raise BadInput(f"{self.path} holds no frames")
-        self.numbers, self._times = range(len(times)), np.unique(times)
-        # AVI stores no times: FFmpeg numbers its packets, which is not the order of showing if there are B-frames.
-        reordered = container.format.name == "avi" and stream.codec_context.has_b_frames
-        self._timed = timed and len(self._times) == len(times) and not reordered
-        steady = self._times[0] + np.arange(len(self._times)) / float(self.rate * self.tick)
-        self._steady = not self._timed or bool(np.abs(self._times - steady).max() <= 1)
+        with self.opened() as (container, stream):
+            context, kind = stream.codec_context, kind_of(container)
+            if context is None or context.format is None:
+                raise BadInput(f"{self.path} cannot be read: its picture cannot be decoded")
+            try:
+                check_size(context.height, context.width)
+                self._native, self.alpha = shape_and_alpha(context.format, context.height, context.width)
+            except BadInput as error:
+                raise BadInput(f"{self.path} cannot be read: {error}") from error
+            cut, indexed = is_truncated(self.path, container), len(stream.index_entries)
+            whole = kind == "mov" and not cut  # its index holds every packet, so the other tracks can tell no more
+            streams = listed(demuxed(container, [stream] if whole else list(container.streams), self._patience))
+            if stream.index not in streams or (streams[stream.index].hidden | streams[stream.index].uncoded).all():
+                raise BadInput(f"{self.path} holds no frames")
+            if kind == "avi" and not (cut or format_1 or "fflags" in self._options):
+                short = (len(streams.get(each.index, ())) < len(each.index_entries) for each in container.streams.audio)
+                if len(streams[stream.index]) < indexed or any(short):
+                    self._options["fflags"] = "+sortdts"  # follows the index, and needs no packet's own header
+                    return self._indexed(format_1)
+            index = FrameIndex(container, stream, streams, cut=cut, format_1=format_1)
+        with self.opened() as (container, stream):
+            firsts = itertools.islice(demuxed(container, [stream]), 3 * (stream.codec_context.name == "ffv1"))
+            self._sealed = any(map(checksums_hold, firsts))  # with FFV1's slice checksums
+        return index
 
-    def time(self, number: int) -> Fraction:
-        """In seconds. Where the times are a steady rate rounded to the container's clock, the rounding is undone."""
-        if self._steady:
-            return self._timed * int(self._times[0]) * self.tick + number / self.rate
-        return int(self._times[number]) * self.tick
+    def _become_stills(self, first: av.VideoFrame, upright: bool, format_1: bool) -> None:
+        from wetgate.media.video_stills import Stills
+
+        with self.opened() as (container, stream):
+            stills = Stills(first, stream.sample_aspect_ratio, upright=upright, format_1=format_1)
+            sound = [f"sound track {place}" for place, _ in enumerate(container.streams.audio, 1)]
+            others = (each for each in container.streams if each.type != "audio" and each.index != stream.index)
+            named = [f"{each.type} stream {each.index}" for each in others if "timecode" not in each.metadata]
+            self.ignored = [*sound, *named, *["chapters"] * bool(container.chapters()), *self.ignored, *stills.left_out]
+            timecode = timecode_of(container, stream)
+        rate = f"{self.index.rate} frames a second" if self.index.steady else "an uneven rate"
+        start = f", from time code {timecode}" if timecode else ""
+        self.notes = [*self.notes, f"The video runs at {rate}{start}, which the PNG files do not say."]
+        self._converted = stills.frame
 
     def name(self, number: int) -> str:
         return f"{self.path.stem.lstrip('.')}.{number:06}.png"
@@ -123,92 +143,113 @@ class VideoReel(Reel):
         return self._shape
 
     def _bursts(self) -> Iterator[list[Array]]:
-        count = min(MOST_BURSTS, 1 + len(self.numbers) // 100) if self._timed else 1
-        with self.opened() as (container, stream), suppress(av.FFmpegError):
-            for burst in range(count):
-                if count > 1:
-                    container.seek(int(self._times[len(self._times) * (burst + 1) // (count + 1)]), stream=stream)
-                pictures = itertools.islice(container.decode(stream), BURST)
-                alike = (each for each in pictures if (each.height, each.width) == self._native[:2])
+        count = min(MOST_BURSTS, 1 + len(self.numbers) // 100)
+        for burst in range(count):
+            start = len(self.numbers) * (burst + 1) // (count + 1) * (count > 1)
+            with closing(self._decoded(self.index.key_for(start))) as decoded:
+                pictures = (each.picture for each in itertools.islice(decoded, BURST) if not each.problem)
+                alike = (each for each in pictures if each and (each.height, each.width) == self._native[:2])
                 yield [_middle(PlanarFrame.decoded(0, picture).luma(1)) for picture in alike]
 
     def read(self, numbers: Sequence[int], each: Mapper = map) -> Iterator[StoredFrame | Unreadable]:
         return each(self._frame, self._pictures(numbers))
 
-    def _pictures(self, numbers: Sequence[int]) -> Iterator[tuple[int, av.VideoFrame | None]]:
-        decoded = self._decoded(numbers[0] if numbers else 0)
-        have: tuple[int, av.VideoFrame | None] = -1, None
+    def _pictures(self, numbers: Sequence[int]) -> Iterator[_Decoded]:
+        index, decoded, have = self.index, None, _Decoded(-1, None)
         for number in numbers:
-            while have[0] < number:
-                have = next(decoded, (len(self.numbers), None))
-            yield number, have[1] if have[0] == number else None
+            if index.is_lost(number):
+                yield _Decoded(number, None, "it is missing from the file")
+                continue
+            key = index.key_for(number)
+            if decoded is None or index.keys[key] > have.number + WORTH_A_SEEK:
+                decoded, have = self._reaching(number, key), _Decoded(-1, None)
+            while have.number < number:
+                have = next(decoded, _Decoded(len(self.numbers), None))
+            yield have if have.number == number else _Decoded(number, None, "it cannot be decoded")
 
-    def _decoded(self, first: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """From the key frame at or before `first`."""
-        key = bisect_right(self._key_times, self._times[first]) - 1 if self._timed else -1
-        counted = itertools.count()
-        with self._opened_at(max(key, 0)) as (stream, packets):
-            for packet in itertools.chain(packets, [None]):
+    def _reaching(self, number: int, key: int) -> Iterator[_Decoded]:
+        """A key frame of H.264 may only begin to refresh the picture, and the one before it is then needed."""
+        decoded = self._decoded(key)
+        first = next(decoded, None)
+        if key and (first is None or first.number > number or first.problem):
+            return self._decoded(key - 1)
+        return itertools.chain([first] if first else [], decoded)
+
+    def _decoded(self, key: int) -> Generator[_Decoded]:
+        """From this one of the index's key frames."""
+        index, numbering = self.index, self.index.numbering()
+        corrupt, spoilt = index.corrupt.copy(), index.spoilt.copy()
+        with self._opened_at(key) as (stream, packets):
+            places = zip(range(index.keys[key], len(index.packets)), packets, strict=False)
+            for place, packet in itertools.chain(places, [(len(index.packets) - 1, None)]):
+                if packet is not None:
+                    corrupt[place] |= self._sealed and not checksums_hold(packet)
+                    packet.pts, packet.dts = place, None  # the decoder hands it on to the picture
                 try:
                     pictures = stream.decode(packet)
                 except av.FFmpegError as error:
                     if isinstance(error, MemoryError):
                         raise
-                    next(counted)
-                    continue
-                if packet and (packet.is_corrupt or (self._sealed and not _checksums_hold(packet))):
-                    self._damaged.add(packet.pts)
+                    pictures, corrupt[place] = [], True
+                    numbering.skip(place)
+                if corrupt[place]:
+                    spoilt[index.dependents(place + 1)] = True
                 for picture in pictures:
-                    timed = self._timed and picture.pts is not None
-                    yield bisect_left(self._times, picture.pts or 0) if timed else next(counted), picture
+                    source = place if picture.pts is None else picture.pts
+                    if damaged := picture.is_corrupt or corrupt[source]:
+                        spoilt[index.dependents(source + 1)] = True
+                    problem = "it is built on a damaged frame" if spoilt[source] else None
+                    if (number := numbering.take(source)) >= 0:
+                        yield _Decoded(number, picture, "its data are damaged" if damaged else problem)
 
     @contextmanager
     def _opened_at(self, key: int) -> Iterator[tuple[VideoStream, Iterator[av.Packet]]]:
         """The packets from this key frame on. Where a container's seek misses it, they are counted from the start."""
-        if key:
+        place = int(self.index.keys[key])
+        for seeking in (True, False) if key else (False,):
             with self.opened() as (container, stream):
-                time, packets = self._key_times[key], _packets(container, stream)
-                found = None
-                with suppress(av.FFmpegError):
-                    container.seek(self._key_times[key - 1], stream=stream)  # one early: some seek by decoding time
-                    found = next((each for each in packets if each.is_keyframe and (each.pts or 0) >= time), None)
-                if found is not None and found.pts == time:
-                    yield stream, itertools.chain([found], packets)
+                for other in container.streams if kind_of(container) == "mov" else ():
+                    other.discard = Discard.default if other.index == stream.index else Discard.all
+                packets = demuxed(container, [stream], self._patience)
+                found = self._sought(container, stream, packets, key) if seeking else (0, packets)
+                if found:
+                    yield stream, itertools.islice(found[1], place - found[0], None)
                     return
-        with self.opened() as (container, stream):
-            yield stream, itertools.islice(_packets(container, stream), self._key_places[key] if key else 0, None)
 
-    def _frame(self, item: tuple[int, av.VideoFrame | None]) -> StoredFrame | Unreadable:
-        number, picture = item
+    def _sought(
+        self, container: InputContainer, stream: VideoStream, packets: Iterator[av.Packet], key: int
+    ) -> tuple[int, Iterator[av.Packet]] | None:
+        """A place at or a little before a key frame, and the packets from it on. It is known by its position."""
+        index, known = self.index, self.index.packets
+        furthest = np.fmax.accumulate(np.append(-1, known.position[: index.keys[key] + 1]))
+        distinct = np.flatnonzero(np.diff(furthest) > 0)
+        if distinct.size < 2:
+            return None
+        place, found = int(distinct[-1]), None
+        early = index.keys[max(0, np.searchsorted(index.keys, place) - 1)]  # some seek by decoding time
+        with suppress(av.FFmpegError):
+            if kind_of(container) in _SOUGHT_BY_BYTE:
+                early = distinct[max(0, np.searchsorted(distinct, early) - 1)]
+                container.seek(int(known.position[early]), unsupported_byte_offset=True)
+            else:
+                time = np.nan_to_num(known.dts[early] if np.isnan(known.pts[early]) else known.pts[early])
+                container.seek(round(time / index.tick), stream=stream)
+            found = next((each for each in packets if (each.pos or 0) >= known.position[place]), None)
+        if found is None or found.pos != known.position[place] or found.size > known.size[place]:
+            return None
+        return place, itertools.chain([found], packets)
+
+    def _frame(self, decoded: _Decoded) -> StoredFrame | Unreadable:
+        number, picture, problem = decoded
         if picture is None:
-            return Unreadable(number, "it cannot be decoded")
+            return Unreadable(number, str(problem))
         shape, _ = shape_and_alpha(picture.format, picture.height, picture.width)
+        if shape != self._native and problem:
+            return Unreadable(number, problem)
         if shape != self._native:
             raise BadInput(f"the frames differ: {self.path} starts as {self._native}, but frame {number} is {shape}")
         frame = self._converted(number, picture)
-        damaged = picture.is_corrupt or picture.pts in self._damaged
-        return Unreadable(number, "its data are damaged", remains=frame) if damaged else frame
-
-    def _converted(self, number: int, picture: av.VideoFrame) -> StoredFrame:
-        if not self._as_stills:
-            return PlanarFrame.decoded(number, picture)
-        from wetgate.media.image import ImageFrame
-
-        formats = ("rgba", "rgba64le") if self.alpha else ("rgb24", "rgb48le")
-        form = (("gray", "gray16le") if self._native.channels == 1 else formats)[self._native.coding.kind.itemsize - 1]
-        pixels = picture.reformat(format=form, interpolation=CAREFUL, threads=1).to_ndarray()
-        return ImageFrame.as_png(number, np.atleast_3d(pixels))
-
-
-def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
-    """As far as the file can be made sense of."""
-    with suppress(av.InvalidDataError, av.EOFError):
-        yield from (packet for packet in container.demux(stream) if packet.size)
-
-
-def _checksums_hold(packet: av.Packet) -> bool:
-    """FFmpeg hides a bad FFV1 slice and only logs it. Each slice's CRC is zero, and so therefore is the packet's."""
-    return zlib.crc32(bytes(packet).translate(_BITS_REVERSED), 0xFFFFFFFF) == 0xFFFFFFFF
+        return Unreadable(number, problem, remains=frame) if problem else frame
 
 
 def _middle(luma: Array, side: int = 1024) -> Array:

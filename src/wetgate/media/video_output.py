@@ -15,37 +15,39 @@ from av.video.reformatter import ColorRange, Colorspace
 from wetgate.coding import YCbCr
 from wetgate.errors import BadInput
 from wetgate.media import matroska
+from wetgate.media.frame_index import USUAL_RATE
 from wetgate.media.outputs import Output, Prepared
-from wetgate.media.planes import PlanarFrame, format_name
+from wetgate.media.planes import BT709, CAREFUL, UNSPECIFIED, PlanarFrame, format_name
 from wetgate.media.reel import Edit, Reel, Shape, StoredFrame, Unreadable
-from wetgate.media.sound import Tracks, is_carried, tags
-from wetgate.media.timecode import advanced
-from wetgate.media.video import CAREFUL, USUAL_RATE, VideoReel
+from wetgate.media.sound import Tracks, encoder_for, is_carried, tags
+from wetgate.media.timecode import advanced, timecode_of
+from wetgate.media.video import VideoReel
 
 NTSC_RATES = {f"{rate / 1.001:.{n}f}": Fraction(1000 * rate, 1001) for rate in (24, 30, 48, 60) for n in (2, 3)}
 X264_THREADS = 4  # its bytes depend on the count, so that cannot follow the workers
+SLOWEST, FASTEST = 1, 240  # frames a second
 SMALLEST_SIDE = 16
 FINEST_CLOCK = 10**6  # ticks a second
 
 _COLOUR_TAGS = ("color_range", "colorspace", "color_primaries", "color_trc")
-_RGB, _BT709, _UNSPECIFIED = 0, 1, 2  # FFmpeg's numbers for a matrix
+_RGB = 0  # H.273's number for no matrix
 _PACKED_FOR_FFV1 = {"gbrp": "bgr0", "gbrap": "bgra"}
 _PROGRESSIVE = 1
 
 
-def rate_from(text: str | None) -> Fraction:
+def rate_from(text: str) -> Fraction:
     with suppress(ValueError, ZeroDivisionError):
-        rate = USUAL_RATE if text is None else NTSC_RATES.get(text) or Fraction(text).limit_denominator(1001)
-        if 1 <= rate <= 240:
+        rate = NTSC_RATES.get(text) or Fraction(text).limit_denominator(1001)
+        if SLOWEST <= rate <= FASTEST:
             return rate
-    raise BadInput(f"fps must be from 1 to 240, such as 18, 24 or 24000/1001, not {text!r}")
+    raise BadInput(f"fps must be from {SLOWEST} to {FASTEST}, such as 18, 24 or 24000/1001, not {text!r}")
 
 
 def _usual_colour(shape: Shape) -> dict[str, int]:
     """The tags of frames that bring none."""
     if type(shape.coding) is YCbCr:
-        return {"color_range": ColorRange.MPEG.value, "colorspace": _UNSPECIFIED}
-    return {"color_range": ColorRange.JPEG.value, "colorspace": _RGB if shape.channels == 3 else _UNSPECIFIED}
+        return {"color_range": ColorRange.MPEG.value, "colorspace": UNSPECIFIED}
+    return {"color_range": ColorRange.JPEG.value, "colorspace": _RGB if shape.channels == 3 else UNSPECIFIED}
 
 
 @contextmanager
@@ -57,24 +59,37 @@ def _faults() -> Iterator[None]:
 
 
 class VideoOutput(Output):
-    """Making one checks that it can be written. The file is started by the first frame."""
+    """Making one checks that it can be written. The file is started by the first frame.
+
+    `infrared` says that the frames' fourth channel, or extra page, is an infrared scan. `notes` are sentences for the
+    summary, on what is written otherwise than it came.
+    """
 
     def __init__(
-        self, path: Path, reel: Reel, numbers: Sequence[int], shape: Shape, fps: str | None, threads: int
+        self,
+        path: Path,
+        reel: Reel,
+        numbers: Sequence[int],
+        shape: Shape,
+        fps: str | None,
+        threads: int,
+        *,
+        infrared: bool = False,
     ) -> None:
         self._path, self._numbers, self._shape, self._threads = path, numbers, shape, threads
         self._suffix, self._video = path.suffix.lower(), reel if isinstance(reel, VideoReel) else None
         if shape.coding.kind.kind == "f" or min(shape.height, shape.width) < SMALLEST_SIDE:
             raise BadInput(f"frames of {shape} do not fit in a video; name a folder as OUT")
-        self._rate = self._video.rate if self._video else rate_from(fps)
-        self._tick = 1 / self._rate
         self._colour = _usual_colour(shape)
         self._aspect: Fraction | None = None  # of a pixel
+        self._timecode: str | None = None
+        self.left_out: list[str] = []
+        self.notes: list[str] = []
         if self._video:
-            self._take_after(self._video)
+            self._take_after_video(self._video)
         else:
-            first = next((each for each in reel.read(numbers) if isinstance(each, StoredFrame)), None)
-            self._alpha = shape.channels == 3 and first is not None and first.fourth_channel() is not None
+            infrared = self._take_after_sequence(reel, fps, infrared)
+        self._place_fourth_channel(infrared)
         self._codec, self._format, self._options = self._encoding()
         if self._format not in (each.name for each in av.Codec(self._codec, "w").video_formats or ()):
             raise BadInput(f"FFV1 cannot hold {self._format} frames; name a folder as OUT")
@@ -82,15 +97,51 @@ class VideoOutput(Output):
         self._stream: Any = None
         self._tracks: Tracks | None = None
 
-    def _take_after(self, video: VideoReel) -> None:
-        self._alpha, clock = video.alpha, math.lcm(video.tick.denominator, self._rate.numerator)
-        self._tick = Fraction(1, clock) if clock <= FINEST_CLOCK else video.tick
+    def _take_after_video(self, video: VideoReel) -> None:
+        self._alpha, self._rate = video.alpha, video.index.rate
+        clock = math.lcm(video.index.tick.denominator, self._rate.numerator)
+        self._tick = Fraction(1, clock) if clock <= FINEST_CLOCK else video.index.tick
         with video.opened() as (container, stream):
             self._colour = {tag: getattr(stream.codec_context, tag) for tag in _COLOUR_TAGS}
             self._aspect = stream.sample_aspect_ratio
+            if timecode := timecode_of(container, stream):
+                self._timecode = advanced(timecode, self._numbers[0], self._rate)
             others = (each for each in container.streams if each.index != stream.index)
-            lost = (each for each in others if not is_carried(each, self._suffix))
-            self.left_out = [f"{each.type} stream {each.index}" for each in lost]
+            self.left_out += [
+                f"{each.type} stream {each.index}" for each in others if not is_carried(each, self._suffix)
+            ]
+            self.left_out += ["chapters"] * bool(container.chapters() and len(self._numbers) < len(video.numbers))
+            for track, sound in enumerate(container.streams.audio, 1):
+                encoder = encoder_for(sound, self._suffix) if is_carried(sound, self._suffix) else None
+                self.notes += [f"Sound track {track} {change}." for change in encoder.changes] if encoder else []
+
+    def _take_after_sequence(self, reel: Reel, fps: str | None, infrared: bool) -> bool:
+        """Returns whether the fourth channel is infrared, which it is not if that has a page of its own."""
+        first = next((each for each in reel.read(self._numbers) if isinstance(each, PlanarFrame)), None)
+        number = first.number if first else self._numbers[0]
+        rate, timecode, aspect = reel.playback(number)
+        self._rate = rate if rate and SLOWEST <= rate <= FASTEST else USUAL_RATE
+        self._rate = self._rate if fps is None else rate_from(fps)
+        self._tick, self._step = 1 / self._rate, reel.step
+        self._aspect = aspect.limit_denominator(1000) if aspect else None
+        if timecode:
+            timecode = timecode.replace(";", ":") if round(self._rate) % 30 else timecode  # no other rate drops frames
+            self._timecode = advanced(timecode, (self._numbers[0] - number) // self._step, self._rate)
+        self._alpha = first is not None and first.fourth_channel() is not None
+        if first is None or first.extra is None:
+            return infrared
+        self.left_out.append("the infrared channel" if infrared else "the alpha or infrared channel")
+        return False
+
+    def _place_fourth_channel(self, infrared: bool) -> None:
+        """An archive keeps infrared, or it could not be undone. For delivery it would make the picture see-through."""
+        if self._alpha and self._suffix == ".mkv":
+            self.notes += [
+                "The infrared is kept as the video's alpha channel; set a player to ignore alpha."
+            ] * infrared
+        elif self._alpha and (infrared or self._suffix == ".mp4"):
+            self._alpha = False
+            self.left_out.append(f"the {'infrared' if infrared else 'alpha'} channel")
 
     def _encoding(self) -> tuple[str, str, dict[str, str]]:
         shape, native = self._shape, format_name(self._shape, self._alpha)
@@ -110,15 +161,22 @@ class VideoOutput(Output):
         """Delivery formats are limited-range YCbCr, by BT.709's matrix unless the source has its own."""
         if self._codec == "ffv1":
             return self._colour
-        matrix = self._colour["colorspace"] if type(self._shape.coding) is YCbCr else _BT709
-        return self._colour | {"color_range": ColorRange.MPEG.value, "colorspace": matrix}
+        limited = {"color_range": ColorRange.MPEG.value}
+        if type(self._shape.coding) is YCbCr:
+            return self._colour | limited
+        # QuickTime is told of the matrix only if the primaries and the curve are stated too.
+        stated = {tag: value for tag, value in self._colour.items() if value != UNSPECIFIED}
+        return dict.fromkeys(_COLOUR_TAGS, BT709) | stated | limited | {"colorspace": BT709}
 
     def prepare(self, frame: StoredFrame | Unreadable, name: str, edits: Sequence[Edit]) -> Prepared:
         found = frame.remains if isinstance(frame, Unreadable) else frame
         planar = found or PlanarFrame.black(frame.number, self._shape)
         assert isinstance(planar, PlanarFrame)
-        picture = planar.edited(edits).picture()
-        for tag, value in self._colour.items():
+        planar, colour = planar.edited(edits), self._colour
+        if self._codec != "ffv1" and planar.channels == 1 and colour["color_range"] == ColorRange.MPEG:
+            planar, colour = planar.as_ycbcr(), colour | {"colorspace": BT709}
+        picture = planar.picture()
+        for tag, value in colour.items():
             setattr(picture, tag, value)
         if self._codec == "ffv1":
             picture = picture.reformat(format=self._format, threads=1)
@@ -151,6 +209,7 @@ class VideoOutput(Output):
         self._encode(None)
         if self._tracks:
             self._tracks.catch_up(None)
+            self.damage = self._tracks.damage
         self._open.close()
         if self._suffix == ".mkv" and self._aspect:
             matroska.set_aspect(self._path, self._aspect * Fraction(self._shape.width, self._shape.height))
@@ -162,7 +221,7 @@ class VideoOutput(Output):
 
     def _time(self, number: int) -> Fraction:
         """Across a gap in a sequence the last frame is held, so that sound laid against it stays in step."""
-        return self._video.time(number) if self._video else (number - self._numbers[0]) / self._rate
+        return self._video.index.time(number) if self._video else (number - self._numbers[0]) // self._step / self._rate
 
     @property
     def _start(self) -> Fraction | None:
@@ -188,6 +247,10 @@ class VideoOutput(Output):
             context.sample_aspect_ratio = self._aspect
         if self._video:
             self._carry_over(self._video, output)
+        if self._timecode:
+            stream.metadata["timecode"] = self._timecode
+        if self._suffix == ".mkv" and self._aspect:
+            stream.metadata["title"] = stream.metadata.get("title", "Picture") + matroska.ROOM
 
     def _carry_over(self, video: VideoReel, output: av.container.OutputContainer) -> None:
         source, picture = self._open.enter_context(video.opened())
@@ -196,14 +259,8 @@ class VideoOutput(Output):
         for metadata in (output.metadata, self._stream.metadata):
             for key in [key for key in metadata if key.lower() == "timecode"]:
                 del metadata[key]
-        every = (picture.metadata, source.metadata, *(each.metadata for each in source.streams))
-        if timecodes := [value for each in every for key, value in each.items() if key.lower() == "timecode"]:
-            self._stream.metadata["timecode"] = advanced(timecodes[0], self._numbers[0], self._rate)
-        if self._suffix == ".mkv" and self._aspect:
-            self._stream.metadata["title"] = self._stream.metadata.get("title", "Picture") + matroska.ROOM
-        if video.rotation:
-            self._stream.set_display_rotation(video.rotation)
+        self._stream.set_display_matrix(video.matrix)
         if len(self._numbers) == len(video.numbers):
             output.set_chapters(source.chapters())
-        end = video.time(self._numbers[-1] + 1) if self._numbers[-1] < video.numbers[-1] else None
-        self._tracks = Tracks(source, output, self._suffix, self._start, end)
+        end = video.index.time(self._numbers[-1] + 1) if self._numbers[-1] < video.numbers[-1] else None
+        self._tracks = Tracks(source, output, self._suffix, video.index.shifts, self._start, end)

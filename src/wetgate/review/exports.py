@@ -95,8 +95,7 @@ def _save(frame: StoredFrame, repairs: Sequence[Repair], path: Path) -> None:
     if isinstance(frame, FileFrame):
         frame.save(path, applying(repairs))
         return
-    from wetgate.media.planes import PlanarFrame
-    from wetgate.media.video import CAREFUL
+    from wetgate.media.planes import CAREFUL, PlanarFrame
 
     assert isinstance(frame, PlanarFrame)
     form = (("gray", "gray16le") if frame.channels == 1 else ("rgb24", "rgb48le"))[frame.coding.kind.itemsize - 1]
