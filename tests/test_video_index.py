@@ -12,6 +12,7 @@ from wetgate.media.video import VideoReel
 ALL = list(range(COUNT))
 PCM = "pcm_s16le"
 FAST_START = {"movflags": "faststart"}
+SMALL_CLUSTERS = {"cluster_time_limit": "30"}  # FFmpeg gives up the rest of a damaged one
 WHOLE = [
     ("in.mkv", "ffv1", PCM),
     ("in.mkv", "open", "aac"),
@@ -56,6 +57,11 @@ def test_dropped_frames_and_longer_sound_are_no_damage_and_stay_in_step(tmp_path
     assert (shown(reel), reel.damage) == (frames, [])
     copied(reel, tmp_path / "out.mkv")
     assert beep_lags(tmp_path / "out.mkv") == pytest.approx([0], abs=1 / RATE)
+
+
+def test_an_mxf_files_sound_may_be_longer(tmp_path):
+    reel = VideoReel(numbered(tmp_path / "in.mxf", "dnxhr", PCM, sound_frames=COUNT + 9))
+    assert (shown(reel), reel.damage) == (ALL, [])
 
 
 def test_frames_that_an_edit_list_hides_are_not_lost(tmp_path):
@@ -139,7 +145,7 @@ def test_a_cut_stream_that_states_no_length_is_named_as_cut(tmp_path, name, code
 def test_a_frame_whose_header_is_zeroed_is_named_and_the_rest_keep_their_places(
     tmp_path, name, codec, back, count, lost
 ):
-    path = numbered(tmp_path / name, codec, PCM, **{"cluster_time_limit": "30"} if "mkv" in name else {})
+    path = numbered(tmp_path / name, codec, PCM, **SMALL_CLUSTERS if "mkv" in name else {})
     reel = VideoReel(zeroed(path, packet_places(path, video=0)[lost][0] - back, count))
     assert shown(reel) == [None if number == lost else number for number in ALL]
     assert_read_alike_alone(reel)
@@ -147,17 +153,30 @@ def test_a_frame_whose_header_is_zeroed_is_named_and_the_rest_keep_their_places(
     assert beep_lags(tmp_path / "out.mov") == pytest.approx([0], abs=0.005)
 
 
-def test_an_avi_frame_whose_header_is_zeroed_is_found_by_the_index(tmp_path):
+def test_avi_packets_whose_headers_are_zeroed_are_named_and_move_nothing(tmp_path):
     path = numbered(tmp_path / "in.avi", "ffv1", PCM)
-    assert shown(VideoReel(zeroed(path, packet_places(path, video=0)[10][0] - 8, 8))) == ALL
+    for start, _ in (packet_places(path, video=0)[10], packet_places(path, audio=0)[0]):
+        zeroed(path, start - 8, 8)
+    reel = VideoReel(path)
+    assert shown(reel) == [*ALL[:10], None, *ALL[11:]]
+    assert reel.damage[0].startswith("Sound track 1 is damaged at 0.00 s")
+    copied(reel, tmp_path / "out.mov")
+    assert beep_lags(tmp_path / "out.mov") == pytest.approx([0], abs=0.005)
 
 
-@pytest.mark.parametrize("name", ["in.mkv", "in.ts", "in.mxf", "in.mp4"])
+@pytest.mark.parametrize("name", ["in.mkv", "in.mxf", "in.mp4"])
 def test_frames_built_on_a_lost_one_are_named_up_to_the_next_key_frame(tmp_path, name):
-    path = numbered(tmp_path / name, "h264", **{"cluster_time_limit": "30"} if "mkv" in name else {})
+    path = numbered(tmp_path / name, "h264", **SMALL_CLUSTERS if "mkv" in name else {})
     reel = VideoReel(zeroed(path, packet_places(path, video=0)[13][0], 16))
-    assert shown(reel) == [*ALL[:13], *[None] * 11, *ALL[24:]] or shown(reel)[12:] == [*[None] * 12, *ALL[24:]]
+    assert shown(reel) == [*ALL[:13], *[None] * 11, *ALL[24:]]
     assert_read_alike_alone(reel)
+
+
+def test_a_transport_stream_that_lost_packets_names_their_frames(tmp_path):
+    path = numbered(tmp_path / "in.ts", "h264")
+    places, data = packet_places(path, video=0), path.read_bytes()
+    path.write_bytes(data[: places[13][0]] + data[places[16][0] :])
+    assert shown(VideoReel(path)) == [*ALL[:12], *[None] * 12, *ALL[24:]]
 
 
 def test_a_claim_of_days_makes_no_frames(tmp_path):
@@ -170,8 +189,9 @@ def test_a_claim_of_days_makes_no_frames(tmp_path):
     assert "too many" in reel.damage[0]
 
 
-def test_lost_sound_is_named_and_leaves_a_silence(tmp_path):
-    path = numbered(tmp_path / "in.mkv", "ffv1", PCM, cluster_time_limit="30")
+@pytest.mark.parametrize(("name", "codec", "muxer"), [("in.mkv", "ffv1", SMALL_CLUSTERS), ("in.mxf", "dnxhr", {})])
+def test_lost_sound_is_named_and_leaves_a_silence(tmp_path, name, codec, muxer):
+    path = numbered(tmp_path / name, codec, PCM, **muxer)
     reel = VideoReel(zeroed(path, packet_places(path, audio=0)[10][0] - 3, 8))
     assert reel.damage == ["Sound track 1 has lost a part at 0.40 s."]
     copied(reel, tmp_path / "out.mov")
@@ -188,7 +208,7 @@ def test_sound_that_cannot_be_decoded_is_named_and_the_rest_stays_in_step(tmp_pa
 
 
 def test_a_record_of_format_1_finds_the_frames_that_it_knew(tmp_path):
-    path = numbered(tmp_path / "in.mkv", "ffv1", cluster_time_limit="30")
+    path = numbered(tmp_path / "in.mkv", "ffv1", **SMALL_CLUSTERS)
     zeroed(path, packet_places(path, video=0)[10][0] - 4, 8)
     reel = VideoReel(path, format_1=True)
     assert shown(reel) == [*ALL[:10], *ALL[11:]]

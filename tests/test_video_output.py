@@ -119,7 +119,7 @@ def test_stills_are_turned_as_a_player_turns_them(tmp_path, degrees, mirrored):
 def test_untagged_hd_is_read_as_bt709_and_sd_as_bt601(tmp_path, width, format_1, red):
     planes = np.stack([np.full((16, width), level, np.uint8) for level in (102, 128, 191)])
     source = still_video(tmp_path / "in.mkv", planes, "yuv444p")
-    assert as_still(source, format_1=format_1)[8, 8, 0] == pytest.approx(red, abs=1)
+    assert int(as_still(source, format_1=format_1)[8, 8, 0]) == pytest.approx(red, abs=1)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES[1:])

@@ -11,12 +11,13 @@ from av.format import Flags
 from av.video.stream import VideoStream
 
 from wetgate.media import clock
-from wetgate.media.losses import MARK_LEAD, Evidence, Stated, lost_times, moments
+from wetgate.media.losses import MARK_LEAD, Evidence, lost_times, moments
 from wetgate.media.packets import Packets, counted_on
 from wetgate.media.truncation import kind_of
 from wetgate.repair import Array
 
 USUAL_RATE = Fraction(24)
+DEEPEST_REORDERING = 16  # frames, in H.264
 
 
 class FrameIndex:
@@ -42,7 +43,7 @@ class FrameIndex:
         reorders, is_avi = stream.codec_context.has_b_frames, kind_of(container) == "avi"
         # AVI stores no times: FFmpeg numbers its packets, which is not the order of showing if there are B-frames.
         self._timed = _distinct(raw.pts[places]) and not (is_avi and reorders)
-        if container.format.flags & Flags.ts_discont.value and not (format_1 and self._timed):
+        if Flags.ts_discont in Flags(container.format.flags) and not (format_1 and self._timed):
             sounds = [each.index for each in container.streams.audio if each.index in streams]
             self.shifts = clock.shifts(streams, stream.index, sounds, period)
             streams = {index: self.shifts[index].applied(each) for index, each in streams.items()}
@@ -60,7 +61,10 @@ class FrameIndex:
         self.keys = np.union1d([0], np.flatnonzero(raw.key & (self._timed or not format_1)))
         lost, breaks = np.zeros(0), np.zeros(0, int)
         self.lost_sound: list[str] = []
-        if not format_1:
+        if format_1:  # which knew a damaged packet by its time
+            for place in np.flatnonzero(raw.corrupt):
+                self.corrupt[place:] |= raw.pts[place:] == raw.pts[place]
+        else:
             evidence = Evidence(container, stream, streams, _usual_step(times, period), cut or bool(raw.corrupt[-1]))
             times, lost, breaks = self._account(evidence, times, places)
         self._ticks = _rising(np.rint(np.sort(np.append(times, lost)) / float(self.tick)).astype(np.int64))
@@ -97,7 +101,7 @@ class FrameIndex:
             self.corrupt = np.append(False, self.corrupt[:-1])
         if beyond:
             self.damage.append(f"By its own times the video lacks {beyond} more frames, too many to stand in for.")
-        elif evidence.truncated and stated._replace(start=None) == Stated():
+        elif evidence.truncated and stated.end is None and stated.frames is None:
             self.damage.append("The video is cut short, and does not say how long it was.")
         self.lost_sound = list(evidence.lost_sound(joins))
         return times, lost, breaks[breaks < len(picture)] if lost.size or self.damage else breaks[:0]
@@ -117,6 +121,11 @@ class FrameIndex:
     def key_for(self, number: int) -> int:
         """Which of `keys` to decode from. Without times, a group's first pictures may need the group before."""
         return max(0, int(np.searchsorted(self._key_numbers, number, "right")) - 1 - (not self._timed))
+
+    def leads(self, place: int) -> bool:
+        """Whether the packet is shown before its key frame. The frames after that are not built on it."""
+        key = self.keys[np.searchsorted(self.keys, place, "right") - 1]
+        return bool(0 <= self._numbers[place] < self._numbers[key])
 
     def dependents(self, place: int) -> Array:
         """The places of the packets from this one on that cannot be trusted if the one before it is bad."""
@@ -164,13 +173,12 @@ def _distinct(times: Array) -> bool:
     return not np.isnan(times).any() and len(np.unique(times.round(6))) == len(times)
 
 
-def _by_decoding_times(picture: Packets, places: Array, period: float, delay: int | None) -> Array:
-    """A frame is shown when the packet that is `delay` after its own is decoded."""
+def _by_decoding_times(picture: Packets, places: Array, period: float, depth: int | None) -> Array:
+    """A frame is shown some packets after its own is decoded. AVI, which gives a `depth`, takes no time over that."""
     dts = counted_on(picture.dts, period)[places]
-    if delay is None:
-        lead = np.nan_to_num(np.fmin.reduce(picture.pts[places]) - dts[0])
-        delay = int(np.clip(round(lead / period), 0, 16))
-    return np.append(dts, dts[-1] + period * np.arange(1, delay + 1))[delay:]
+    lead = np.nan_to_num(np.fmin.reduce(picture.pts[places]) - dts[0])
+    delay = int(np.clip(round(lead / period), 0, DEEPEST_REORDERING)) if depth is None else depth
+    return np.append(dts, dts[-1] + period * np.arange(1, delay + 1))[delay:] - period * (depth or 0)
 
 
 def _usual_step(times: Array, period: float) -> float:

@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Stream
@@ -34,7 +36,7 @@ class Stated(NamedTuple):
 
     start: float | None = None  # seconds
     end: float | None = None
-    count: int | None = None
+    frames: int | None = None  # at least
 
 
 @dataclass(frozen=True)
@@ -86,28 +88,35 @@ class Evidence:
 
     def stated(self) -> Stated:
         """Only where that can be trusted. It leaves the container at another place."""
-        kind, stream, picture = kind_of(self.container), self.stream, self.picture
+        kind, stream = kind_of(self.container), self.stream
         tick, whole = float(stream.time_base or 0), (self.container.duration or 0) / 1e6 or None
         if kind == "mxf":
-            return Stated(0 if stream.duration else None, count=stream.duration)
+            return Stated(0 if stream.duration else None, frames=stream.duration)
         if kind == "mov" and self.truncated:
-            return Stated(count=sum(each.size > 0 and not each.is_discard for each in stream.index_entries))
+            return Stated(frames=sum(each.size > 0 and not each.is_discard for each in stream.index_entries))
         if kind == "avi" and self.truncated and stream.frames:
-            return Stated(end=stream.frames * tick + stream.codec_context.reorder_depth * self.step)
+            return Stated(end=stream.frames * tick)
         if kind == "matroska":
-            self.container.seek(0, stream=stream, backward=False, any_frame=True)  # which loads its index
-            start = stream.index_entries[0].timestamp * tick if len(stream.index_entries) else None
-            spoilt = self._bytes_after() > np.median(picture.size) / 2 + CUE_BYTES * (picture.key.sum() + 1)
-            own = _tagged_end(stream)
-            if not self.truncated:
-                return Stated(start, own if spoilt and own and whole and own <= whole + self.step else None)
-            return Stated(start, min(filter(None, (own, whole)), default=None))
+            return self._stated_in_matroska(whole)
         return Stated(end=whole if self.truncated and kind == "flv" else None)
+
+    def _stated_in_matroska(self, whole: float | None) -> Stated:
+        """Its last frame may be held for any time, so an early end counts only if bytes are missing or astray."""
+        stream, picture = self.stream, self.picture
+        with suppress(av.FFmpegError):  # it is only to load the index, which a cut file has lost
+            self.container.seek(0, stream=stream, backward=False, any_frame=True)
+        start = stream.index_entries[0].timestamp * float(stream.time_base or 0) if len(stream.index_entries) else None
+        own, allowed = _tagged_end(stream), np.median(picture.size) / 2 + CUE_BYTES * (picture.key.sum() + 1)
+        end = min(filter(None, (own, whole)), default=None)
+        if end and end - np.fmax.reduce(picture.ends) < self.step / 2:
+            return Stated(start, frames=0)
+        return Stated(start, end if self.truncated or (own and self._bytes_after() > allowed) else None)
 
     def lost_sound(self, joins: dict[int, Array]) -> Iterator[str]:
         """Sentences. `joins` are the places at which each stream's clock starts anew."""
         kind, picture = kind_of(self.container), self.picture
         broken = kind in ("mpeg", "mpegts", "mxf") or self.breaks().size > self.truncated
+        short = kind == "mxf" and len(picture) < (self.stream.duration or 0)
         paused = np.flatnonzero(np.diff(picture.dts) > HOLE * self.step) + 1
         pauses = picture.dts[np.setdiff1d(paused, self.breaks()) - 1]  # which the sound may share
         for track, stream in enumerate(self.container.streams.audio, 1):
@@ -121,15 +130,20 @@ class Evidence:
                 times = [time for time in ends[:-1][holes] if not (np.abs(pauses - time) < SPLICE).any()]
                 if times:
                     yield f"Sound track {track} has lost a part {moments(times)}."
+            if sound is not None and kind == "avi" and (marked := sound.pts[:-1][sound.corrupt[:-1]]).size:
+                yield f"Sound track {track} is damaged {moments(marked)}."
             end = float(np.fmax.reduce(ends, initial=0))
             due = float((stream.duration or 0) * (stream.time_base or 0)) if kind in ("mov", "mxf") else None
             due = due or _tagged_end(stream)
-            if (self.truncated or kind == "mxf") and (due - end > SOUND_HOLE if due else self.truncated):
+            if (self.truncated or short) and (not due or due - end > SOUND_HOLE):
                 yield f"Sound track {track} breaks off at {end:.2f} s."
 
     def _bytes_after(self) -> float:
-        ends = (np.fmax.reduce(each.position + each.size, initial=0) for each in self.streams.values())
-        return self.container.size - max(ends)
+        """Those after the picture's last packet that belong to no packet."""
+        last = self.picture.position[-1]
+        return (
+            self.container.size - last - sum(each.size[each.position >= last].sum() for each in self.streams.values())
+        )
 
 
 def lost_times(times: Array, places: Array, breaks: Array, stated: Stated, step: float) -> tuple[Array, int]:
@@ -145,8 +159,8 @@ def lost_times(times: Array, places: Array, breaks: Array, stated: Stated, step:
     if stated.start is not None and times[0] - stated.start > step / 2:
         spans.append((stated.start - step, times[0]))
     counts = [round((after - before) / step) - 1 for before, after in spans]
-    if stated.count is not None:
-        counts.append(stated.count - len(times) - sum(counts))
+    if stated.frames is not None:
+        counts.append(stated.frames - len(times) - sum(counts))
     else:
         counts.append(0 if stated.end is None else round((stated.end - times[-1]) / step) - 1)
     spans.append((times[-1], times[-1] + (counts[-1] + 1) * step))

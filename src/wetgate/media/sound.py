@@ -78,8 +78,8 @@ class _Track:
         for copy in self._copies:
             copy.metadata.update(tags(stream.metadata))
             copy.disposition = stream.disposition.value
-        self._context = stream.codec_context if stream.type == "audio" else None
-        self._is_pcm = bool(self._context) and self._context.codec.canonical_name.startswith("pcm_")
+        self._context: Any = stream.codec_context if stream.type == "audio" else None
+        self._is_pcm = stream.type == "audio" and stream.codec_context.codec.canonical_name.startswith("pcm_")
         self._has_times = suffix == ".mkv"  # QuickTime lays PCM end to end
         self._last: int | None = None  # decoding time
         self._due: Fraction | None = None
@@ -88,12 +88,21 @@ class _Track:
     def carry(self, packet: Any, time: Fraction) -> None:
         """Its own times are those of the output already."""
         try:
-            sounds = packet.decode() if self._encoder or (self._context and not self._is_pcm) else []
+            self._pass_on(packet, self._decoded(packet, time))
+        except av.InvalidDataError:  # it leaves a gap, and the rest stays in step
+            self.damaged.append(float(time))
+
+    def _decoded(self, packet: Any, time: Fraction) -> list[av.AudioFrame]:
+        """A track that is copied is decoded too, to find its damage."""
+        try:
+            return packet.decode() if self._encoder or (self._context and not self._is_pcm) else []
         except av.FFmpegError as error:
-            if isinstance(error, MemoryError):
+            if isinstance(error, MemoryError | av.InvalidDataError):
                 raise
             self.damaged.append(float(time))
-            return  # it leaves a gap, and the rest stays in step
+            return []  # another decoder may make more of a copy
+
+    def _pass_on(self, packet: Any, sounds: list[av.AudioFrame]) -> None:
         if self._encoder:
             for sound in sounds:
                 self._output.mux(self._encoder.encode(sound, packet.pts * packet.time_base))
@@ -171,7 +180,7 @@ class Tracks:
         ends: dict[int, tuple[int, int]] = {}  # of each stream's last packet, and the shift that it had
         for packet in demuxed(source, [source.streams[index] for index in self._tracks]):
             index, duration = packet.stream_index, packet.duration or 0
-            shift = round(shifts[index].at(places[index]) / float(packet.time_base)) if index in shifts else 0
+            shift = round(float(shifts[index].at(places[index])) / packet.time_base) if index in shifts else 0
             places[index] += 1
             own = packet.dts if packet.pts is None else packet.pts
             end, last_shift = ends.get(index, (0, shift))

@@ -31,8 +31,9 @@ class SoundEncoder:
 
     def __init__(self, source: Any, codec: str) -> None:
         self._codec, self._source_layout, self._channels = codec, source.layout.name, source.channels
-        self._rate, self._layouts, self.changes = source.sample_rate, [self._source_layout], []
-        self._format, self._kind = ("flt", np.float32) if codec == "aac" else ("s32", np.int32)
+        self._rate, self._layouts = source.sample_rate, [self._source_layout]
+        self.changes: list[str] = []
+        self._format, self._kind = ("flt", "float32") if codec == "aac" else ("s32", "int32")
         if codec == "aac":
             self._fit_to_aac()
         self._streams: list[Any] = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from wetgate.errors import BadInput
 from wetgate.frame import Mapper
 from wetgate.media.fields import mixing
 from wetgate.media.frame_index import FrameIndex
-from wetgate.media.packets import MOST_FAILURES, checksums_hold, demuxed, listed
+from wetgate.media.packets import MOST_FAILURES, Packets, checksums_hold, demuxed, listed
 from wetgate.media.planes import PlanarFrame, display_matrix, has_unheld_alpha, shape_and_alpha
 from wetgate.media.reel import LONGEST_SIDE, Reel, Shape, StoredFrame, Unreadable, check_size
 from wetgate.media.timecode import timecode_of
@@ -73,6 +74,7 @@ class VideoReel(Reel):
             self._become_stills(first, upright, format_1)
         else:
             self.damage = [*self.damage, *self.index.lost_sound]
+            self.ignored += ["the ICC profile"] * ("ICC_PROFILE" in first.side_data)
         self._shape = self._converted(0, first).shape
 
     @contextmanager
@@ -100,27 +102,34 @@ class VideoReel(Reel):
                 self._native, self.alpha = shape_and_alpha(context.format, context.height, context.width)
             except BadInput as error:
                 raise BadInput(f"{self.path} cannot be read: {error}") from error
-            cut, indexed = is_truncated(self.path, container), len(stream.index_entries)
+            cut = is_truncated(self.path, container)
             whole = kind == "mov" and not cut  # its index holds every packet, so the other tracks can tell no more
             streams = listed(demuxed(container, [stream] if whole else list(container.streams), self._patience))
             if stream.index not in streams or (streams[stream.index].hidden | streams[stream.index].uncoded).all():
                 raise BadInput(f"{self.path} holds no frames")
-            if kind == "avi" and not (cut or format_1 or "fflags" in self._options):
-                short = (len(streams.get(each.index, ())) < len(each.index_entries) for each in container.streams.audio)
-                if len(streams[stream.index]) < indexed or any(short):
-                    self._options["fflags"] = "+sortdts"  # follows the index, and needs no packet's own header
-                    return self._indexed(format_1)
+            if kind == "avi" and not (cut or format_1) and _lacks_indexed_bytes(container, streams):
+                streams = self._listed_by_index(streams)
             index = FrameIndex(container, stream, streams, cut=cut, format_1=format_1)
         with self.opened() as (container, stream):
             firsts = itertools.islice(demuxed(container, [stream]), 3 * (stream.codec_context.name == "ffv1"))
             self._sealed = any(map(checksums_hold, firsts))  # with FFV1's slice checksums
         return index
 
+    def _listed_by_index(self, plain: dict[int, Packets]) -> dict[int, Packets]:
+        """Where an AVI packet's header is damaged, FFmpeg skips it and moves all the rest earlier, unless told so."""
+        self._options["fflags"] = "+sortdts"
+        with self.opened() as (container, _):
+            streams = listed(demuxed(container, list(container.streams)))
+        for index, each in streams.items():
+            skipped = ~np.isin(each.position, plain[index].position if index in plain else ())
+            streams[index] = replace(each, corrupt=each.corrupt | skipped & ~np.isnan(each.position))
+        return streams
+
     def _become_stills(self, first: av.VideoFrame, upright: bool, format_1: bool) -> None:
         from wetgate.media.video_stills import Stills
 
         with self.opened() as (container, stream):
-            stills = Stills(first, stream.sample_aspect_ratio, upright=upright, format_1=format_1)
+            stills = Stills(first, stream, upright=upright, format_1=format_1)
             sound = [f"sound track {place}" for place, _ in enumerate(container.streams.audio, 1)]
             others = (each for each in container.streams if each.type != "audio" and each.index != stream.index)
             named = [f"{each.type} stream {each.index}" for each in others if "timecode" not in each.metadata]
@@ -192,11 +201,12 @@ class VideoReel(Reel):
                         raise
                     pictures, corrupt[place] = [], True
                     numbering.skip(place)
-                if corrupt[place]:
+                if corrupt[place] and not index.leads(place):
                     spoilt[index.dependents(place + 1)] = True
                 for picture in pictures:
                     source = place if picture.pts is None else picture.pts
-                    if damaged := picture.is_corrupt or corrupt[source]:
+                    damaged = picture.is_corrupt or corrupt[source]
+                    if damaged and not index.leads(source):
                         spoilt[index.dependents(source + 1)] = True
                     problem = "it is built on a damaged frame" if spoilt[source] else None
                     if (number := numbering.take(source)) >= 0:
@@ -226,10 +236,10 @@ class VideoReel(Reel):
         if distinct.size < 2:
             return None
         place, found = int(distinct[-1]), None
-        early = index.keys[max(0, np.searchsorted(index.keys, place) - 1)]  # some seek by decoding time
+        early = index.keys[max(0, int(np.searchsorted(index.keys, place)) - 1)]  # some seek by decoding time
         with suppress(av.FFmpegError):
             if kind_of(container) in _SOUGHT_BY_BYTE:
-                early = distinct[max(0, np.searchsorted(distinct, early) - 1)]
+                early = distinct[max(0, int(np.searchsorted(distinct, early)) - 1)]
                 container.seek(int(known.position[early]), unsupported_byte_offset=True)
             else:
                 time = np.nan_to_num(known.dts[early] if np.isnan(known.pts[early]) else known.pts[early])
@@ -250,6 +260,11 @@ class VideoReel(Reel):
             raise BadInput(f"the frames differ: {self.path} starts as {self._native}, but frame {number} is {shape}")
         frame = self._converted(number, picture)
         return Unreadable(number, problem, remains=frame) if problem else frame
+
+
+def _lacks_indexed_bytes(container: InputContainer, streams: dict[int, Packets]) -> bool:
+    found = {index: each.size.sum() for index, each in streams.items()}
+    return any(found.get(each.index, 0) < sum(entry.size for entry in each.index_entries) for each in container.streams)
 
 
 def _middle(luma: Array, side: int = 1024) -> Array:
