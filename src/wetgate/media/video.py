@@ -69,7 +69,7 @@ class VideoReel(Reel):
         self.matrix = display_matrix(first)
         self._converted: Callable[[int, av.VideoFrame], StoredFrame] = PlanarFrame.decoded
         self.ignored = ["the alpha channel"] * has_unheld_alpha(first)
-        self.ignored += ["HDR metadata"] * any(each.name in _HDR for each in first.side_data)
+        self.ignored += ["HDR metadata"] * any(name in first.side_data for name in _HDR)
         if as_stills:
             self._become_stills(first, upright, format_1)
         else:
