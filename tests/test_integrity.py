@@ -4,8 +4,11 @@ import json
 import os
 
 import av
+import cv2
+import numpy as np
 import pytest
-from reels import FIRST, contents, dirty_clip, refusal, wetgate_says, write_dpx_reel
+from reels import FIRST, contents, dirty_clip, quantised, refusal, wetgate_says, write_dpx_reel
+from videos import COUNT, cut, numbered, packet_places, zeroed
 
 import wetgate
 from wetgate.record.folder import Record
@@ -182,3 +185,30 @@ def test_a_broken_job_file_is_explained_with_the_way_out(tmp_path, reel, harm, c
     for words in (("restore", reel, out, "--overwrite"), ("undo", out, tmp_path / "back"), ("report", out)):
         line = refusal(*words)
         assert cause in line and "put back a copy" in line
+
+
+def test_a_cut_video_ends_with_status_3_and_names_each_lost_frame_and_the_sound_again_on_a_second_run(tmp_path):
+    source = cut(numbered(tmp_path / "in.mkv", "ffv1", "pcm_s16le"))
+    for _ in range(2):
+        said = wetgate_says("restore", source, tmp_path / "out.mkv", "--strength", 0, status=3)
+        assert f"frame {COUNT - 1} could not be read" in said and "Sound track 1 breaks off" in said
+    assert frames_in(tmp_path / "out.mkv") == COUNT
+
+
+def test_sound_found_damaged_while_writing_is_named_again_on_a_second_run(tmp_path):
+    source = numbered(tmp_path / "in.mov", "h264", "ac3")
+    place, data = packet_places(source, audio=0)[10]
+    zeroed(source, place, len(data))
+    for _ in range(2):
+        assert "Sound track 1 is damaged" in wetgate_says("restore", source, tmp_path / "out.mkv", status=3)
+
+
+@pytest.mark.parametrize("detect_only", [False, True])
+def test_infrared_does_not_make_a_delivery_see_through(tmp_path, detect_only):
+    (tmp_path / "scan").mkdir()
+    for number, frame in enumerate(quantised(dirty_clip(3), 8)):
+        cv2.imwrite(str(tmp_path / f"scan/{number}.png"), np.dstack([frame, np.full_like(frame[..., 0], 90)]))
+    summary = wetgate.restore(tmp_path / "scan", tmp_path / "out.mov", infrared="alpha", detect_only=detect_only)
+    assert summary.left_out == ["the infrared channel"] and wetgate.apply(tmp_path / "out.mov") == 3 * detect_only
+    with av.open(tmp_path / "out.mov") as video:
+        assert (next(video.decode()).to_ndarray(format="rgba")[..., 3] == 255).all()

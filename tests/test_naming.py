@@ -78,5 +78,5 @@ def test_a_pattern_is_refused_as_out(tmp_path, name):
 def test_a_few_stray_pictures_are_not_restored_in_place_of_a_long_jpeg_scan(tmp_path):
     for name in ("still1.png", "still2.png", *(f"f{number}.jpg" for number in range(9))):
         (tmp_path / name).touch()
-    with pytest.raises(wetgate.BadInput, match=r"more than one sequence: f#\.jpg and still#\.png"):
-        wetgate.restore(tmp_path, tmp_path / "out")
+    with pytest.raises(BadInput, match=r"more than one sequence: f#\.jpg and still#\.png"):
+        open_reel(tmp_path)

@@ -52,6 +52,7 @@ class Prepared(NamedTuple):
 
 class Output(ABC):
     left_out: Sequence[str] = ()  # parts of the source that this kind of file cannot hold
+    notes: Sequence[str] = ()  # sentences for the summary, on what is written otherwise than it came
     damage: Sequence[str] = ()  # parts of the source, other than frames, that were found to be lost or damaged
 
     @abstractmethod

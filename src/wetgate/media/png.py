@@ -21,11 +21,19 @@ def with_chunks_of(source: bytes, written: bytes) -> bytes:
     return b"".join([written[:_HEADER_END], *before, *_named(written, b"IDAT"), *after])
 
 
+def with_only(written: bytes, chunks: bytes, *kept: bytes) -> bytes:
+    """Its pixels, with these chunks before them, and of its own only those with these names."""
+    return b"".join([written[:_HEADER_END], chunks, *_named(written, *kept, b"IDAT", b"IEND")])
+
+
 def with_profile(written: bytes, profile: bytes | None) -> bytes:
     """Its pixels, their size and its Exif, with nothing said of colour but this ICC profile."""
-    # Stored, not compressed: libpng takes a very short chunk for a damaged one.
-    colour = [] if profile is None else [_chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(profile, 0))]
-    return b"".join([written[:_HEADER_END], *colour, *_named(written, b"eXIf", b"pHYs", b"IDAT", b"IEND")])
+    return with_only(written, b"" if profile is None else profile_chunk(profile), b"eXIf", b"pHYs")
+
+
+def profile_chunk(profile: bytes) -> bytes:
+    """Stored, not compressed: libpng takes a very short chunk for a damaged one."""
+    return chunk_of(b"iCCP", b"ICC profile\0\0" + zlib.compress(profile, 0))
 
 
 def is_animated(path: Path) -> bool:
@@ -37,7 +45,7 @@ def is_animated(path: Path) -> bool:
         return head[4:] == b"acTL" and int.from_bytes(file.read(4)) > 1
 
 
-def _chunk(name: bytes, body: bytes) -> bytes:
+def chunk_of(name: bytes, body: bytes) -> bytes:
     return len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
 
 

@@ -107,6 +107,7 @@ class Reel(ABC, Lazy):
     path: Path
     numbers: Sequence[int]  # rising
     ignored: Sequence[str] = ()  # what lies beside its frames, and will not be in the output
+    upright: bool = True  # whether its frames are turned as a player would turn them
     notes: Sequence[str] = ()  # sentences for the summary, on what was changed in reading it
     damage: Sequence[str] = ()  # what it has lost that is no one frame, such as an end of unknown length
 

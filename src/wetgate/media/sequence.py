@@ -28,6 +28,8 @@ class FileReel(Reel):
     ) -> None:
         self._as_planes, self._format_1 = as_planes, format_1
         self.path, self.numbers, self.ignored, self._names = folder, sorted(names), ignored, names
+        if format_1:  # whose videos held a frame across every number that is missing
+            self.step = 1
         self._jpeg_suffix = still_suffix if still_suffix.lower() in TIFF_SUFFIXES else ".png"
         if not as_planes and is_jpeg(next(iter(names.values()), "")):
             self.notes = [f"JPEG is written as {self._jpeg_suffix}, losslessly, so that it is not compressed again."]
@@ -65,7 +67,7 @@ class FileReel(Reel):
         """A frame that cannot be read says nothing here, and is named when it is read."""
         path = self.file(number)
         try:
-            return _format(path).header_of(path, self._format_1).playback
+            return Playback() if self._format_1 else _format(path).header_of(path).playback
         except (BadInput, PermissionError, FileNotFoundError):
             return Playback()
 

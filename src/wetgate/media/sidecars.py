@@ -26,7 +26,7 @@ class Sidecar:
     def of(cls, path: Path, picture: Reel, role: str, *, one_for_all: bool = False) -> Sidecar:
         """Matched by number, or in order if it is the picture's sequence renumbered."""
         try:
-            reel = open_reel(path, progressive=True)
+            reel = open_reel(path, progressive=True, upright=picture.upright)
         except BadInput as error:
             raise BadInput(f"{role}: {error}") from error
         own, theirs = reel.numbers, picture.numbers

@@ -17,6 +17,7 @@ def open_reel(
     threads: int = 1,
     for_video: bool = False,
     progressive: bool = False,
+    upright: bool = True,
     format_1: bool = False,
     still_suffix: str = "",
 ) -> Reel:
@@ -24,6 +25,7 @@ def open_reel(
 
     Frames are read as what they will be written as, so that the record describes the output: planes if `for_video`,
     otherwise files. `progressive` takes the user's word that a video has whole frames, and does not examine it.
+    Unless `upright`, a video is not turned as a player would turn it. Planes never are.
     `format_1` gives the numbers and samples that a record of that format was made from. `still_suffix` is that of
     OUT, if it is a still: a JPEG becomes a TIFF if that asks for one, and otherwise a PNG.
     """
@@ -41,4 +43,6 @@ def open_reel(
         return files(path.parent, {naming.number_of(path): path.name})
     from wetgate.media.video import VideoReel
 
-    return VideoReel(path, threads=threads, as_stills=not for_video, progressive=progressive, format_1=format_1)
+    return VideoReel(
+        path, threads=threads, as_stills=not for_video, upright=upright, progressive=progressive, format_1=format_1
+    )

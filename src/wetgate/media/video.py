@@ -58,6 +58,7 @@ class VideoReel(Reel):
         format_1: bool = False,
     ) -> None:
         self.path, self._threads, self._progressive = path, threads, progressive
+        self.upright = as_stills and upright
         self._patience = 1 if format_1 else MOST_FAILURES
         self._options = {"protocol_whitelist": "file", "max_pixels": str(LONGEST_SIDE**2)}
         self.index = self._indexed(format_1)
@@ -86,7 +87,9 @@ class VideoReel(Reel):
         with container:
             streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
             if not streams or container.format.name.endswith(_NOT_VIDEO):
-                raise BadInput(f"{self.path} is not a video, nor a DPX, Cineon, TIFF, EXR, PNG or JPEG 2000 still")
+                raise BadInput(
+                    f"{self.path} is not a video, nor a DPX, Cineon, TIFF, EXR, PNG, JPEG or JPEG 2000 still"
+                )
             if streams[0].codec_context:
                 streams[0].codec_context.thread_count = self._threads
             yield container, streams[0]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import struct
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,14 +15,13 @@ from wetgate.errors import BadInput
 from wetgate.media.files import file_checksum
 from wetgate.media.image import ImageFrame
 from wetgate.media.planes import BT709, CAREFUL, UNSPECIFIED, display_matrix, shape_and_alpha
-from wetgate.media.png import with_chunks_of
+from wetgate.media.png import chunk_of, profile_chunk, with_only
 from wetgate.media.reel import Edit
 from wetgate.repair import Array
 
 HD_WIDTH, SD_HEIGHT = 1280, 576  # players take an untagged picture this wide, or any taller, for BT.709
 
 _SRGB_CURVE = 13  # in H.273, whose numbers FFmpeg and PNG share
-_HEADER_END = 33
 
 
 class _TaggedFrame(ImageFrame):
@@ -31,9 +29,7 @@ class _TaggedFrame(ImageFrame):
 
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
         super().save(path, edits)
-        written = path.read_bytes()
-        model = written[:_HEADER_END] + self.chunks + _chunk(b"IDAT", b"") + _chunk(b"IEND", b"")
-        path.write_bytes(with_chunks_of(model, written))
+        path.write_bytes(with_only(path.read_bytes(), self.chunks))
         return file_checksum(path)
 
 
@@ -50,7 +46,7 @@ class Stills:
         self._chunks = _colour_chunk(self._tagged(first))
         if aspect and aspect != 1:
             per_unit = (aspect if self._transposed else 1 / aspect).as_integer_ratio()
-            self._chunks += _chunk(b"pHYs", struct.pack(">IIB", *per_unit, 0))
+            self._chunks += chunk_of(b"pHYs", struct.pack(">IIB", *per_unit, 0))
 
     def frame(self, number: int, picture: av.VideoFrame) -> ImageFrame:
         pixels = self._pixels(self._tagged(picture))
@@ -94,14 +90,10 @@ def _missing_tags(picture: av.VideoFrame, stream: VideoStream) -> dict[str, int]
 
 def _colour_chunk(picture: av.VideoFrame) -> bytes:
     if profile := picture.side_data.get("ICC_PROFILE"):
-        return _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(bytes(profile)))
+        return profile_chunk(bytes(profile))
     primaries, curve = (
         None if each in (0, UNSPECIFIED) else each for each in (picture.color_primaries, picture.color_trc)
     )
     if primaries in (None, BT709) and curve in (None, _SRGB_CURVE):
-        return _chunk(b"sRGB", b"\0")
-    return _chunk(b"cICP", bytes((primaries or BT709, curve or BT709, 0, 1)))  # RGB, in full range
-
-
-def _chunk(name: bytes, body: bytes) -> bytes:
-    return len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
+        return chunk_of(b"sRGB", b"\0")
+    return chunk_of(b"cICP", bytes((primaries or BT709, curve or BT709, 0, 1)))  # RGB, in full range

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -16,12 +17,13 @@ from wetgate.pipeline.crew import Crew, Progress
 from wetgate.pipeline.footage import Footage
 from wetgate.pipeline.revising import revised
 from wetgate.record import revisions
+from wetgate.record.folder import VideoNote
 from wetgate.record.manifest import amended
 from wetgate.record.ownership import refuse_edited
 from wetgate.record.rulings import Rulings
 from wetgate.record.shard import Row, Shard, write_shard
 from wetgate.repair import Repair
-from wetgate.settings import Span
+from wetgate.settings import ALPHA, Span
 
 
 def unapplied(footage: Footage, rulings: Rulings) -> dict[int, str]:
@@ -74,13 +76,17 @@ class _Work:
         if record.has_video() and not self.changes.keys() & numbers:
             return 0
         refuse_edited({record.out: note.checksum})
-        path = record.staging / record.out.name
-        with closing(VideoOutput(path, reel, numbers, reel.survey(numbers), note.fps, self.crew.size)) as output:
+        path, infrared = record.staging / record.out.name, self.footage.job.settings.infrared == ALPHA
+        output = VideoOutput(path, reel, numbers, reel.survey(numbers), note.fps, self.crew.size, infrared=infrared)
+        with closing(output):
             for done, prepared in enumerate(self._written(numbers, output), 1):
                 output.append(prepared)
                 progress(done, len(numbers))
             output.finish()
-        record.note_video(note._replace(checksum=file_checksum(path), outdated=False), self._for_record())
+        for fault in (each for each in output.damage if each not in note.faults):  # after `--detect-only`
+            logging.getLogger("wetgate").warning("wetgate: %s", fault)
+        written = VideoNote(file_checksum(path), note.frames, note.fps, faults=output.damage)
+        record.note_video(written, self._for_record())
         self._commit([path])
         return len(numbers)
 

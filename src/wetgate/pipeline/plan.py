@@ -70,7 +70,8 @@ class Plan:
         if form.is_video:
             from wetgate.media.video_output import VideoOutput
 
-            video = VideoOutput(record.staging / record.out.name, reel, numbers, shape, order.fps, threads)
+            path, infrared = record.staging / record.out.name, settings.infrared == ALPHA
+            video = VideoOutput(path, reel, numbers, shape, order.fps, threads, infrared=infrared)
         plan = cls(order, job, record, reel, sidecars, numbers, video)
         if not record.path.is_dir():  # a refusal leaves nothing behind, not even a lock
             plan.refuse_other_work()

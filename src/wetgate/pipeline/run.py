@@ -49,7 +49,7 @@ def restore_reel(order: Order, settings: Settings, crew: Crew, progress: Progres
             _apply_decisions(plan, crew, progress)
         if order.manifest:
             altered = _write_manifest(plan, altered, crew)
-        return Summary.of(plan, resumed, output, altered, time.perf_counter() - began)
+        return Summary.of(plan, resumed, altered, time.perf_counter() - began)
 
 
 def _output(plan: Plan) -> Output:
@@ -88,17 +88,18 @@ def _write_what_is_due(
             left = due & recorded.keys()
     _write(bench, plan.numbers, left, recorded)
     if due and (video := output.finish()):
-        _publish_video(plan, video)
+        _publish_video(plan, video, output.damage)
     if plan.order.detect_only and plan.video and not record.has_video():  # what review is to write
         there = record.video()
         record.note_video(VideoNote(there.checksum if there else b"", plan.span, plan.order.fps, outdated=True))
 
 
-def _publish_video(plan: Plan, video: Path) -> None:
+def _publish_video(plan: Plan, video: Path, faults: Sequence[str]) -> None:
     """With its note, in one step."""
     record, gathered = plan.record, plan.record.staging / "gathered"
     (gathered / revisions.RECORD).mkdir(parents=True)
-    record.note_video(VideoNote(file_checksum(video), plan.span, plan.order.fps), gathered / revisions.RECORD)
+    note = VideoNote(file_checksum(video), plan.span, plan.order.fps, faults=faults)
+    record.note_video(note, gathered / revisions.RECORD)
     video.replace(gathered / revisions.WHOLE)
     revisions.commit(gathered, record.out, record.path)
 

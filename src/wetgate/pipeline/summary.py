@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wetgate.frame import Remark
-from wetgate.media.outputs import Form, Output
+from wetgate.media.outputs import Form
 from wetgate.media.reel import gaps, runs
 from wetgate.media.sequence import FileReel
 from wetgate.pipeline.plan import Plan
@@ -44,8 +44,9 @@ class Summary:
         return Remark.INFRARED_UNREADABLE in self.remarks or Remark.MASK_UNREADABLE in self.remarks
 
     @classmethod
-    def of(cls, plan: Plan, resumed: int, output: Output, altered: Sequence[Altered], seconds: float) -> Summary:
+    def of(cls, plan: Plan, resumed: int, altered: Sequence[Altered], seconds: float) -> Summary:
         record, reel, numbers, span = plan.record, plan.reel, plan.numbers, plan.span
+        video = record.video()
         unreadable, shots, repeats = {}, 0, 0
         counts: Counter[tuple[Kind, State]] = Counter()
         remarked = defaultdict(list)
@@ -72,14 +73,14 @@ class Summary:
             near_misses=sum(counts[kind, State.NEAR_MISS] for kind in Kind),
             unreadable=unreadable,
             gaps=gaps(numbers, reel.step),
-            left_out=[*reel.ignored, *plan.sidecars.ignored, *output.left_out],
+            left_out=[*reel.ignored, *plan.sidecars.ignored, *(plan.video.left_out if plan.video else ())],
             remarks={why.value: runs(frames, reel.step) for why, frames in remarked.items() if not why.unsearched},
             unsearched={why.value: runs(frames, reel.step) for why, frames in remarked.items() if why.unsearched},
-            notes=list(reel.notes),
+            notes=[*reel.notes, *(plan.video.notes if plan.video else ())],
             edited=[each.path.name for each in altered if each.readable],
             faults=[
                 *reel.damage,
-                *output.damage,
+                *(video.faults if video else ()),
                 *filter(None, (_fault(each, plan.order.manifest) for each in altered)),
             ],
             lossless=plan.job.form is not Form.DELIVERY,

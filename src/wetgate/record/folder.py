@@ -34,6 +34,7 @@ class VideoNote(NamedTuple):
     frames: Span
     fps: str | None
     outdated: bool = False  # the file is an earlier run's, and stays until the one that the record describes is whole
+    faults: Sequence[str] = ()  # sentences on the damage to its sound that writing it found
 
 
 class Record:
@@ -143,7 +144,7 @@ class Record:
         with _parsing(self._video, "remove it and the video, and run `wetgate restore` again to encode it anew"):
             plain = json.loads(self._video.read_bytes())
             checksum, frames = bytes.fromhex(plain["checksum"]), Span(*plain["frames"])
-            return VideoNote(checksum, frames, plain["fps"], plain.get("outdated", False))
+            return VideoNote(checksum, frames, plain["fps"], plain.get("outdated", False), plain.get("faults", ()))
 
     def note_video(self, note: VideoNote, folder: Path | None = None) -> None:
         plain = note._asdict() | {"checksum": note.checksum.hex()}
