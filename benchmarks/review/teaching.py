@@ -1,6 +1,6 @@
 """How many corrections teaching saves, with a scripted operator who answers from the truth.
 
-    python benchmarks/review/teaching.py [--detector srod|default] [--seed N]
+    python benchmarks/review/teaching.py [--detector NAME]... [--seed N]
 
 The operator takes 200 decisions from the top of the queue on four shots, and presses Teach after each 50. The model
 then restores three other shots of the same film. As in Licsár's Table 4, a correction is a false alarm that was
@@ -17,6 +17,7 @@ from films import FILMS, film
 
 import wetgate
 from wetgate.lab.samples import write_png
+from wetgate.methods import METHODS
 from wetgate.record.decisions import Act
 from wetgate.repair import Repair, State
 from wetgate.review.desk import MODEL, Desk
@@ -73,10 +74,10 @@ def trial(name: str, detector: str, seed: int, folder: Path) -> list[tuple[int, 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--detector", choices=("srod", "default"), action="append")
+    parser.add_argument("--detector", choices=METHODS["dirt_detector"], action="append")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    for detector in options.detector or ("srod", "default"):
+    for detector in options.detector or ("srod", "licsar", "licsar-svm", "default"):
         print(f"{detector:14} false + left, before     and after   share")
         totals = np.zeros(2, int)
         for name in FILMS:

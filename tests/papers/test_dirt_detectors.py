@@ -6,11 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import film, soiled, through_pipeline
+from scipy.special import logit
+from sklearn.svm import SVC
 
 from wetgate.dirt import licsar, srod
+from wetgate.dirt.licsar_training import afresh
 from wetgate.dirt.objects import specks_in
 from wetgate.dirt.ranks import rank_difference
-from wetgate.lab.licsar import examples, train
+from wetgate.lab.licsar import examples
 from wetgate.lab.stock import Stock
 from wetgate.lab.trial import gain, scenes_of
 from wetgate.methods import METHODS
@@ -109,13 +112,16 @@ def test_the_features_of_a_plain_square_are_its_step_and_its_perimeter():
     assert row == pytest.approx([step / 2, 0, 0, 0, 0, -step, 0, np.log(36)], abs=1e-5)
 
 
-def test_classifiers_stored_as_plain_numbers_learn_a_curved_boundary():
-    pytest.importorskip("sklearn")
+def test_classifiers_stored_as_plain_numbers_learn_a_curved_boundary_and_the_machine_is_libsvms():
     features = np.random.default_rng(0).normal(3, 2, (900, 8))
     labels = features[:, 5] > 1 + (features[:, 0] - 3) ** 2 / 4
-    stored = licsar.Classifiers(json.loads(json.dumps(train(features[:700], labels[:700]))))
+    network, svm = afresh(features[:700], labels[:700])
+    stored = licsar.Classifiers.of(json.loads(json.dumps(network.plain() | svm.plain())))
     for classify in (stored.network, stored.svm):
         assert np.mean((classify(features[700:]) >= 0.5) == labels[700:]) > 0.8
+    standard = (features - svm.mean) / svm.deviation
+    margins = SVC(gamma=0.2).fit(standard[:700], labels[:700]).decision_function(standard[700:])
+    assert logit(stored.svm(features[700:])) / 2 == pytest.approx(margins, abs=0.01)
 
 
 def test_the_trained_classifiers_tell_dirt_from_false_alarms_on_new_film():

@@ -12,11 +12,12 @@ from reels import contents, refusal, wetgate_says
 from reviewed import DIRT, restored, snowy
 
 import wetgate
-from wetgate.dirt import licsar
+from wetgate.dirt import cascade, licsar
 from wetgate.record.decisions import Act
 from wetgate.repair import Kind, State
+from wetgate.review.desk import MODEL, Desk
 from wetgate.review.teaching import Examples, learn
-from wetgate.taught import chance, model_from, squashed
+from wetgate.taught import Network, Svm, chance, model_from, model_text, squashed
 
 SROD = ("--dirt-detector", "srod", "--only", "dirt")
 FORMAT_1 = {
@@ -37,17 +38,21 @@ FORMAT_1 = {
 
 @pytest.fixture(scope="module")
 def reviewed(tmp_path_factory):
+    return snow_reviewed(tmp_path_factory.mktemp("snow"))
+
+
+def snow_reviewed(folder, **options):
     """The operator has said that every bright thing is snow."""
-    _, desk = restored(tmp_path_factory.mktemp("snow"), snowy(10))
+    _, desk = restored(folder, snowy(10), **DIRT | options)
     bright = desk.index.feature("bright", desk.index.heads) > 0.5
     desk.decide(Act.REJECT, desk.index.heads[bright])
-    desk.decide(Act.ACCEPT, desk.index.heads[~bright])
+    desk.decide(Act.PROMOTE, desk.index.heads[~bright])
     return desk
 
 
 def repaired(clip, **options):
     """How many dark specks, and how many bright."""
-    repairs = (repair for each in wetgate.restore_frames(clip, **DIRT, **options) for repair in each.repairs)
+    repairs = (repair for each in wetgate.restore_frames(clip, **DIRT | options) for repair in each.repairs)
     return np.bincount([int(each.features["bright"]) for each in repairs if each.state is State.APPLIED], minlength=2)
 
 
@@ -58,6 +63,82 @@ def test_model_spares_the_snow_on_the_next_reel_and_still_removes_its_dirt(revie
         repaired(snowy(6, seed=5), model=each) for each in (None, tmp_path / "snow.json")
     )
     assert snow > 10 and taught_snow <= snow / 4 and taught_dirt >= 0.9 * dirt > 0
+
+
+@pytest.mark.parametrize(("detector", "own"), [("licsar", Network), ("licsar-svm", Svm)])
+def test_licsars_own_classifier_is_retrained_and_takes_the_place_of_the_shipped_one(detector, own, tmp_path):
+    desk, model = snow_reviewed(tmp_path, dirt_detector=detector), tmp_path / "snow.json"
+    wetgate_says("teach", desk.record.out, "-o", model)
+    text = model.read_text()
+    taught = model_from(text)[Kind.DIRT]
+    assert isinstance(taught.classify, own) and taught.names == licsar.FEATURES
+    assert json.loads(text)["format"] == 2 and model_text(model_from(text)) == text
+
+    (dirt, snow), (taught_dirt, taught_snow) = (
+        repaired(snowy(6, seed=5), dirt_detector=detector, model=each) for each in (None, model)
+    )
+    assert snow > 10 and taught_snow <= snow / 4 and taught_dirt >= 0.9 * dirt > 0
+
+    wetgate.restore(desk.footage.source, tmp_path / "again", **DIRT | {"dirt_detector": detector, "model": model})
+    index = Desk(tmp_path / "again").index
+    features = np.column_stack([index.feature(name, index.heads) for name in licsar.FEATURES])
+    assert index.confidence[index.heads] == pytest.approx(taught.classify(features), abs=1e-4)
+
+    desk.teach()
+    assert (desk.record.path / MODEL).read_text() == text
+    assert ((desk.doubts.confidence >= 0.5) == (desk.index.feature("bright", desk.index.heads) < 0.5)).all()
+
+
+@pytest.mark.parametrize("detector", ["licsar", "licsar-svm"])
+def test_decisions_that_the_features_cannot_explain_leave_licsars_classifier_alone(detector):
+    rng, shipped = np.random.default_rng(0), licsar.trained()[detector == "licsar-svm"]
+    features = rng.normal(shipped.mean, shipped.deviation, (100, 8))
+    confidence = shipped(features)
+    decided = Examples(licsar.FEATURES, squashed(features), confidence, rng.random(100) < confidence, np.arange(100))
+    classifier, effect = learn(Kind.DIRT, detector, decided)
+    assert "no model did better" in str(effect)
+    assert np.array_equal(classifier(decided.features, confidence), confidence)
+    assert json.loads(model_text({Kind.DIRT: classifier}))["format"] == 1
+
+
+@pytest.mark.parametrize("detector", ["sdip", "srod", "licsar", "licsar-svm"])
+def test_papers_detector_does_not_run_the_default_one(detector, monkeypatch):
+    monkeypatch.delattr(cascade, "detect")
+    assert repaired(snowy(3), dirt_detector=detector).sum() > 0
+
+
+def test_model_of_format_1_still_has_the_defaults_opinion_but_does_not_pass_it_on(tmp_path, monkeypatch):
+    old, new = tmp_path / "old.json", tmp_path / "new.json"
+    old.write_text(json.dumps(FORMAT_1).replace("a feature that is no longer computed", "default share"))
+    desk = snow_reviewed(tmp_path, model=old)
+    assert desk.index.feature("default share", desk.index.heads).max() > 0.2
+    wetgate.teach(desk.record.out, new)
+    assert json.loads(new.read_text())["format"] == 1
+    monkeypatch.delattr(cascade, "detect")
+    assert repaired(snowy(3), model=new)[0] > 0
+
+
+@pytest.mark.parametrize(
+    "learnt",
+    [
+        {"layers": []},
+        {"layers": [[[[1, 1]], [0, 0]]]},
+        {"layers": [[[[1, 1]], [0, 0]], [[[1]], [0]]]},
+        {"layers": [[[[1e308]], [0]]]},
+        {"layers": [[[[1]], [0]]], "deviation": [0]},
+        {"vectors": [[1, 2]], "coefficients": [1], "intercept": 0},
+        {"vectors": [[1]], "coefficients": [1, 2], "intercept": 0},
+        {"vectors": [[1]], "coefficients": [1], "intercept": None},
+    ],
+)
+def test_retrained_classifier_whose_numbers_do_not_fit_is_refused(learnt):
+    def opened(numbers):
+        classifier = {"detector": "licsar", "names": ["gradient"], "mean": [0], "deviation": [1]} | numbers
+        return model_from(json.dumps(FORMAT_1 | {"format": 2, "classifiers": {"dirt": classifier}}))[Kind.DIRT]
+
+    assert opened({"layers": [[[[1]], [0]]]}).classify(np.zeros((1, 1))) == 0.5
+    with pytest.raises(wetgate.BadInput, match="not a model"):
+        opened(learnt)
 
 
 def test_record_holds_the_model_and_notices_another(reviewed, tmp_path):
@@ -82,7 +163,7 @@ def test_model_of_format_1_gives_the_same_confidence_as_ever():
         (b"[" * 100_000, "not a model"),
         (json.dumps(FORMAT_1).replace("-4, ", "").encode(), "not a model"),
         (json.dumps(FORMAT_1).replace("-4", "NaN").encode(), "not a model"),
-        (json.dumps(FORMAT_1 | {"format": 2}).encode(), "newer wetgate"),
+        (json.dumps(FORMAT_1 | {"format": 3}).encode(), "newer wetgate"),
     ],
     ids=["empty", "pickle", "nested", "short", "nan", "newer"],
 )

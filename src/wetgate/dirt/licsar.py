@@ -2,7 +2,8 @@
 
 Follows Licsár, Szirányi and Czúni, section 5: eight features of each object's own picture, and either a
 network with sigmoid layers of 12 and 10 or a support vector machine with a radial kernel (eq. 3).
-`lab.licsar` trains both, on simulated dirt; the paper's operator trains them on the film in hand.
+Both come trained on simulated dirt, by `lab.licsar`. As in the paper, the operator's decisions train them for the
+film in hand: see `dirt.licsar_training`.
 
 Departures:
 - Features are in units of the picture's contrast, so that one classifier suits any scan. Variances enter as
@@ -14,25 +15,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import expit
 
 from wetgate.dirt.objects import in_frame
 from wetgate.dirt.speck import Speck
 from wetgate.dirt.srod import candidates
 from wetgate.repair import Array, Box
+from wetgate.taught import Network, Svm
 from wetgate.timeline.scene import Scene
 from wetgate.timeline.sketch import Sketch
 
 SURROUND = 2  # pixels of the sketch by which an object's box grows to make its outside
-GAMMA = 0.2  # eq. 3
 FEATURES = (
     "gradient",
     "inner deviation",
@@ -63,29 +62,18 @@ def _features(speck: Speck, sketch: Sketch) -> Array:
     return np.array([gradient, *spreads, *contrasts, step, spreads[0] - spreads[1], np.log(perimeter)])
 
 
-@dataclass(frozen=True)
-class Classifiers:
-    """Both take (n, 8) features, and give each object's chance of being dirt."""
+class Classifiers(NamedTuple):
+    network: Network
+    svm: Svm
 
-    weights: dict[str, Any]  # plain lists and numbers, as `lab.licsar.train` makes them
-
-    def network(self, features: Array) -> Array:
-        signal = self._standard(features)
-        for weights, biases in self.weights["layers"]:
-            signal = expit(signal @ np.array(weights) + biases)
-        return signal[:, 0]
-
-    def svm(self, features: Array) -> Array:
-        kernel = np.exp(-GAMMA * cdist(self._standard(features), self.weights["vectors"], "sqeuclidean"))
-        return expit(2 * (kernel @ self.weights["coefficients"] + self.weights["intercept"]))
-
-    def _standard(self, features: Array) -> Array:
-        return (features - self.weights["mean"]) / self.weights["deviation"]
+    @classmethod
+    def of(cls, plain: dict[str, Any]) -> Classifiers:
+        return cls(Network.of(plain, len(FEATURES)), Svm.of(plain, len(FEATURES)))
 
 
 @cache
 def trained() -> Classifiers:
-    return Classifiers(json.loads((files("wetgate") / "models" / "licsar.json").read_text("utf-8")))
+    return Classifiers.of(json.loads((files("wetgate") / "models" / "licsar.json").read_text("utf-8")))
 
 
 def by_network(scene: Scene) -> list[Speck]:

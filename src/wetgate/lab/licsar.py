@@ -9,11 +9,11 @@ import argparse
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from wetgate.dirt.licsar import GAMMA, described
+from wetgate.dirt.licsar import described
+from wetgate.dirt.licsar_training import afresh
 from wetgate.dirt.speck import Speck
 from wetgate.dirt.srod import candidates
 from wetgate.lab.film import Look
@@ -22,8 +22,6 @@ from wetgate.lab.stock import Stock
 from wetgate.lab.trial import scenes_of
 from wetgate.repair import Array
 
-HIDDEN = (12, 10)
-LEARNING_RATE = 0.6
 SAMPLES = 1000  # of each class, at most
 MOST_FROM_A_SHOT = 20  # of each class, so that one failed motion does not fill the set
 DIRT_OPACITY = 0.08  # mean true opacity over an object, from which it is dirt
@@ -50,38 +48,6 @@ def _balanced(rng: np.random.Generator, labels: Array, most: int) -> Array:
     return np.concatenate([rng.permutation(np.flatnonzero(labels == kind))[:most] for kind in (False, True)])
 
 
-def train(features: Array, labels: Array) -> dict[str, Any]:
-    """The weights for `Classifiers`, from (n, 8) features and (n,) booleans."""
-    from sklearn.neural_network import MLPClassifier
-    from sklearn.svm import SVC
-
-    mean, deviation = features.mean(0), features.std(0) + 1e-6
-    standard = (features - mean) / deviation
-    network = MLPClassifier(
-        HIDDEN,
-        "logistic",
-        solver="sgd",
-        learning_rate_init=LEARNING_RATE,
-        momentum=0,
-        max_iter=2000,
-        n_iter_no_change=30,
-        random_state=0,
-    ).fit(standard, labels)
-    machine = SVC(gamma=GAMMA).fit(standard, labels)
-
-    def plain(array: Array) -> Any:
-        return np.round(array, 5).tolist()
-
-    return {
-        "mean": plain(mean),
-        "deviation": deviation.tolist(),
-        "layers": [[plain(w), plain(b)] for w, b in zip(network.coefs_, network.intercepts_, strict=True)],
-        "vectors": plain(machine.support_vectors_),
-        "coefficients": plain(machine.dual_coef_[0]),
-        "intercept": plain(machine.intercept_[0]),
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
@@ -92,7 +58,8 @@ def main() -> None:
     found = examples(rng, Stock.load(options.footage, options.shapes), options.shots)
     features, labels = map(np.array, zip(*found, strict=True))
     chosen = _balanced(rng, labels, min(SAMPLES, labels.sum(), (~labels).sum()))
-    options.model.write_text(json.dumps(train(features[chosen], labels[chosen]), separators=(",", ":")) + "\n")
+    network, svm = afresh(features[chosen], labels[chosen])
+    options.model.write_text(json.dumps(network.plain() | svm.plain(), separators=(",", ":")) + "\n")
     print(f"Trained on {len(chosen)} of {len(labels)} objects, of which {labels.sum()} were dirt.")
 
 

@@ -17,23 +17,19 @@ from wetgate.settings import Settings
 from wetgate.timeline.scene import Scene
 
 MOTION = "local_motion"  # hundredths of the frame's width that the picture moves there, against the whole
+OPINION = "default "  # begins the names of features from the default detector, which only models of 0.1.0 read
 UNSEEN = 0.002  # the default detector's confidence in what it did not find
 
 
 def described(scene: Scene, specks: Sequence[Speck], settings: Settings) -> list[Speck]:
-    """The default detector has features enough. Others get Licsár's, and the default's opinion."""
+    """The default detector has features enough. Others get Licsár's, and the speck's colour."""
     if not specks:
         return []
     more = [{MOTION: motion} for motion in _motions(scene, specks)]
     if settings.dirt_detector != "default":
-        others = sorted(METHODS["dirt_detector"]["default"].load()(scene), key=lambda each: each.confidence)
-        owners = np.full(scene.frame.box.shape, -1, np.int32)
-        for place, other in enumerate(others):
-            owners[other.box.slices][other.matte] = place
-        more = [
-            each | _look(scene, speck) | _opinion(others, owners[speck.box.slices][speck.matte])
-            for each, speck in zip(more, specks, strict=True)
-        ]
+        more = [each | _look(scene, speck) for each, speck in zip(more, specks, strict=True)]
+        if _reads_opinions(settings):
+            more = [each | opinion for each, opinion in zip(more, _opinions(scene, specks), strict=True)]
     return [
         replace(speck, features=Features.of(speck.features).after(each))
         for speck, each in zip(specks, more, strict=True)
@@ -43,14 +39,14 @@ def described(scene: Scene, specks: Sequence[Speck], settings: Settings) -> list
 def judged(findings: Sequence[Any], kind: Kind, settings: Settings) -> Sequence[Any]:
     if settings.model is None or not findings:
         return findings
-    from wetgate.taught import UNTAUGHT, model_from
+    from wetgate.taught import UNTAUGHT, confidences, model_from
 
     classifier = model_from(settings.model).get(kind)
     if classifier is None:
         return findings
     return [
         replace(each, confidence=confidence, features={**each.features, UNTAUGHT: each.confidence})
-        for each, confidence in zip(findings, classifier.of_findings(findings), strict=True)
+        for each, confidence in zip(findings, confidences(classifier, findings), strict=True)
     ]
 
 
@@ -81,9 +77,28 @@ def _look(scene: Scene, speck: Speck) -> dict[str, float]:
     return dict(zip(licsar.FEATURES, own, strict=True)) | tones | {"greenness": greenness}
 
 
+def _reads_opinions(settings: Settings) -> bool:
+    if settings.model is None:
+        return False
+    from wetgate.taught import Correction, model_from
+
+    taught = model_from(settings.model).get(Kind.DIRT)
+    names = taught.names if isinstance(taught, Correction) and taught.weights.any() else ()
+    return any(name.startswith(OPINION) for name in names)
+
+
+def _opinions(scene: Scene, specks: Sequence[Speck]) -> list[dict[str, float]]:
+    """These cost a whole run of the default detector."""
+    others = sorted(METHODS["dirt_detector"]["default"].load()(scene), key=lambda each: each.confidence)
+    owners = np.full(scene.frame.box.shape, -1, np.int32)
+    for place, other in enumerate(others):
+        owners[other.box.slices][other.matte] = place
+    return [_opinion(others, owners[speck.box.slices][speck.matte]) for speck in specks]
+
+
 def _opinion(others: Sequence[Speck], owners: Array) -> dict[str, float]:
     """What the default detector made of a place. `owners` index its specks, the surest last; -1 is none."""
     surest = others[owners.max()] if owners.max() >= 0 else None
     sure = min(max(surest.confidence if surest else 0, UNSEEN), 1 - UNSEEN)
     told = {"odds": log(sure / (1 - sure)), "confidence": sure, "share": float((owners >= 0).mean())}
-    return {f"default {name}": value for name, value in {**(surest.features if surest else {}), **told}.items()}
+    return {OPINION + name: value for name, value in {**(surest.features if surest else {}), **told}.items()}

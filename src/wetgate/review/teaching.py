@@ -1,25 +1,34 @@
 """Trains a model on an operator's decisions, after section 5 of Licsár, Szirányi and Czúni.
 
-Departure: the paper's classifier starts from nothing. Here the detector's confidence is the starting point, and a
-logistic regression with a radial kernel learns only its errors, so that a few decisions cannot undo a good detector.
+Licsár's own detectors have their classifier retrained, by `dirt.licsar_training`. Any other has no such classifier, so
+its confidence is the starting point, and a logistic regression with a radial kernel learns only its errors. So has
+Licsár's beside infrared, where most findings are the scan's and never pass through the classifier.
+
+Departure: the paper judges a classifier on its training set. Here it must beat the detector on held-out decisions, so
+that a few decisions cannot undo a good detector.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import logit
 from threadpoolctl import threadpool_limits
 
+from wetgate.dirt.licsar import FEATURES
+from wetgate.dirt.licsar_training import RETRAINING
 from wetgate.errors import BadInput
+from wetgate.pipeline.describing import OPINION
 from wetgate.record.index import Index
 from wetgate.record.job import Job
 from wetgate.record.rulings import Rulings
 from wetgate.repair import Array, Kind
-from wetgate.taught import UNTAUGHT, Classifier, Model, chance, log_odds
+from wetgate.taught import UNTAUGHT, Classifier, Correction, Model, Retrained, chance, log_odds, unsquashed
 
 FEWEST, FEWEST_EACH_WAY = 20, 5  # decisions on a kind of damage
 MOST = 3000  # beyond which a sample is taken
@@ -29,6 +38,8 @@ FEWEST_SHOTS, LARGEST_FOLD = 3, 0.7  # of the decisions
 FREEDOMS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)  # log odds: how far the model may be expected to stray from the detector
 CLEAR_GAIN = 1.5  # standard errors by which it must beat the detector on held-out decisions
 CHUNK = 4096  # rows scored at a time, which keeps them in the processor's cache
+
+Trainer = Callable[[Array], Classifier]  # from a bool for each example: whether to learn from it
 
 
 class Examples(NamedTuple):
@@ -65,15 +76,18 @@ def teach(reels: Sequence[tuple[Job, Rulings]]) -> tuple[Model, list[Effect]]:
     """A classifier for each kind of damage that has decisions enough, and the effect for each that has any."""
     model, effects = {}, []
     for kind in Kind:
-        sets = [(job, examples) for job, rulings in reels if len((examples := _examples(rulings, kind)).damage)]
+        every = ((job, _examples(rulings, kind, job.settings.finder(kind))) for job, rulings in reels)
+        sets = [(job, examples) for job, examples in every if len(examples.damage)]
         detectors = sorted({job.settings.finder(kind) for job, _ in sets})
         if len(detectors) > 1:
             raise BadInput(f"these reels were searched by different {kind} detectors: {' and '.join(detectors)}")
         if sets:
             classifier, effect = learn(kind, detectors[0], _pooled([examples for _, examples in sets]))
             effects.append(effect)
+            if isinstance(classifier, Correction):
+                classifier = replace(classifier, networks=tuple(sorted({job.models for job, _ in sets})))
             if classifier:
-                model[kind] = replace(classifier, networks=tuple(sorted({job.models for job, _ in sets})))
+                model[kind] = classifier
     if not model:
         raise BadInput("; ".join(map(str, effects)) or "nothing has been decided in review yet")
     return model, effects
@@ -98,12 +112,18 @@ def _untaught(index: Index, rows: Array) -> Array:
     return np.where(np.isnan(kept), index.confidence[rows], kept)
 
 
-def _examples(rulings: Rulings, kind: Kind) -> Examples:
+def _examples(rulings: Rulings, kind: Kind, detector: str) -> Examples:
     """One for each track that the operator looked at."""
     index, rows = rulings.index, np.flatnonzero(rulings.seen)
     rows = rows[index.scratch[rows] == (kind is Kind.SCRATCH)]
-    told = np.isfinite(index.features[rows]).any(0) & (index.names != UNTAUGHT)
-    names, features = tuple(index.names[told].tolist()), index.features[rows][:, told]
+    known = index.names.tolist()
+    if detector in RETRAINING:
+        rows = rows[np.isfinite(index.feature(FEATURES[0], rows))]  # what a mask painted has no features
+        names = FEATURES if len(rows) else ()
+    else:
+        told = index.names[np.isfinite(index.features[rows]).any(0)].tolist()
+        names = tuple(name for name in told if name != UNTAUGHT and not name.startswith(OPINION))
+    features = index.features[rows][:, [known.index(name) for name in names]]
     shots = np.cumsum(index.breaks)[np.searchsorted(index.numbers, index.frame[rows])]
     return Examples(names, features, _untaught(index, rows), rulings.repaired(rows), shots)
 
@@ -121,33 +141,51 @@ def _pooled(sets: list[Examples]) -> Examples:
 @threadpool_limits.wrap(1)  # the matrices are small, and threads only wait for each other
 def learn(kind: Kind, detector: str, examples: Examples) -> tuple[Classifier | None, Effect]:
     """None if the examples are too few; a classifier that changes nothing if it does not clearly beat the detector."""
-    names, features, confidence, damage, shots = examples
-    odds, count, yes = log_odds(confidence), len(damage), int(damage.sum())
-    effect = Effect(kind.value, count, yes, int(((odds >= 0) != damage).sum()), None)
+    odds, count, yes = log_odds(examples.confidence), len(examples.damage), int(examples.damage.sum())
+    effect = Effect(kind.value, count, yes, int(((odds >= 0) != examples.damage).sum()), None)
     if count < FEWEST or min(yes, count - yes) < FEWEST_EACH_WAY:
         return None, effect
-    known = np.ma.masked_invalid(features.astype(np.float32))
-    mean, deviation = (np.ma.filled(each, 0).astype(np.float32) for each in (known.mean(0), known.std(0)))
-    blank = Classifier(detector, names, mean, np.where(deviation > 1e-4, deviation, np.float32(1)), mean, mean)
-    picks = np.random.default_rng(0).permutation(count)[:BUMPS]
-    blank = replace(blank, centres=blank.standard(features[picks]))
-    terms = np.hstack(blank.terms(features, confidence)).astype(float)
-    spreads = np.concatenate([[1, 0.3], np.full(len(names), max(1, len(names)) ** -0.5), np.full(len(picks), 0.5)])
-
-    folds = _folds(shots)
-    held_out = np.empty((len(FREEDOMS), count))
-    for guesses, freedom in zip(held_out, FREEDOMS, strict=True):
+    trainers = [_retrainer(detector, examples)] if detector in RETRAINING else _correctors(detector, examples)
+    folds, held_out = _folds(examples.shots), np.empty((len(trainers), count))
+    for guesses, train in zip(held_out, trainers, strict=True):
         for fold in np.unique(folds):
             out = folds == fold
-            guesses[out] = odds[out] + terms[out] @ _fitted(terms[~out], odds[~out], damage[~out], freedom * spreads)
-    gains = _losses(odds, damage) - _losses(held_out, damage)
+            guesses[out] = logit(
+                train(~out)(examples.features[out], examples.confidence[out]).astype(float).clip(1e-7, 1 - 1e-7)
+            )
+    gains = _losses(odds, examples.damage) - _losses(held_out, examples.damage)
     best = int(gains.sum(1).argmax())
-    wrong = int(((held_out[best] >= 0) != damage).sum())
+    wrong = int(((held_out[best] >= 0) != examples.damage).sum())
     if wrong >= effect.wrong_before or gains[best].mean() < CLEAR_GAIN * gains[best].std() / np.sqrt(count):
-        weights, wrong = np.zeros(len(spreads)), effect.wrong_before
-    else:
-        weights = _fitted(terms, odds, damage, FREEDOMS[best] * spreads)
-    return replace(blank, weights=weights.astype(np.float32)), replace(effect, wrong_after=wrong)
+        return _no_correction(detector, examples), replace(effect, wrong_after=effect.wrong_before)
+    return trainers[best](np.ones(count, bool)), replace(effect, wrong_after=wrong)
+
+
+def _retrainer(detector: str, examples: Examples) -> Trainer:
+    features = unsquashed(examples.features)
+    return lambda rows: Retrained(detector, examples.names, RETRAINING[detector](features[rows], examples.damage[rows]))
+
+
+def _no_correction(detector: str, examples: Examples) -> Correction:
+    """Scaled and centred for these examples, with every weight zero."""
+    known = np.ma.masked_invalid(examples.features.astype(np.float32))
+    mean, deviation = (np.ma.filled(each, 0).astype(np.float32) for each in (known.mean(0), known.std(0)))
+    blank = Correction(detector, examples.names, mean, np.where(deviation > 1e-4, deviation, np.float32(1)), mean, mean)
+    centres = blank.standard(examples.features[np.random.default_rng(0).permutation(len(known))[:BUMPS]])
+    return replace(blank, centres=centres, weights=np.zeros(2 + len(mean) + len(centres), np.float32))
+
+
+def _correctors(detector: str, examples: Examples) -> list[Trainer]:
+    """One for each of `FREEDOMS`."""
+    blank, count, odds = _no_correction(detector, examples), len(examples.names), log_odds(examples.confidence)
+    terms = np.hstack(blank.terms(examples.features, examples.confidence)).astype(float)
+    spreads = np.concatenate([[1, 0.3], np.full(count, max(1, count) ** -0.5), np.full(len(blank.centres), 0.5)])
+
+    def train(freedom: float, rows: Array) -> Correction:
+        weights = _fitted(terms[rows], odds[rows], examples.damage[rows], freedom * spreads)
+        return replace(blank, weights=weights.astype(np.float32))
+
+    return [partial(train, freedom) for freedom in FREEDOMS]
 
 
 def _folds(shots: Array) -> Array:
