@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -35,7 +36,7 @@ def detected(case: Case, level: float) -> list[Speck]:
 
 
 def matte(scene: Scene, remove: Remover, specks: list[Speck]) -> Array:
-    opacity = np.zeros(scene.frame.box.shape)
+    opacity, scene = np.zeros(scene.frame.box.shape), replace(scene, damage=specks)
     for patch in (remove(scene, speck) for speck in specks):
         opacity[patch.rows, patch.columns] = patch.opacity
     return opacity
@@ -92,7 +93,8 @@ def detection(cases: list[Case]) -> None:
 
 
 def orders(cases: list[Case]) -> None:
-    sites = [estimates(case.scene, speck, pictures=0) for case in cases for speck in case.specks()[::3]]
+    scenes = [replace(case.scene, damage=case.specks()) for case in cases]
+    sites = [estimates(scene, speck, pictures=0) for scene in scenes for speck in scene.damage[::3]]
     pairs = sum(len(each.field.pairs) for each in sites)
     rows = [["Likeliest, unfused", sum(each.field.energy(each.matting) for each in sites) / pairs]]
     for order in (*list(permutations(range(4)))[::5], (3, 2, 1, 0), (0, 1, 2, 3) * 2):

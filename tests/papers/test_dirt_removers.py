@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import film, line, soiled
 
-from wetgate.dirt import btbr_f, btbr_s, btbr_t, temporal
+import wetgate
+from wetgate.dirt import bbm, btbr_f, btbr_s, btbr_t, temporal
 from wetgate.dirt.speck import Speck
 from wetgate.lab.trial import drawn, gain, restored, scenes_of
 from wetgate.methods import METHODS
@@ -48,6 +49,28 @@ def test_the_opacity_is_recovered(bright):
     damaged, opacity, speck = soiled(frames[1], 50, 60, bright, depth=0.5)
     patch = btbr_f.remove(scene_with(frames, 1, damaged), speck)
     assert np.abs(patch.opacity - opacity[patch.rows, patch.columns]).mean() < 0.03
+
+
+@pytest.mark.parametrize("name", ["temporal", "bbm", "btbr-s", "btbr-t", "btbr-f"])
+def test_nothing_is_taken_from_under_the_next_speck(name):
+    frames, patches = film(3, (96, 128), 3), []
+    damaged, _, speck = soiled(frames[1], 50, 60)
+    for depth in (0.3, 0.9):
+        frame = damaged.copy()
+        scene = scene_with(frames, 1, frame)
+        frame[:], _, other = soiled(damaged, 50, 72, depth=depth)
+        patches.append(METHODS["dirt_remover"][name].load()(replace(scene, damage=[speck, other]), speck))
+    assert np.array_equal(patches[0].values, patches[1].values)
+
+
+@pytest.mark.parametrize("painted", [False, True])
+def test_a_restore_tells_the_remover_of_all_the_pictures_dirt(painted, monkeypatch):
+    frames, mask, told, remove = film(3, (96, 128), 3), np.zeros((3, 96, 128), bool), [], bbm.remove
+    frames[1] = soiled(soiled(frames[1], 50, 40)[0], 50, 60)[0]
+    mask[1, 20:25, 90:95] = True
+    monkeypatch.setattr(bbm, "remove", lambda scene, speck: told.append(len(scene.damage)) or remove(scene, speck))
+    wetgate.restore(frames, only="dirt", dirt_detector="srod", dirt_remover="bbm", mask=mask if painted else None)
+    assert told == [2 + painted] * (2 + painted)
 
 
 def test_matting_spares_a_bright_object_that_was_taken_for_dark_dirt():

@@ -26,7 +26,7 @@ def test_four_colours_round_a_hole_become_its_four_clusters():
     colours = np.array([[200.0, 30, 30], [30, 180, 40], [20, 20, 120], [240, 240, 220]])
     picture = colours[np.random.default_rng(0).integers(4, size=(40, 40))]
     picture[square_hole()] = 0
-    found = nearby_colours(picture, square_hole())
+    found = nearby_colours(picture, square_hole(), ~square_hole())
     assert np.linalg.norm(found.means[:, :, None] - colours, axis=3).min(1).max() < 1e-6
     assert np.allclose(found.shares.sum(1), 1)
 
@@ -34,8 +34,10 @@ def test_four_colours_round_a_hole_become_its_four_clusters():
 def test_the_samples_are_the_nearest_clean_pixels():
     hole, picture = square_hole(), np.zeros((40, 40, 3))
     picture[..., 0] = np.hypot(*(np.indices((40, 40)) - 17))
-    found = nearby_colours(picture, hole)
-    assert found.shares[0] @ found.means[0, :, 0] == pytest.approx(np.sort(picture[~hole, 0])[:SAMPLES].mean())
+    clean = ~hole
+    clean[10:30, 12:17] = False
+    found = nearby_colours(picture, hole, clean)
+    assert found.shares[0] @ found.means[0, :, 0] == pytest.approx(np.sort(picture[clean, 0])[:SAMPLES].mean())
 
 
 @quick
@@ -45,7 +47,7 @@ def test_a_candidate_satisfies_equations_4_and_5_for_dark_and_bright_damage(seed
     damage, mean, root = np.full(3, rng.choice([0.0, 255])), rng.uniform(60, 200, 3), rng.normal(0, 6, (3, 3))
     covariance, opacity = root @ root.T + np.eye(3), rng.uniform(0.1, 0.9)
     seen = opacity * damage + (1 - opacity) * rng.multivariate_normal(mean, covariance / 4)
-    site = Site(Box(0, 0, 1, 1), seen[None, None], np.ones((1, 1), bool), damage, 3, 1, 2.0)
+    site = Site(Box(0, 0, 1, 1), seen[None, None], np.ones((1, 1), bool), np.zeros((1, 1), bool), damage, 3, 1, 2.0)
     found = candidates(site, Gaussians(mean[None, None], covariance[None, None], np.ones((1, 1))))
     (a, picture, cost), inverse = (each[0, 0] for each in found), np.linalg.inv(covariance)
     assert np.allclose(
@@ -69,7 +71,7 @@ def test_only_flat_blocks_have_their_picture_smoothed():
     picture[:, 40:] = 160
     hole = np.zeros((32, 64), bool)
     hole[8, [8, 36]] = True
-    site = Site(Box(0, 0, 32, 64), picture, hole, np.zeros(3), 3, 1, 1)
+    site = Site(Box(0, 0, 32, 64), picture, hole, ~hole, np.zeros(3), 3, 1, 1)
     assert np.array_equal(weights_by_texture(site, site.untouched()), [FLAT, TEXTURED])
 
 
@@ -78,4 +80,4 @@ def test_only_flat_blocks_have_their_picture_smoothed():
 def test_block_matching_sees_through_a_hole_a_shift_and_a_change_of_light(dy, dx):
     there, hole = np.random.default_rng(0).uniform(0, 200, (40 + 2 * SEARCH, 40 + 2 * SEARCH, 3)), square_hole()
     truth = there[SEARCH + dy :, SEARCH + dx :][:40, :40] + 9
-    assert np.allclose(matched(truth * ~hole[..., None], there, hole, SAMPLES), truth)
+    assert np.allclose(matched(truth * ~hole[..., None], there, hole, ~hole, SAMPLES), truth)

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from wetgate.lab.trial import drawn, gain, restored, scenes_of
 from wetgate.methods import METHODS
-from wetgate.scratches import haindl, joyeux, sinc
+from wetgate.scratches import btlr, haindl, joyeux, sinc
 
 REMOVERS = sorted(METHODS["scratch_remover"].keys() - {"default"})
 
@@ -22,7 +22,9 @@ def test_a_curved_line_on_a_still_is_removed(name, channels, bright):
     planted = replace(planted, centres=planted.centres + 3 * np.sin(np.arange(192, dtype=np.float32) / 30))
     damaged = drawn(truth, planted, 0.4)
     result = restored(scenes_of([damaged])[0], METHODS["scratch_remover"][name].load(), [planted])
-    assert gain(truth, damaged, result) > (6 if name == "btlr" else 12)  # in grey, a still gives btlr little to go on
+    # On a still btlr is btbr-s. In grey its one equation has two unknowns, so every cluster of nearby tones fits
+    # exactly, and a pixel can only take one of their four means. The paper too finds luma worse than colour.
+    assert gain(truth, damaged, result) > (7 if (name, channels) == ("btlr", 1) else 12)
 
 
 @pytest.mark.parametrize("name", REMOVERS)
@@ -56,7 +58,16 @@ def test_every_detector_drives_every_remover_to_both_ends_of_a_shot(detector, re
 def test_the_default_detector_drives_each_papers_remover(remover):
     truth = film(5, channels=3)
     damaged = np.stack([drawn(frame, line(90 + 0.6 * t, bright=False), 0.4) for t, frame in enumerate(truth)])
-    assert gain(truth[2], damaged[2], through_pipeline(damaged, "scratches", scratch_remover=remover)[0][2]) > 6
+    assert gain(truth[2], damaged[2], through_pipeline(damaged, "scratches", scratch_remover=remover)[0][2]) > 10
+
+
+def test_btlr_does_not_take_the_next_scratch_for_picture():
+    truth, planted = film(3, (96, 128), 3), [line(x, bright=False, bottom=96) for x in (60, 67)]
+    damaged = [drawn(drawn(frame, planted[0], 0.6), planted[1], 0.6) for frame in truth]
+    scene = scenes_of(damaged)[1]
+    together = restored(scene, btlr.REMOVER, planted)
+    apart = sum(restored(scene, btlr.REMOVER, [each]) for each in planted) - damaged[1]
+    assert gain(truth[1], damaged[1], together) > gain(truth[1], damaged[1], apart) + 3
 
 
 def test_joyeux_keeps_the_grain_that_was_under_the_line():

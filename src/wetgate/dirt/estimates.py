@@ -10,7 +10,8 @@ from wetgate.timeline.scene import Scene
 
 
 def estimates(scene: Scene, speck: Speck, *, pictures: int = 2, opaque: bool = False) -> Estimates:
-    site = Site.of(scene.frame, speck.box, speck.matte, speck.bright, scene.sketch.contrast, scene.sketch.grain)
+    dirt = ((each.box, each.matte) for each in scene.damage)
+    site = Site.of(scene.picture, speck.box, speck.matte, speck.bright, dirt)
     box, shape = reach(site), scene.frame.box.shape
     near = scene.neighbours[:pictures]
     others = [each.flicker.gain * each.aligned_values(box, steady_motion(each.flow, box, shape)) for each in near]

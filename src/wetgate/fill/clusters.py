@@ -1,7 +1,8 @@
 """The colours that might lie under each pixel of a hole: a few Gaussians fitted to the nearest clean pixels.
 
 Follows Elgharib, section 3.2: a circle grows until it holds enough clean samples, which are quantised by
-splitting the cluster of greatest variance across its principal axis, again and again.
+splitting the cluster of greatest variance across its principal axis, again and again. A sample is
+clean if it lies under none of the damage that is being repaired.
 """
 
 from __future__ import annotations
@@ -28,14 +29,14 @@ class Gaussians(NamedTuple):
     shares: Array  # (n, k) of the samples; 0 for a cluster that could not be formed
 
 
-def nearby_colours(picture: Array, hole: Array) -> Gaussians:
-    """For the pixels that `hole` (h, w) marks in float64 (h, w, 3), in reading order. Some pixel must be clean."""
-    depths = cv2.distanceTransform(hole.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[hole]
+def nearby_colours(picture: Array, hole: Array, clean: Array) -> Gaussians:
+    """For the pixels that `hole` (h, w) marks in float64 (h, w, 3), in reading order. Some pixel must be `clean`."""
+    depths = cv2.distanceTransform((~clean).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[hole]
     shifts, lengths = _circle(SEARCH * (int(depths.max(initial=0)) // SEARCH + 2))
     firsts, lasts = np.searchsorted(lengths, depths - 0.01), np.searchsorted(lengths, depths + SEARCH)
     shape = (len(depths), CLUSTERS)
     found = Gaussians(np.zeros((*shape, 3)), np.zeros((*shape, 3, 3)), np.zeros(shape))
-    _gather(picture, hole, np.ascontiguousarray(np.argwhere(hole)), shifts, firsts, lasts, SAMPLES, *found)
+    _gather(picture, clean, np.ascontiguousarray(np.argwhere(hole)), shifts, firsts, lasts, SAMPLES, *found)
     return found
 
 
@@ -51,7 +52,7 @@ def _circle(radius: int) -> tuple[Array, Array]:
 @kernel(nogil=True)
 def _gather(
     picture: Array,
-    hole: Array,
+    clean: Array,
     pixels: Array,
     shifts: Array,
     firsts: Array,
@@ -68,7 +69,7 @@ def _gather(
         count = 0
         for s in range(firsts[n], lasts[n]):
             y, x = pixels[n, 0] + shifts[s, 0], pixels[n, 1] + shifts[s, 1]
-            if 0 <= y < hole.shape[0] and 0 <= x < hole.shape[1] and not hole[y, x]:
+            if 0 <= y < clean.shape[0] and 0 <= x < clean.shape[1] and clean[y, x]:
                 for c in range(3):
                     samples[count, c] = picture[y, x, c]
                 count += 1

@@ -39,7 +39,7 @@ class Field:
         """`weights` is a pair, or (n, 2) with a pair for each pixel of the hole."""
         rows, columns = np.nonzero(site.hole)
         index = np.full(np.add(site.hole.shape, 2), -1)
-        ring = (cv2.dilate(site.hole.view(np.uint8), np.ones((3, 3), np.uint8)) > 0) & ~site.hole
+        ring = (cv2.dilate(site.hole.view(np.uint8), np.ones((3, 3), np.uint8)) > 0) & site.clean
         index[1:-1, 1:-1][site.hole] = np.arange(len(rows))
         index[1:-1, 1:-1][ring] = len(rows) + np.arange(ring.sum())
         down, across = np.indices((3, 3)).reshape(2, -1)
@@ -82,7 +82,11 @@ class Field:
 def weights_by_texture(site: Site, rough: Layers) -> Array:
     """(n, 2) for `Field.of`, judged on a rough restoration."""
     grey = cv2.medianBlur((site.under(rough) @ np.full(3, 1 / site.channels)).astype(np.float32), 5)
-    rows, columns = np.nonzero(np.hypot(grey[1:, 1:] - grey[:-1, :-1], grey[1:, :-1] - grey[:-1, 1:]) > EDGE)
+    known = (
+        cv2.erode((site.hole | site.clean).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    )  # other dirt is no texture
+    gradient = np.hypot(grey[1:, 1:] - grey[:-1, :-1], grey[1:, :-1] - grey[:-1, 1:])
+    rows, columns = np.nonzero((gradient > EDGE) & known[1:, 1:])
     edges = np.zeros(np.array(grey.shape) // BLOCK + 1, int)
     np.add.at(edges, (rows // BLOCK, columns // BLOCK), 1)
     rows, columns = np.nonzero(site.hole)

@@ -12,16 +12,17 @@ Departures:
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from wetgate.fill.clusters import SEARCH, Gaussians
-from wetgate.frame import Frame
 from wetgate.kernels import kernel
 from wetgate.lazy import Lazy, once
 from wetgate.repair import Array, Box, Patch
+from wetgate.timeline.scene import Picture
 
 LEVELS = 255  # in the picture's range of tones. The paper's constants are in these.
 LEAST_NOISE = 1.0  # levels: the paper's sigma in eq. 4
@@ -52,22 +53,29 @@ class Site(Lazy):
     box: Box  # starts on the frame's grid of blocks
     picture: Array  # (h, w, 3) float64, in levels
     hole: Array  # (h, w) bool
+    clean: Array  # (h, w) bool: under neither this damage nor any other
     damage: Array  # (3,) the paper's F
     channels: int
     level: float  # in the frame's values
     noise: float  # in levels
 
     @classmethod
-    def of(cls, frame: Frame, box: Box, matte: Array, bright: bool, contrast: float, grain: float) -> Site:
-        """`matte` covers `box`, and `contrast` and `grain` are as a sketch gives them."""
+    def of(cls, picture: Picture, box: Box, matte: Array, bright: bool, others: Iterable[tuple[Box, Array]]) -> Site:
+        """`matte` covers `box`. `others` are the boxes and mattes of the picture's other damage, and may repeat it."""
+        frame, contrast, grain = picture.frame, picture.sketch.contrast, picture.sketch.grain
         wide = box.grown(SEARCH)
         wide = wide._replace(top=wide.top // BLOCK * BLOCK, left=wide.left // BLOCK * BLOCK).cut_to(frame.box)
         hole = np.zeros(wide.shape, bool)
         hole[box.inside(wide)] = matte
+        clean = ~hole
+        for other, covered in others:
+            if other.meets(wide):
+                both = other.cut_to(wide)
+                clean[both.inside(wide)] &= ~covered[both.inside(other)]
         values, level = frame.values(wide), contrast / LEVELS
         damage = np.full(frame.channels, max(1, values.max()) if bright else min(0, values.min()))
         noise = max(LEAST_NOISE, grain / level)
-        return cls(wide, in_levels(values, level), hole, in_levels(damage, level), frame.channels, level, noise)
+        return cls(wide, in_levels(values, level), hole, clean, in_levels(damage, level), frame.channels, level, noise)
 
     @once
     def seen(self) -> Array:

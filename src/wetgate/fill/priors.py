@@ -3,7 +3,7 @@
 Follows sections 3.2 to 3.5.
 
 Departures:
-- Block matching ignores the hole. The paper weighs it by a spatial estimate of opacity, whose errors then
+- Block matching ignores all damage. The paper weighs it by a spatial estimate of opacity, whose errors then
   steer the match: that measures up to 2 dB worse.
 - Blocks are sought near the median of the timeline's flow and matched in brightness, since film flickers.
 - The paper does not say between which pictures eq. 10's difference is taken. The damaged one cannot
@@ -40,9 +40,10 @@ class Estimates(Lazy):
 
     @once
     def candidates(self) -> Layers:
-        if self.site.hole.all():
-            return Layers(*(each[:, None] for each in self.site.untouched()))
-        return candidates(self.site, nearby_colours(self.site.picture, self.site.hole), opaque=self.opaque)
+        site = self.site
+        if not site.clean.any():
+            return Layers(*(each[:, None] for each in site.untouched()))
+        return candidates(site, nearby_colours(site.picture, site.hole, site.clean), opaque=self.opaque)
 
     @once
     def matting(self) -> Layers:
@@ -66,7 +67,8 @@ class Estimates(Lazy):
         down, across = np.indices((3, 3)).reshape(2, -1) - 1
         height, width = site.box.shape
         around = np.clip(rows[:, None] + down, 0, height - 1), np.clip(columns[:, None] + across, 0, width - 1)
-        moved = (matched(site.picture, in_levels(each, site.level), site.hole, SAMPLES) for each in self.others)
+        others = (in_levels(each, site.level) for each in self.others)
+        moved = (matched(site.picture, each, site.hole, site.clean, SAMPLES) for each in others)
         return np.stack([each[around] for each in moved], 1)
 
     @once

@@ -21,30 +21,30 @@ def steady_motion(flow: Flow, box: Box, shape: tuple[int, int]) -> Array:
     return np.array([np.median(band, (0, 1)) for band in bands])[:, None]
 
 
-def matched(here: Array, there: Array, hole: Array, clean: int) -> Array:
+def matched(here: Array, there: Array, hole: Array, clean: Array, wanted: int) -> Array:
     """`there` moved onto `here` and matched to its brightness, within a pixel of `hole`; elsewhere it is `here`.
 
     `here` is float64 (h, w, 3), and `there` is `SEARCH` larger on every side. Each tile's block grows until it
-    holds `clean` pixels outside `hole` (h, w). Only those are compared.
+    holds `wanted` of the pixels that `clean` (h, w) marks. Only those are compared.
     """
     rows, columns = np.nonzero(cv2.dilate(hole.view(np.uint8), np.ones((3, 3), np.uint8)))
     tiles = np.divmod(np.unique(rows // TILE * hole.shape[1] + columns // TILE), hole.shape[1])
     moved = here.copy()
-    _match(here, there, hole, cv2.integral((~hole).view(np.uint8)), tiles[0] * TILE, tiles[1] * TILE, clean, moved)
+    _match(here, there, clean, cv2.integral(clean.view(np.uint8)), tiles[0] * TILE, tiles[1] * TILE, wanted, moved)
     return moved
 
 
 @kernel(nogil=True, fastmath=STEADY)
 def _match(
-    here: Array, there: Array, hole: Array, counts: Array, tops: Array, lefts: Array, clean: int, moved: Array
+    here: Array, there: Array, clean: Array, counts: Array, tops: Array, lefts: Array, wanted: int, moved: Array
 ) -> None:
-    height, width = hole.shape
+    height, width = clean.shape
     for n in range(len(tops)):
         top = left = bottom = right = 0
         for margin in range(LEAST_MARGIN, max(height, width) + LEAST_MARGIN):
             top, left = max(tops[n] - margin, 0), max(lefts[n] - margin, 0)
             bottom, right = min(tops[n] + TILE + margin, height), min(lefts[n] + TILE + margin, width)
-            if counts[bottom, right] - counts[top, right] - counts[bottom, left] + counts[top, left] >= clean:
+            if counts[bottom, right] - counts[top, right] - counts[bottom, left] + counts[top, left] >= wanted:
                 break
         least, down, across = 1e300, SEARCH, SEARCH
         for dy in range(2 * SEARCH + 1):
@@ -52,7 +52,7 @@ def _match(
                 weight, total, squares = 1e-9, 0.0, 0.0
                 for y in range(top, bottom):
                     for x in range(left, right):
-                        if not hole[y, x]:
+                        if clean[y, x]:
                             difference = 0.0
                             for c in range(3):
                                 difference += here[y, x, c] - there[y + dy, x + dx, c]
@@ -66,7 +66,7 @@ def _match(
             weight, total = 1e-9, 0.0
             for y in range(top, bottom):
                 for x in range(left, right):
-                    if not hole[y, x]:
+                    if clean[y, x]:
                         weight += 1
                         total += here[y, x, c] - there[y + down, x + across, c]
             for y in range(tops[n], min(tops[n] + TILE, height)):

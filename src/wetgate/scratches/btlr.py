@@ -8,23 +8,27 @@ Departures:
 - Each picture runs its own recursion, from at most `reach` pictures away, so that its result does not depend
   on where the work was split. The paper runs one over 30 frames.
 - Where the scratch is still there at that distance, or at the end of the shot, the recursion starts from `btbr-s`.
+- The paper is given its mask. Ours holds the pixels within one width of the crest.
 - Where the detector gives no course for the scratch, it is followed by its cross-section.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from wetgate.fill.fusion import FLAT, Field
 from wetgate.fill.matting import Site
 from wetgate.fill.priors import Estimates, reach
 from wetgate.frame import RepairedFrame
 from wetgate.motion.blocks import steady_motion
-from wetgate.repair import Kind, Patch, Repair
+from wetgate.repair import Array, Box, Kind, Patch, Repair
 from wetgate.scratches.line import WANDER, Line
 from wetgate.scratches.ribbon import CORE, half_width, matte_of
 from wetgate.scratches.section import Rows, fitted
-from wetgate.timeline.scene import Picture, Scene
+from wetgate.timeline.scene import Neighbour, Picture, Scene
 
 FADED = 0.3  # of a scratch's height on its own picture: a fainter line on another is not it
 
@@ -35,7 +39,7 @@ class Recursion:
     opaque: bool = False  # the paper's ablation
 
     def __call__(self, scene: Scene, line: Line) -> Patch:
-        site = _site(scene.picture, line)
+        site = _site(scene.picture, line, scene.damage)
         own = Estimates(site, opaque=self.opaque)
         carried = [found for way in (-1, 1) if (found := self._carried(scene, line, site, way))]
         if len(carried) < 2:
@@ -47,9 +51,11 @@ class Recursion:
     def _carried(self, scene: Scene, line: Line, site: Site, way: int) -> Estimates | None:
         """The site's estimates against the next picture that way, once the recursion has restored that."""
         done = None
-        for picture, there in reversed(_course(scene, line, way, self.reach)):
+        for neighbour, there in reversed(_course(scene, line, way, self.reach)):
+            picture = neighbour.picture
             if there:
-                found = self._against(_site(picture, there), picture, done, way)
+                others = [each.course.get(neighbour.offset, each) for each in scene.damage if each is not line]
+                found = self._against(_site(picture, there, others), picture, done, way)
                 picture = _patched(picture, found.site.patch(found.temporal))
             done = picture
         return self._against(site, scene.picture, done, way) if done else None
@@ -62,7 +68,7 @@ class Recursion:
         return Estimates(site, [near.flicker.gain * values], self.opaque)
 
 
-def _course(scene: Scene, line: Line, way: int, most: int) -> list[tuple[Picture, Line | None]]:
+def _course(scene: Scene, line: Line, way: int, most: int) -> list[tuple[Neighbour, Line | None]]:
     """The pictures that way with the scratch on each, nearest first, up to the first that is free of it."""
 
     def sought(near: Line, picture: Picture, search: float) -> Line | None:
@@ -70,21 +76,27 @@ def _course(scene: Scene, line: Line, way: int, most: int) -> list[tuple[Picture
         return fitted(near, Rows.of(sketch.luma, sketch.step), max(2, search * sketch.shape[1]), keep_polarity=True)
 
     own, last = sought(line, scene.picture, 0), line
-    course: list[tuple[Picture, Line | None]] = []
+    course: list[tuple[Neighbour, Line | None]] = []
     for neighbour in (each for each in scene.neighbours if own and 0 < each.offset * way <= most):
         there = line.course.get(neighbour.offset)
         if there is None:
             there = sought(last, neighbour.picture, WANDER)
             if not (own and there and there.features["height"] >= FADED * own.features["height"]):
-                return [*course, (neighbour.picture, None)]
+                return [*course, (neighbour, None)]
             there = replace(there, centres=there.centres.clip(0, scene.frame.width - 1), width=line.width)
-        course.append((neighbour.picture, last := there))
+        course.append((neighbour, last := there))
     return course
 
 
-def _site(picture: Picture, line: Line) -> Site:
-    box, matte = matte_of(line, half_width(line, CORE), picture.frame.box)
-    return Site.of(picture.frame, box, matte, line.bright, picture.sketch.contrast, picture.sketch.grain)
+def _site(picture: Picture, line: Line, others: Iterable[Line]) -> Site:
+    frame = picture.frame.box
+    return Site.of(picture, *_matte(line, frame), line.bright, (_matte(each, frame) for each in others))
+
+
+def _matte(line: Line, frame: Box) -> tuple[Box, Array]:
+    """Not rounded up to whole columns: matting changes every pixel that it is given, clean ones too."""
+    box, matte = matte_of(line, half_width(line, CORE), frame)
+    return box, matte & (np.abs(np.arange(box.left, box.right) - line.centres[:, None]) <= max(1, CORE * line.width))
 
 
 def _patched(picture: Picture, patch: Patch) -> Picture:
