@@ -17,6 +17,7 @@ from wetgate.motion.regions import motion_in_regions
 from wetgate.repair import Array
 
 THRESHOLDS = (30, 40, 50, 60)  # levels of 255: the paper's T
+LEVELS = (255 * srod.THRESHOLD, *THRESHOLDS)  # with the shipped one
 
 
 def plain_dirt(case: Case) -> Array:
@@ -26,7 +27,7 @@ def plain_dirt(case: Case) -> Array:
 
 def roc(cases: list[Case], **how: int) -> list[str]:
     points = []
-    for level in THRESHOLDS:
+    for level in LEVELS:
         leasts = [threshold(case.scene.sketch, level / 255) for case in cases]
         found = (
             objects(srod.response(case.scene, least, **how), least) for case, least in zip(cases, leasts, strict=True)
@@ -85,7 +86,7 @@ def main() -> None:
     classification(cases)
     rows = [[f"{window}x{window}", *roc(cases, window=window)] for window in (3, 5, 7, 9, 11, 13)]
     table(
-        ["Window", *(f"T = {level}" for level in THRESHOLDS)],
+        ["Window", *(f"T = {level}" for level in LEVELS)],
         [*rows, ["9x9, everywhere", *roc(cases, everywhere=True)]],
     )
     times(dirty(given, (1556, 2048), 1))

@@ -61,13 +61,23 @@ def test_watsons_test_passes_two_opposite_directions_and_rejects_one():
     edge = rng.vonmises(0.7, 20, (400, 60))
     ridge = edge + np.pi * rng.integers(2, size=edge.shape)
 
-    def rejected(angles):
+    def rejected(angles, threshold):
         doubled = np.exp(2j * angles).mean(1)
         statistic = orientation.watson(angles, np.ones(angles.shape, bool), np.angle(doubled) / 2, np.abs(doubled))
-        return np.mean(statistic > orientation.CRITICAL)
+        return np.mean(statistic >= threshold)
 
-    assert 0.005 < rejected(ridge) < 0.06
-    assert rejected(edge) == 1
+    assert 0.005 < rejected(ridge, orientation.CRITICAL) < 0.06
+    paired = ridge[:, :30].repeat(2, 1)  # as neighbouring gradients are
+    assert rejected(paired, orientation.CRITICAL) > 0.2
+    assert 0.03 < rejected(paired, orientation.MOST_MISFIT) < 0.1
+    assert rejected(edge, orientation.MOST_MISFIT) == 1
+
+
+def test_the_shipped_threshold_marks_the_crest_of_a_line_and_little_else():
+    sketch = scenes_of([drawn(film()[0], line(100), 0.35)])[0].sketch
+    marked, _ = orientation.marked_points(sketch.luma, sketch.grain)
+    assert marked[:, 100].mean() > 0.85
+    assert np.delete(marked, np.s_[90:110], 1).mean() < 0.03
 
 
 def test_the_filter_learns_three_harmonics_and_predicts_them():

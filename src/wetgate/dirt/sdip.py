@@ -5,7 +5,7 @@ This is the spike detection index with polarity, as Elgharib uses it to start hi
 Departures:
 - It runs on the timeline's sketches, with their flow and flicker. At a shot's ends the two nearest
   pictures both lie on one side.
-- Flagged pixels become specks with a fringe, and the smallest are dropped: see `dirt.objects`.
+- The threshold has `srod`'s floor. Flagged pixels become specks as they do there, with the same cap on their number.
 """
 
 from __future__ import annotations

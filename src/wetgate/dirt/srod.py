@@ -9,7 +9,12 @@ Departures:
   At a shot's ends the two nearest pictures both lie on one side.
 - On a soft picture, phase correlation can lock one speck onto another. The median of the timeline's flow
   replaces its shift where that fits better.
-- Flagged pixels become specks with a fringe, and the smallest are dropped: see `dirt.objects`.
+- The threshold is a tenth of the picture's contrast. That is the setting with which the paper gathers its ground truth
+  (section 6.1); it tests the detector at 30 to 60 of 255, and recommends none. Section 5 wants high sensitivity, since
+  neither a classifier nor review can bring back what is missed here. A lower `--strength` asks for a higher peak.
+- The threshold is never under three grain deviations, or grain passes on a flat or very grainy picture.
+- Flagged pixels become specks with a fringe, and the smallest are dropped: see `dirt.objects`. Only the 400 largest of
+  a frame are kept: so many mean that motion has failed, and repairing them all would erase picture.
 """
 
 from __future__ import annotations
@@ -27,7 +32,7 @@ from wetgate.motion.shift import global_shift
 from wetgate.repair import Array
 from wetgate.timeline.scene import Scene
 
-THRESHOLD = 0.1  # of the contrast: the paper's most sensitive T
+THRESHOLD = 0.1  # of the contrast: the paper's T
 
 
 def steadied(scene: Scene) -> list[Array]:

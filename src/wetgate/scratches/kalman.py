@@ -7,6 +7,10 @@ with no threshold, a Hough transform, an extended Kalman filter on an offset plu
 Departures:
 - Tracks are followed over `REACH` pictures on each side, not over the reel, so that a frame's result
   does not depend on where the work was split.
+- The Hough transform runs once over the whole picture, and each track then takes the best peak in the strip round its
+  prediction. The paper runs it in that strip alone, and does not say how a track starts, which needs the whole picture
+  anyway. A picture is also tracked through once for each picture within `REACH`, with other predictions each time, so
+  its measurements cannot depend on them. Only the `MOST_LINES` best peaks are kept, so a busy picture can hide a track.
 - The line is drawn where the Hough transform measured it. The filter says where to look, and stands in
   where a track is briefly lost. Its own position can be a pixel out, which is too coarse for a remover.
 - The strips are smoothed a little, and a line no stronger than `FAINTEST` is dropped. Extrema of grain

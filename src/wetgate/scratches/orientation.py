@@ -16,6 +16,8 @@ Departures:
   Otherwise a line gives two Hough peaks, one for each flank.
 - The gradient threshold is in grain deviations. The paper's is 20/255 of the frame's strongest gradient,
   which ties a scratch's fate to the hardest edge elsewhere in the picture.
+- Ht is a share of the picture's rows, as the paper's text advises. Its example takes 100 of a Hough image scaled to
+  255, that is 0.39 of the highest peak: every picture, however clean, would then have a line.
 - Two windows are tried, since the paper wants one that suits the line's width, which is not known.
 - For speed, every other row is tested, and a point votes only for slopes near its own direction.
 - A line ends where its points end; the paper's lines span the frame.
@@ -43,6 +45,7 @@ LEAST_FILL = 0.35  # share of a window that must have a gradient for the test to
 LEAST_CONCENTRATION = 2.0  # kappa
 CRITICAL = 0.187  # Stephens's modified U² at the paper's significance level, 0.05
 CORRELATED = 1.7  # pixels that count as one sample
+MOST_MISFIT = CORRELATED * CRITICAL  # the U² from which a point is rejected
 DITHER = 0.35  # radians
 ROW_STEP = 2
 STEEPEST = np.radians(70)  # from the vertical; a flatter line cannot cover `LEAST_HEIGHT` of a frame
@@ -97,11 +100,11 @@ def marked_points(luma: Array, grain: float) -> tuple[Array, Array]:
         fill, cos1, sin1, cos2, sin2 = (cv2.blur(term, (width, height))[::ROW_STEP] for term in terms)
         moment = cv2.magnitude(cos2, sin2) / np.maximum(fill, np.float32(1e-6))
         # Directions this one-sided are an edge, which the test rejects: U² is about n R1² / 48.
-        lopsided = (cos1 * cos1 + sin1 * sin1) * (width * height / 48) > CORRELATED * CRITICAL * fill
+        lopsided = (cos1 * cos1 + sin1 * sin1) * (width * height / 48) > MOST_MISFIT * fill
         at = np.nonzero((fill >= LEAST_FILL) & (moment >= least_moment) & ~lopsided & ~marked)
         axis = np.arctan2(sin2[at], cos2[at]) / 2
         around, counted = (_windows(each, width, height)[at].reshape(-1, width * height) for each in (angles, present))
-        passed = watson(around, counted, axis, moment[at]) < CORRELATED * CRITICAL
+        passed = watson(around, counted, axis, moment[at]) < MOST_MISFIT
         marked[at], leans[at] = passed, -axis
     return marked, leans
 
