@@ -19,8 +19,8 @@ import numpy as np
 from papers.material import table
 
 import wetgate
+from wetgate.kinds import METHODS
 from wetgate.lab.trial import restored, scenes_of, true_specks
-from wetgate.methods import METHODS
 from wetgate.pipeline.repairing import confidence_needed
 from wetgate.pipeline.stages import SCRATCH_REACH
 from wetgate.pipeline.workers import hired

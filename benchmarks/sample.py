@@ -17,7 +17,8 @@ import numpy as np
 
 import wetgate
 from wetgate.frame import ArrayFrame
-from wetgate.repair import Array, Box, Kind, Repair, State
+from wetgate.kinds import Kind
+from wetgate.repair import Array, Box, Repair, State
 from wetgate.timeline.pictures import pictures
 
 REPAIRS, FRAMES, SEED = 200, 20, 0

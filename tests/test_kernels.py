@@ -15,13 +15,14 @@ from scipy import ndimage
 from wetgate.dirt.blobs import blobs_of
 from wetgate.fill.membrane import membrane
 from wetgate.frame import ArrayFrame, RepairedFrame
+from wetgate.kinds import Kind
 from wetgate.lattice import Lattice
 from wetgate.motion.flow import Flow, pyramid_of
 from wetgate.motion.match import least, mismatch
 from wetgate.motion.refine import anchors, shifts_at
 from wetgate.motion.search import CELL
 from wetgate.motion.warp import changes
-from wetgate.repair import Box, Kind, Repair
+from wetgate.repair import Box, Repair
 
 seeds, sides = st.integers(0, 2**16), st.integers(1, 70)
 

@@ -14,13 +14,14 @@ from reels import FIRST, contents, dirty_clip, quantised, refusal, wetgate_says,
 
 import wetgate
 from wetgate.features import Features
+from wetgate.kinds import Kind
 from wetgate.media import pages
 from wetgate.options import settings_from
 from wetgate.record.folder import Record
 from wetgate.record.job import models_hash
 from wetgate.record.packing import pack, unpack
 from wetgate.record.shard import Entry, Row, Shard, write_shard
-from wetgate.repair import Box, Kind, Repair, State
+from wetgate.repair import Box, Repair, State
 from wetgate.settings import Span
 
 

@@ -8,10 +8,10 @@ import pytest
 from reels import FIRST, contents, refusal, wetgate_says
 
 import wetgate
+from wetgate.kinds import Kind
 from wetgate.record.decisions import Act
 from wetgate.record.job import models_hash
 from wetgate.record.manifest import manifest_of
-from wetgate.repair import Kind
 from wetgate.review import views
 from wetgate.review.desk import Desk
 from wetgate.review.display import Grade

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from wetgate.coding import Coding, YCbCr
 from wetgate.dirt.speck import Speck, Together
 from wetgate.frame import ArrayFrame
+from wetgate.kinds import Kind
 from wetgate.pipeline import repairing
 from wetgate.repair import Box, Patch, State
 from wetgate.settings import Settings
@@ -58,7 +59,7 @@ paint_together = Together(lambda scene, specks: [paint(scene, speck) for speck i
 
 def made_by(remove, scene, findings, batch):
     with patched.object(repairing, "BATCH", batch):
-        return repairing.repairs_of(scene, findings, remove, Settings())
+        return repairing.repairs_of(scene, Kind.DIRT, findings, remove, Settings())
 
 
 @given(seeds, counts, batches, codings, st.sampled_from([paint, paint_far, paint_together]))

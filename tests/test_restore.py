@@ -21,7 +21,7 @@ from reels import (
 from scenes import visible
 
 import wetgate
-from wetgate.methods import METHODS
+from wetgate.kinds import METHODS
 from wetgate.record.folder import Record
 
 

@@ -8,7 +8,8 @@ import wetgate
 FIRST_ASKED_BY_TWO = """
 import gc, threading
 import numpy as np
-from wetgate.repair import Kind, Repair
+from wetgate.kinds import Kind
+from wetgate.repair import Repair
 
 armed, hoard = [], []
 

@@ -14,9 +14,9 @@ from wetgate.dirt.estimates import estimates
 from wetgate.dirt.objects import in_frame, objects
 from wetgate.dirt.ranks import threshold
 from wetgate.dirt.speck import Remover, Speck
+from wetgate.kinds import METHODS
 from wetgate.lab.metrics import similarity
 from wetgate.lab.trial import gain, restored, scenes_of
-from wetgate.methods import METHODS
 from wetgate.repair import Array, Patch
 from wetgate.timeline.scene import Scene
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 from material import options, seconds, shots, table
 
+from wetgate.kinds import METHODS
 from wetgate.lab.film import Look, exposed
 from wetgate.lab.trial import drawn, gain, lines_found, restored, scenes_of
-from wetgate.methods import METHODS
 from wetgate.repair import Array
 from wetgate.scratches.line import Line
 

@@ -26,12 +26,12 @@ import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import wetgate
+from wetgate.kinds import Kind
 from wetgate.media.sources import open_reel
 from wetgate.pipeline.blocks import BLOCK
 from wetgate.record.decisions import Act
 from wetgate.record.folder import Record
 from wetgate.record.shard import Row, write_shard
-from wetgate.repair import Kind
 from wetgate.review.desk import Desk
 
 REPAIRS = 20  # on a frame

@@ -16,8 +16,8 @@ import numpy as np
 from films import FILMS, film
 
 import wetgate
+from wetgate.kinds import METHODS
 from wetgate.lab.samples import write_png
-from wetgate.methods import METHODS
 from wetgate.record.decisions import Act
 from wetgate.repair import Repair, State
 from wetgate.review.desk import MODEL, Desk

@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from wetgate.errors import BadInput
-from wetgate.methods import METHODS
+from wetgate.kinds import DEFAULT, METHODS, Kind
 from wetgate.models import PROVIDERS
 from wetgate.record.job import models_hash
 from wetgate.repair import Array, Box
@@ -26,7 +26,7 @@ BOTH = "both"
 MOST_STRENGTH = 100
 MOST_LISTED = 5
 LARGEST_MODEL = 2**22  # bytes
-CHOICES = {"only": ("dirt", "scratches", BOTH), "polarity": ("dark", "bright", BOTH)}
+CHOICES = {"only": (*(kind.traits.plural for kind in Kind), BOTH), "polarity": ("dark", "bright", BOTH)}
 TUNING_KEYS = ("strength", *CHOICES)
 SIDECAR_KEYS = ("infrared", "mask")
 
@@ -41,10 +41,11 @@ def settings_from(file: str | PathLike[str] | None = None, **options: Any) -> Se
     merged = filed | given | {key: filed.get(key, ()) + given.get(key, ()) for key in ("keep_out", "cuts")}
     settings = Settings(
         Tuning(**{key: merged[key] for key in TUNING_KEYS if key in merged}),
+        {slot: merged[slot] for slot in METHODS if merged.get(slot, DEFAULT) != DEFAULT},
         cuts=frozenset(merged["cuts"]),
         overrides=merged.get("range", ()),
         keep_out=merged["keep_out"],
-        **{slot: merged[slot] for slot in (*METHODS, *SIDECAR_KEYS, "model") if slot in merged},
+        **{slot: merged[slot] for slot in (*SIDECAR_KEYS, "model") if slot in merged},
     )
     if settings.model:
         _check_suits(settings, settings.model)
@@ -172,7 +173,7 @@ def _model(path: Path) -> str:
 
 def _check_suits(settings: Settings, text: str) -> None:
     """Refuses a model that was taught on another detector, and warns of one taught on other networks."""
-    from wetgate.taught import model_from
+    from wetgate.taught import Correction, model_from
 
     model = model_from(text)
     for kind, classifier in model.items():
@@ -181,7 +182,8 @@ def _check_suits(settings: Settings, text: str) -> None:
                 f"the model was taught on the {kind} detector {classifier.detector!r}, not {settings.finder(kind)!r}; "
                 "use that one, or teach another model"
             )
-    if any(each.weights.any() and each.networks != (models_hash(),) for each in model.values()):
+    corrections = (each for each in model.values() if isinstance(each, Correction))
+    if any(each.weights.any() and each.networks != (models_hash(),) for each in corrections):
         logging.getLogger("wetgate").warning(
             "wetgate: the model was taught on what another version of wetgate found, so it may correct this one "
             "wrongly; review the result, and teach a new model from it"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wetgate.kinds import Kind
 from wetgate.lazy import Lazy, once
 
 Array = NDArray[Any]
@@ -121,11 +122,6 @@ class Patch:
         """Where the bool `wanted` (n,) is set."""
         parts = self.rows, self.columns, self.values, self.opacity
         return self if wanted.all() else Patch(*(each.compress(wanted, 0) for each in parts))
-
-
-class Kind(StrEnum):
-    DIRT = "dirt"
-    SCRATCH = "scratch"
 
 
 class State(StrEnum):

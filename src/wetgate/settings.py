@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from wetgate.repair import Array, Box, Kind
+from wetgate.kinds import DEFAULT, Kind, Method
+from wetgate.repair import Array, Box
 
 ALPHA = "alpha"  # as `infrared`: it is in the picture's own files
 ARRAY = "array"  # as `infrared` or `mask`: it is given in Python
@@ -43,9 +44,12 @@ EVERY_FRAME = Span(0, 2**63 - 1)
 class Tuning:
     """The settings that may differ from frame to frame."""
 
-    only: Literal["dirt", "scratches"] | None = None
+    only: str | None = None  # the plural of a kind
     strength: float = 1.0
     polarity: Literal["dark", "bright"] | None = None
+
+    def seeks(self, kind: Kind) -> bool:
+        return self.only in (None, kind.traits.plural)
 
 
 @dataclass(frozen=True)
@@ -72,10 +76,7 @@ class KeepOut:
 @dataclass(frozen=True)
 class Settings:
     tuning: Tuning = Tuning()
-    dirt_detector: str = "default"
-    dirt_remover: str = "default"
-    scratch_detector: str = "default"
-    scratch_remover: str = "default"
+    methods: Mapping[str, str] = field(default_factory=dict)  # by the keys of `METHODS`, where not the default
     cuts: frozenset[int] = frozenset()  # frames known to start a shot
     overrides: tuple[Override, ...] = ()  # where two hold a frame, the later wins
     keep_out: tuple[KeepOut, ...] = ()
@@ -91,14 +92,23 @@ class Settings:
                 tuning = replace(tuning, **override.changes)
         return tuning
 
-    def seeks(self, damage: Literal["dirt", "scratches"]) -> bool:
+    def seeks(self, kind: Kind) -> bool:
         """Whether any frame is to have this kind of damage repaired."""
-        choices = [self.tuning.only, *(each.changes["only"] for each in self.overrides if "only" in each.changes)]
-        return None in choices or damage in choices
+        ranges = (replace(self.tuning, **each.changes) for each in self.overrides)
+        return any(each.seeks(kind) for each in (self.tuning, *ranges))
+
+    def method(self, slot: str) -> str:
+        return self.methods.get(slot, DEFAULT)
+
+    def detector(self, kind: Kind) -> Method:
+        return kind.traits.detectors[self.method(f"{kind}_detector")]
+
+    def remover(self, kind: Kind) -> Method:
+        return kind.traits.removers[self.method(f"{kind}_remover")]
 
     def finder(self, kind: Kind) -> str:
         """What finds this kind of damage. A taught model corrects one finder, and suits no other."""
-        return str(getattr(self, f"{kind}_detector")) + " with infrared" * bool(self.infrared)
+        return self.method(f"{kind}_detector") + " with infrared" * bool(self.infrared)
 
     def kept_out(self, frame: int, rows: Array, columns: Array) -> Array:
         """Which of these pixels must not be changed on this frame."""

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from wetgate.errors import BadInput
-from wetgate.repair import Array, Kind
+from wetgate.kinds import Kind
+from wetgate.repair import Array
 
 FORMAT = 2  # the newest. A model without a retrained classifier is written as 1, which every version reads.
 WHAT = "wetgate taught model"

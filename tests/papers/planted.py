@@ -36,7 +36,7 @@ def through_pipeline(frames, only, workers=1, **methods):
     """The frames as `wetgate restore` would leave them, and each one's repairs."""
     with ThreadPoolExecutor(workers) as pool:
         reel = [ArrayFrame(number, frame) for number, frame in enumerate(frames)]
-        results = list(find_repairs(reel, Settings(Tuning(only=only), **methods), Crew(pool, workers)))
+        results = list(find_repairs(reel, Settings(Tuning(only=only), methods), Crew(pool, workers)))
     output = np.array(frames)
     for frame, result in zip(output, results, strict=True):
         for repair in result.repairs:

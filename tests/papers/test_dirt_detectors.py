@@ -13,10 +13,10 @@ from wetgate.dirt import licsar, srod
 from wetgate.dirt.licsar_training import afresh
 from wetgate.dirt.objects import specks_in
 from wetgate.dirt.ranks import rank_difference
+from wetgate.kinds import METHODS
 from wetgate.lab.licsar import examples
 from wetgate.lab.stock import Stock
 from wetgate.lab.trial import gain, scenes_of
-from wetgate.methods import METHODS
 from wetgate.motion.regions import motion_in_regions
 
 DETECTORS = sorted(METHODS["dirt_detector"].keys() - {"default"})

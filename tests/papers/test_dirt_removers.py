@@ -9,8 +9,8 @@ from planted import film, line, soiled
 import wetgate
 from wetgate.dirt import bbm, btbr_f, btbr_s, btbr_t, temporal
 from wetgate.dirt.speck import Speck
+from wetgate.kinds import METHODS
 from wetgate.lab.trial import drawn, gain, restored, scenes_of
-from wetgate.methods import METHODS
 from wetgate.scratches import btlr
 
 removers = pytest.mark.parametrize("name", sorted(METHODS["dirt_remover"].keys() - {"default"}))

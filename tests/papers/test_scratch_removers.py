@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from planted import film, line, through_pipeline
 from scipy.optimize import minimize
 
+from wetgate.kinds import METHODS
 from wetgate.lab.trial import drawn, gain, restored, scenes_of
-from wetgate.methods import METHODS
 from wetgate.scratches import btlr, haindl, joyeux, sinc
 
 REMOVERS = sorted(METHODS["scratch_remover"].keys() - {"default"})

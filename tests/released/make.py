@@ -13,6 +13,7 @@ from reels import FIRST, HEIGHT, write_dpx_reel
 from reviewed import apply, scratched, snowy
 
 import wetgate
+from wetgate.kinds import Kind
 from wetgate.record.decisions import Act
 from wetgate.record.manifest import manifest_of
 from wetgate.repair import Box
@@ -27,11 +28,11 @@ SETTINGS = {"keep_out": [f"0,0,8,8@{FIRST}"], "range": [{"frames": NUMBERS[1], "
 def decide(desk):
     """Bright specks are snow, and all else is damage. The last decision is undone, and can be redone."""
     index, here = desk.index, Span(FIRST, FIRST)
-    specks = index.heads[~index.scratch[index.heads]]
+    specks = index.heads[~index.of_kind(Kind.SCRATCH)[index.heads]]
     cores = [desk.footage.frame(int(index.frame[row])).values(index.box(row)) for row in specks]
     bright = np.array([core.max() > 0.97 for core in cores])
     missed = specks[~bright & ~index.applied[specks]]
-    desk.decide(Act.ACCEPT, index.heads[index.scratch[index.heads]], seen=False)
+    desk.decide(Act.ACCEPT, index.heads[index.of_kind(Kind.SCRATCH)[index.heads]], seen=False)
     desk.decide(Act.REJECT, specks[bright])
     desk.decide(Act.ACCEPT, specks[~bright & index.applied[specks]])
     desk.decide(Act.PROMOTE, missed)

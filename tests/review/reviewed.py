@@ -9,6 +9,7 @@ import numpy as np
 from reels import FIRST, HEIGHT, clean_clip, dirty_clip, speck_at, write_dpx_reel
 
 import wetgate
+from wetgate.kinds import Kind
 from wetgate.lab.trial import drawn
 from wetgate.pipeline.workers import hired
 from wetgate.record.decisions import Act
@@ -44,7 +45,7 @@ def restored(tmp_path, clip=None, out="clean", **options):
 
 def speck_row(desk, index):
     """The row of the speck planted on a `dirty_clip`'s frame."""
-    found = (row for row in np.flatnonzero(desk.index.frame == FIRST + index) if not desk.index.scratch[row])
+    found = (row for row in np.flatnonzero(desk.index.frame == FIRST + index) if desk.index.of_kind(Kind.DIRT)[row])
     return np.array([next(row for row in found if desk.index.box(row).holds(*speck_at(index)))])
 
 

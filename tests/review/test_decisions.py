@@ -29,11 +29,12 @@ from reels import (
 from reviewed import BOTH, DIRT, SCRATCH_COLUMN, apply, reject_all, restored, scratched, speck_row
 
 import wetgate
+from wetgate.kinds import Kind
 from wetgate.media.sources import open_reel
 from wetgate.record.decisions import Act
 from wetgate.record.folder import Record
 from wetgate.record.index import Index
-from wetgate.repair import Box, Kind, State
+from wetgate.repair import Box, State
 from wetgate.review.desk import Desk
 from wetgate.review.doubts import Filter
 from wetgate.settings import Span
@@ -118,7 +119,7 @@ def test_scratch_drawn_roughly_is_found_and_repaired_on_a_range_of_frames(tmp_pa
 
 def test_rejected_scratch_returns_on_its_whole_track_and_dirt_over_it_is_repaired_anew(tmp_path):
     scan, desk = restored(tmp_path, scratched(dirty_clip(7)), **BOTH)
-    (head,) = (row for row in desk.index.heads if desk.index.scratch[row] and desk.index.applied[row])
+    (head,) = (row for row in desk.index.heads if desk.index.of_kind(Kind.SCRATCH)[row] and desk.index.applied[row])
     desk.decide(Act.REJECT, np.array([head]))
     assert apply(desk) == 7
     result, source = read_dpx_reel(desk.record.out), read_dpx_reel(scan)
@@ -341,7 +342,7 @@ def test_index_agrees_with_the_shards_and_is_rebuilt_when_damaged(overlapping):
     for index in (Index.of(record, [shard]), Index.of(record, [shard])):
         assert len(index.frame) == len(repairs)
         for row, repair in enumerate(repairs):
-            told = index.frame[row], index.box(row), index.scratch[row], index.applied[row]
+            told = index.frame[row], index.box(row), index.of_kind(Kind.SCRATCH)[row], index.applied[row]
             assert told == (repair.frame, repair.box, repair.kind is Kind.SCRATCH, repair.state is State.APPLIED)
             assert not repair.follows or index.head[row] == index.head[index.rows_of(np.array([repair.follows]))]
 

@@ -13,8 +13,9 @@ from reviewed import DIRT, restored, snowy
 
 import wetgate
 from wetgate.dirt import cascade, licsar
+from wetgate.kinds import Kind
 from wetgate.record.decisions import Act
-from wetgate.repair import Kind, State
+from wetgate.repair import State
 from wetgate.review.desk import MODEL, Desk
 from wetgate.review.teaching import Examples, learn
 from wetgate.taught import Network, Svm, chance, model_from, model_text, squashed

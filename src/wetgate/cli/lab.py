@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from wetgate.cli.restore import repairs_in_words
 from wetgate.cli.terminal import progress_bar, say
 from wetgate.errors import BadInput
 
@@ -28,7 +29,7 @@ def demo(folder: Folder = Path("wetgate-demo")) -> None:
 
     with progress_bar("Restoring") as progress:
         summary = demo(folder, progress)
-    say(f"Made {summary.dirt} dirt repairs and {summary.scratches} scratch repairs on {summary.frames} frames.")
+    say(f"Made {repairs_in_words(summary)} on {summary.frames} frames.")
     say(f"See {folder / PICTURE} and {folder / VIDEO}")
     say(f"To see each repair: wetgate review {summary.destination}")
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from wetgate.methods import METHODS
+from wetgate.kinds import METHODS
 
 
 def methods() -> None:

@@ -1,8 +1,9 @@
 """`wetgate restore` and `wetgate undo`."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from inspect import Parameter, Signature, signature
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +13,7 @@ from typer import Argument, Option
 
 import wetgate
 from wetgate.cli.terminal import Status, progress_bar, say
+from wetgate.kinds import METHODS, Kind
 
 MOST_LISTED = 10
 MOST_NAMED = 500  # frames in a row with one trouble, each on a line of its own
@@ -21,12 +23,24 @@ Workers = Annotated[int | None, Option(metavar="N", help="Threads to use. Defaul
 AsJson = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
 
 
+def _with_method_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's options from its signature. This puts one for each of `METHODS` in place of `**`."""
+    *named, _ = signature(command).parameters.values()
+    methods = (Parameter(slot, Parameter.KEYWORD_ONLY, default=None, annotation=Method) for slot in METHODS)
+    command.__signature__ = Signature([*named, *methods])  # type: ignore[attr-defined]
+    command.__annotations__ |= dict.fromkeys(METHODS, Method)
+    return command
+
+
+@_with_method_options
 def restore(
     source: Annotated[
         Path, Argument(metavar="IN", help="A folder of frames, a pattern (reel.%07d.dpx), a video or a still.")
     ],
     destination: Annotated[Path, Argument(metavar="OUT", help="A folder, a .mkv, .mov or .mp4 file, or a still.")],
-    only: Annotated[str | None, Option(metavar="dirt|scratches", help="Repair one kind of damage.")] = None,
+    only: Annotated[
+        str | None, Option(metavar="|".join(kind.traits.plural for kind in Kind), help="Repair one kind of damage.")
+    ] = None,
     strength: Annotated[
         float | None, Option(metavar="X", help="Above 1 repairs more doubtful damage, below 1 less. Default: 1.")
     ] = None,
@@ -47,10 +61,6 @@ def restore(
         bool, Option("--detect-only", help="Make the record alone; `wetgate review` writes OUT.")
     ] = False,
     settings: Annotated[Path | None, Option(metavar="FILE.toml", help="Settings; options win over them.")] = None,
-    dirt_detector: Method = None,
-    dirt_remover: Method = None,
-    scratch_detector: Method = None,
-    scratch_remover: Method = None,
     fps: Annotated[
         str | None, Option(metavar="RATE", help="Of a video made from a sequence. Default: its headers', or 24.")
     ] = None,
@@ -66,6 +76,7 @@ def restore(
     discard_decisions: Annotated[
         bool, Option("--discard-decisions", help="Let the review's decisions go, on frames that are redone.")
     ] = False,
+    **methods: str | None,
 ) -> None:
     """Remove dirt and scratches from a reel. Run it again to resume."""
     with progress_bar("Restoring") as progress:
@@ -83,10 +94,6 @@ def restore(
             detect_only=detect_only,
             discard_decisions=discard_decisions,
             settings=settings,
-            dirt_detector=dirt_detector,
-            dirt_remover=dirt_remover,
-            scratch_detector=scratch_detector,
-            scratch_remover=scratch_remover,
             fps=fps,
             progressive=progressive,
             manifest=manifest,
@@ -95,6 +102,7 @@ def restore(
             device=device,
             overwrite=overwrite,
             progress=progress,
+            **methods,
         )
     for line in [json.dumps(asdict(summary))] if as_json else _in_words(summary, detect_only):
         say(line)
@@ -131,7 +139,7 @@ def _end_naming(frames: dict[str, str], trouble: str) -> None:
 def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
     earlier = f" ({summary.resumed} done earlier)" if summary.resumed else ""
     done = f"{_some(summary.frames, 'frame')}{earlier} in {summary.seconds:.1f} s"
-    repairs = f"{_some(summary.dirt, 'dirt repair')} and {_some(summary.scratches, 'scratch repair')}"
+    repairs = repairs_in_words(summary)
     if detect_only:
         yield f"Searched {done}. To see the repairs and write them: wetgate review {summary.destination}"
         yield f"Recorded {repairs}."
@@ -153,6 +161,10 @@ def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
         yield f"On frames {_listed(spans)}, {remark}."
     if not summary.lossless:
         yield "This format is lossy and cannot be undone exactly. For an archive, write .mkv or a folder."
+
+
+def repairs_in_words(summary: "wetgate.Summary") -> str:
+    return " and ".join(_some(getattr(summary, kind.traits.plural), f"{kind} repair") for kind in Kind)
 
 
 def _some(count: int, noun: str) -> str:

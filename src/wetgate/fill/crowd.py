@@ -10,7 +10,8 @@ from wetgate.fill.average import averaged
 from wetgate.fill.blend import blend
 from wetgate.fill.encoding import as_repairs
 from wetgate.fill.holes import Hole, listed
-from wetgate.repair import Array, Box, Kind, Patch
+from wetgate.kinds import Kind
+from wetgate.repair import Array, Box, Patch
 from wetgate.timeline.scene import Scene
 
 CROWD = 60  # holes, from which a frame takes the network several times as long as all else

@@ -10,7 +10,8 @@ import numpy as np
 
 from wetgate.coding import Coding
 from wetgate.frame import Frame
-from wetgate.repair import Array, Kind, Patch, Repair, State
+from wetgate.kinds import Kind
+from wetgate.repair import Array, Patch, Repair, State
 
 _MATTES = Coding(np.dtype(np.uint8), 255)
 

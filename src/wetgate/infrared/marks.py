@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from wetgate.infrared.cover import Cover, cover_of
 from wetgate.infrared.lines import lines_in
 from wetgate.infrared.painted import painted_specks
 from wetgate.infrared.specks import as_pictured, look, marks_in
+from wetgate.kinds import MARKED, Kind
 from wetgate.media.paint import paint_of
 from wetgate.repair import Array, Box
 from wetgate.scratches.line import Line
@@ -58,7 +59,13 @@ class Marks:
             return cls(painted=painted, remarks=(Remark.SILVER,))
         return cls(True, cover.graded, lines, specks, painted)
 
-    def with_lines(self, found: Sequence[Line]) -> list[Line]:
+    def joined(self, kind: Kind, scene: Scene, found: Sequence[Any]) -> Sequence[Any]:
+        """What a detector found, with what the scan shows of that kind. It tells only lines from other marks."""
+        if kind is Kind.SCRATCH:
+            return self._with_lines(found)
+        return self._with_specks(scene, found) if kind is MARKED else found
+
+    def _with_lines(self, found: Sequence[Line]) -> list[Line]:
         """Infrared traces a line better than a detector does, but only the detector has followed it through time."""
         lines, others = [], list(found)
         for line in self.lines:
@@ -70,7 +77,7 @@ class Marks:
             lines.append(line)
         return lines + self._doubted(others, UNSEEN_SCRATCH)
 
-    def with_specks(self, scene: Scene, found: Sequence[Speck]) -> list[Speck]:
+    def _with_specks(self, scene: Scene, found: Sequence[Speck]) -> list[Speck]:
         marked = as_pictured(scene, self.specks, self.graded)
         marked = [each for each in marked if _share(each, self.painted) < 1 - EXPLAINED]
         sure = [each for each in marked if each.confidence >= 0.5] + list(self.painted)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from wetgate.dirt.objects import specks_in
 from wetgate.dirt.speck import Speck
 from wetgate.frame import ArrayFrame
-from wetgate.methods import METHODS
+from wetgate.kinds import METHODS
 from wetgate.pipeline.crew import windows
 from wetgate.repair import Array, Patch
 from wetgate.scratches.line import Line
@@ -33,8 +34,8 @@ def lines_found(name: str, scenes: Sequence[Scene]) -> list[list[Line]]:
 
 def restored(scene: Scene, remove: Callable[[Scene, Any], Patch], findings: Iterable[Any]) -> Array:
     """The scene's (h, w, channels) values with each finding removed, independently of the others."""
-    values = scene.frame.values(scene.frame.box)
-    for finding in findings:
+    values, scene = scene.frame.values(scene.frame.box), replace(scene, damage=list(findings))
+    for finding in scene.damage:
         patch = remove(scene, finding)
         values[patch.rows, patch.columns] = np.clip(patch.values, 0, 1)
     return values

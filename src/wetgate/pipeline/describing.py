@@ -11,25 +11,25 @@ import numpy as np
 
 from wetgate.dirt.speck import Speck
 from wetgate.features import Features
-from wetgate.methods import METHODS
-from wetgate.repair import Array, Box, Kind
+from wetgate.kinds import DEFAULT, Kind
+from wetgate.repair import Array, Box
 from wetgate.settings import Settings
 from wetgate.timeline.scene import Scene
 
 MOTION = "local_motion"  # hundredths of the frame's width that the picture moves there, against the whole
-OPINION = "default "  # begins the names of features from the default detector, which only models of 0.1.0 read
+OPINION = "default "  # begins the names of features from the default detector, which only older models read
 UNSEEN = 0.002  # the default detector's confidence in what it did not find
 
 
-def described(scene: Scene, specks: Sequence[Speck], settings: Settings) -> list[Speck]:
+def described(scene: Scene, specks: Sequence[Speck], kind: Kind, settings: Settings) -> list[Speck]:
     """The default detector has features enough. Others get Licsár's, and the speck's colour."""
     if not specks:
         return []
     more = [{MOTION: motion} for motion in _motions(scene, specks)]
-    if settings.dirt_detector != "default":
+    if settings.detector(kind) is not kind.traits.detectors[DEFAULT]:
         more = [each | _look(scene, speck) for each, speck in zip(more, specks, strict=True)]
-        if _reads_opinions(settings):
-            more = [each | opinion for each, opinion in zip(more, _opinions(scene, specks), strict=True)]
+        if _reads_opinions(kind, settings):
+            more = [each | opinion for each, opinion in zip(more, _opinions(scene, specks, kind), strict=True)]
     return [
         replace(speck, features=Features.of(speck.features).after(each))
         for speck, each in zip(specks, more, strict=True)
@@ -77,19 +77,19 @@ def _look(scene: Scene, speck: Speck) -> dict[str, float]:
     return dict(zip(licsar.FEATURES, own, strict=True)) | tones | {"greenness": greenness}
 
 
-def _reads_opinions(settings: Settings) -> bool:
+def _reads_opinions(kind: Kind, settings: Settings) -> bool:
     if settings.model is None:
         return False
     from wetgate.taught import Correction, model_from
 
-    taught = model_from(settings.model).get(Kind.DIRT)
+    taught = model_from(settings.model).get(kind)
     names = taught.names if isinstance(taught, Correction) and taught.weights.any() else ()
     return any(name.startswith(OPINION) for name in names)
 
 
-def _opinions(scene: Scene, specks: Sequence[Speck]) -> list[dict[str, float]]:
+def _opinions(scene: Scene, specks: Sequence[Speck], kind: Kind) -> list[dict[str, float]]:
     """These cost a whole run of the default detector."""
-    others = sorted(METHODS["dirt_detector"]["default"].load()(scene), key=lambda each: each.confidence)
+    others = sorted(kind.traits.detectors[DEFAULT].load()(scene), key=lambda each: each.confidence)
     owners = np.full(scene.frame.box.shape, -1, np.int32)
     for place, other in enumerate(others):
         owners[other.box.slices][other.matte] = place

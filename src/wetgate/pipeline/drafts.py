@@ -1,4 +1,4 @@
-"""What goes into a finding's repair: its label, a near miss's pixels, and the part of a patch that may change."""
+"""What goes into a finding's repair: a near miss's pixels, and the part of a patch that may change."""
 
 from __future__ import annotations
 
@@ -7,17 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from wetgate.dirt.speck import Speck
-from wetgate.fill.encoding import Label
 from wetgate.frame import Frame
-from wetgate.repair import Box, Kind, Patch, State
+from wetgate.repair import Box, Patch
 from wetgate.scratches.line import Line
 from wetgate.settings import Settings
 
 Finding = Speck | Line
-
-
-def label_of(finding: Finding, state: State) -> Label:
-    return Label(Kind.SCRATCH if isinstance(finding, Line) else Kind.DIRT, finding.confidence, state, finding.features)
 
 
 def outline(frame: Frame, finding: Finding) -> Patch:

@@ -7,9 +7,10 @@ import numpy as np
 
 from wetgate.dirt.speck import Speck
 from wetgate.frame import Frame, brightness
+from wetgate.kinds import MARKED, Kind
 from wetgate.pipeline.drafts import Finding
 from wetgate.record.decisions import Act, Decision
-from wetgate.repair import Array, Box, Kind, Repair
+from wetgate.repair import Array, Box, Repair
 from wetgate.scratches.line import WANDER, Line
 from wetgate.timeline.scene import Scene
 
@@ -21,6 +22,10 @@ FRINGE = 2  # pixels of the sketch
 LINE_TOLERANCE = 5  # pixels of the sketch: how far from a scratch the hand may draw
 WIDEST = 6  # pixels of the sketch on each side of a scratch's crest
 STRIPS = 16
+
+
+def kind_of(mark: Decision) -> Kind:
+    return Kind.SCRATCH if mark.act is Act.LINE else MARKED
 
 
 def marked(scene: Scene, mark: Decision) -> Finding | None:
@@ -42,7 +47,7 @@ def marked(scene: Scene, mark: Decision) -> Finding | None:
 
 def outlined(scene: Scene, repair: Repair) -> Finding:
     box = repair.box
-    if repair.kind is Kind.DIRT:
+    if not repair.kind.traits.lines:
         matte = np.zeros(box.shape, bool)
         matte[repair.rows - box.top, repair.columns - box.left] = True
         return _speck(scene, box, matte)

@@ -17,9 +17,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wetgate.dirt.speck import Speck, Together
-from wetgate.fill.encoding import EncodedPatches
+from wetgate.fill.encoding import EncodedPatches, Label
 from wetgate.frame import Frame, RepairedFrame
-from wetgate.pipeline.drafts import Finding, allowed, label_of, outline
+from wetgate.kinds import Kind
+from wetgate.pipeline.drafts import Finding, allowed, outline
 from wetgate.repair import OUTWARDS, Array, Box, Patch, Repair, State, meeting
 from wetgate.settings import Settings, Tuning
 from wetgate.timeline.scene import Scene
@@ -54,10 +55,15 @@ def wanted(findings: Iterable[Finding], tuning: Tuning) -> list[tuple[Finding, S
 
 
 def repairs_of(
-    scene: Scene, findings: Sequence[tuple[Finding, State]], remove: Callable[[Scene, Any], Patch], settings: Settings
+    scene: Scene,
+    kind: Kind,
+    findings: Sequence[tuple[Finding, State]],
+    remove: Callable[[Scene, Any], Patch],
+    settings: Settings,
 ) -> Made:
     """A remover sees the repairs before its own. One that works on many together sees those before the batch."""
-    log = _RepairLog(scene, findings, settings)
+    scene = replace(scene, damage=[each for each, state in findings if state is State.APPLIED])
+    log = _RepairLog(scene, kind, findings, settings)
     if isinstance(remove, Together):
         for start in range(0, len(findings), BATCH):
             _remove_together(log, range(start, min(start + BATCH, len(findings))), remove)
@@ -69,9 +75,9 @@ def repairs_of(
 class _RepairLog:
     """The repairs made so far on each copy of a picture. A finding is known by its index in `findings`."""
 
-    def __init__(self, scene: Scene, findings: Sequence[tuple[Finding, State]], settings: Settings) -> None:
+    def __init__(self, scene: Scene, kind: Kind, findings: Sequence[tuple[Finding, State]], settings: Settings) -> None:
         self.findings, self.reach = findings, SURROUND * scene.sketch.step * OUTWARDS
-        self._scene, self._settings = scene, settings
+        self._scene, self._kind, self._settings = scene, kind, settings
         self._repairs: tuple[list[Repair], ...] = tuple([] for _ in scene.picture.copies)
         self._indices: list[int] = []  # of each repair's finding
         self._boxes = np.empty((len(findings), 4), np.int64)  # of each repair, as far as there are any
@@ -85,14 +91,15 @@ class _RepairLog:
         )
 
     def scene_within(self, boxes: Array) -> Scene:
-        return Scene(replace(self._scene.picture, copies=self.copies_within(boxes)), self._scene.neighbours)
+        return replace(self._scene, picture=replace(self._scene.picture, copies=self.copies_within(boxes)))
 
     def allowed(self, patch: Patch) -> Patch:
         return allowed(patch, self._scene.picture.area, self._scene.picture.copies, self._settings)
 
     def append(self, indices: Sequence[int], patches: EncodedPatches, copies: Sequence[Frame]) -> None:
         """For the invariant to hold, the patches must share no pixel, and `copies` be up to date on all of them."""
-        labels, start = [label_of(*self.findings[index]) for index in indices], len(self._indices)
+        chosen, start = (self.findings[index] for index in indices), len(self._indices)
+        labels = [Label(self._kind, each.confidence, state, each.features) for each, state in chosen]
         for copy, repairs in zip(copies, self._repairs, strict=True):
             repairs += patches.repairs(copy, labels)
         self._boxes[start : start + len(indices)] = [each.box for each in self._repairs[0][start:]]

@@ -10,18 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from wetgate.frame import Frame, RepairedFrame
-from wetgate.methods import METHODS
+from wetgate.kinds import IN_ORDER, Kind
 from wetgate.pipeline.drafts import Finding
 from wetgate.pipeline.footage import Footage
-from wetgate.pipeline.marks import marked, outlined
+from wetgate.pipeline.marks import kind_of, marked, outlined
 from wetgate.pipeline.repairing import repairs_of
-from wetgate.pipeline.stages import DIRT_REACH
 from wetgate.record.rulings import Rulings
-from wetgate.repair import Kind, Repair, State
-from wetgate.scratches.line import Line
+from wetgate.repair import Repair, State
 from wetgate.settings import KeepOut, Settings
 from wetgate.timeline.pictures import pictures
 from wetgate.timeline.scene import Scene
+
+REACH = max(kind.traits.reach for kind in Kind)
 
 
 class Revised(NamedTuple):
@@ -38,16 +38,14 @@ def revised(footage: Footage, rulings: Rulings, number: int) -> Revised:
     scene = cache(lambda: _scene(footage, rulings, number))
     done: list[Repair] = []
 
-    def made(find: Callable[[Scene], Finding | None]) -> Repair | None:
+    def made(kind: Kind, find: Callable[[Scene], Finding | None]) -> Repair | None:
         # Worked out on the picture's first copy, so that repeated frames stay the same as each other.
         copies = RepairedFrame(scene().frame, done), RepairedFrame(footage.frame(number), done)
         current = Scene(replace(scene().picture, copies=copies), scene().neighbours)
         finding = find(current)
         if finding is None:
             return None
-        slot = "scratch_remover" if isinstance(finding, Line) else "dirt_remover"
-        remove = METHODS[slot][getattr(settings, slot)].load()
-        result = repairs_of(current, [(finding, State.APPLIED)], remove, settings)
+        result = repairs_of(current, kind, [(finding, State.APPLIED)], settings.remover(kind).load(), settings)
         return result.repairs[1][-1] if result.findings else None
 
     disturbed: list[Repair] = []
@@ -57,7 +55,7 @@ def revised(footage: Footage, rulings: Rulings, number: int) -> Revised:
             disturbed.append(repair)
             done.append(_left_alone(repair))
         elif place in ruling.promoted or (applied and any(_overlap(repair, each) for each in disturbed)):
-            remade = made(lambda scene: outlined(scene, repair))  # noqa: B023
+            remade = made(repair.kind, lambda scene: outlined(scene, repair))  # noqa: B023
             disturbed += [each for each in (repair, remade) if each and each.state is State.APPLIED]
             recorded = {"confidence": repair.confidence, "features": repair.features, "follows": repair.follows}
             done.append(replace(remade, **recorded) if remade else _left_alone(repair))  # type: ignore[arg-type]
@@ -65,31 +63,31 @@ def revised(footage: Footage, rulings: Rulings, number: int) -> Revised:
             done.append(_trimmed(repair, settings) if applied and ruling.keep_out else repair)
     marks = []
     for mark in ruling.marks:
-        if remade := made(lambda scene: marked(scene, mark)):  # noqa: B023
+        if remade := made(kind_of(mark), lambda scene: marked(scene, mark)):  # noqa: B023
             done.append(remade)
             marks.append(mark.id)
     return Revised(done, marks)
 
 
 def _scene(footage: Footage, rulings: Rulings, number: int) -> Scene:
-    """With its neighbours descratched, as `restore` saw them."""
+    """With its neighbours as `restore`'s last stage saw them."""
 
     def seen(other: int) -> Frame:
         if own.holds(other):
             return footage.frame(other)
         rejected = rulings.on(other).rejected
         kept = [
-            each for at, each in enumerate(footage.found(other)) if each.kind is Kind.SCRATCH and at not in rejected
+            each for at, each in enumerate(footage.found(other)) if each.kind is not IN_ORDER[-1] and at not in rejected
         ]
         return RepairedFrame(footage.frame(other), kept)
 
-    (own,), around = rulings.index.pictures(number), rulings.index.pictures(number, DIRT_REACH)
+    (own,), around = rulings.index.pictures(number), rulings.index.pictures(number, REACH)
     step = rulings.index.step
     shot = list(pictures(map(seen, range(around[0].first, around[-1].last + 1, step)), step=step))
     place = next(at for at, picture in enumerate(shot) if picture.copies[-1].number >= number)
     starts = [at for at, picture in enumerate(shot) if picture.back is None] + [len(shot)]
     first, stop = max(at for at in starts if at <= place), min(at for at in starts if at > place)
-    first, stop = max(first, place - DIRT_REACH), min(stop, place + DIRT_REACH + 1)
+    first, stop = max(first, place - REACH), min(stop, place + REACH + 1)
     return Scene.of(shot[first:stop], place - first)
 
 

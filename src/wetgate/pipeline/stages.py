@@ -1,31 +1,28 @@
-"""The one way through: frames -> timeline -> scratches -> dirt -> each frame's repairs."""
+"""The one way through: frames -> timeline -> a stage for each kind of damage -> each frame's repairs."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import add
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wetgate.frame import Frame, Remark
-from wetgate.methods import METHODS
+from wetgate.kinds import IN_ORDER, MARKED, Kind
 from wetgate.pipeline.crew import Crew, windows
 from wetgate.pipeline.describing import described, judged
 from wetgate.pipeline.drafts import Finding
 from wetgate.pipeline.repairing import repairs_of, wanted
 from wetgate.pipeline.wariness import wary
-from wetgate.repair import Kind, Repair, State
-from wetgate.scratches.line import Detector, Line, same_scratch
+from wetgate.repair import Repair, State
+from wetgate.scratches.line import Detector, same_scratch
 from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span, Tuning
 from wetgate.timeline.pictures import MOST_COPIES, around, pictures
 from wetgate.timeline.scene import Picture, Scene
 
 if TYPE_CHECKING:
     from wetgate.infrared.marks import Marks
-
-DIRT_REACH = 2  # pictures on each side
-SCRATCH_REACH = 1  # unless the remover has a `reach` of its own
 
 Chosen = Sequence[tuple[Finding, State]]
 
@@ -43,22 +40,52 @@ class Result:
 class _Work:
     """One picture on its way through the stages."""
 
-    picture: Picture  # descratched, once that is done
+    picture: Picture  # as the stages so far have repaired it
     copies: tuple[Frame, ...]  # as read
     repairs: tuple[list[Repair], ...]  # for each copy
-    scene: Scene | None = None
-    observed: Any = None
-    lines: tuple[Sequence[Line], ...] = ()  # for each copy, one for each scratch repair
+    findings: tuple[list[Finding], ...]  # one for each of those
     marks: Marks | None = None  # if there is infrared or a mask
-    unsearched: Remark | None = None  # why no dirt could be sought
+    unsearched: Mapping[Kind, Remark] = field(default_factory=dict)
 
     def starts_shot(self) -> bool:
         return self.picture.back is None
 
 
+class _Seen(NamedTuple):
+    """A picture among its neighbours, before a stage decides on it."""
+
+    work: _Work
+    scene: Scene
+    observed: Any  # by a detector that tracks
+    marks_around: Mapping[int, Marks | None]  # by the neighbour's offset
+
+
+class _Stage(NamedTuple):
+    kind: Kind
+    detector: Any  # a function of a scene, or a `Detector` that tracks
+    remover: Any
+
+    @classmethod
+    def of(cls, kind: Kind, settings: Settings) -> _Stage:
+        return cls(kind, settings.detector(kind).load(), settings.remover(kind).load())
+
+    @property
+    def scene_reach(self) -> int:
+        return int(getattr(self.remover, "reach", self.kind.traits.reach))
+
+    @property
+    def tracking_reach(self) -> int:
+        return self.detector.reach if isinstance(self.detector, Detector) else 0
+
+    @property
+    def reach(self) -> int:
+        """The pictures on each side that bear on one picture's repairs."""
+        return self.scene_reach + self.tracking_reach
+
+
 def overlap(settings: Settings) -> int:
     """How many frames on each side of a range decide its repairs. Given those, any split gives the same results."""
-    return (DIRT_REACH + _scratch_reach(settings) + 1) * MOST_COPIES + MOST_COPIES + 1
+    return (_margins(_stages(settings))[0] + 1) * MOST_COPIES + MOST_COPIES + 1
 
 
 def find_repairs(
@@ -68,19 +95,16 @@ def find_repairs(
 
     Outside the span, each stage does only the pictures that the next will look at.
     """
-    cleaning, descratching = settings.seeks("dirt") or settings.mask, settings.seeks("scratches")
-    margin = DIRT_REACH if cleaning else 1  # a repair follows one on the picture before
-    reach = margin + descratching * _scratch_reach(settings)
+    stages = _stages(settings)
+    reach, *margins = _margins(stages)
     stream: Iterable[_Work] = (
-        _Work(picture, picture.copies, tuple([] for _ in picture.copies), lines=((),) * len(picture.copies))
+        _Work(picture, picture.copies, ([],) * len(picture.copies), ([],) * len(picture.copies))
         for picture in pictures(frames, settings.cuts, crew.map, span, reach, step)
     )
     if settings.infrared or settings.mask:
         stream = _marked(stream, settings, crew)
-    if descratching:
-        stream = _descratched(stream, settings, crew, span, margin)
-    if cleaning:
-        stream = _cleaned(stream, settings, crew, span)
+    for stage, margin in zip(stages, margins, strict=True):
+        stream = _through(stage, stream, settings, crew, span, margin)
     earlier = None
     for work in stream:
         results = _results(work, None if work.starts_shot() else earlier, settings)
@@ -88,25 +112,19 @@ def find_repairs(
         earlier = work
 
 
-def _method(settings: Settings, slot: str) -> Any:
-    return METHODS[slot][getattr(settings, slot)].load()
+def _stages(settings: Settings) -> list[_Stage]:
+    return [
+        _Stage.of(kind, settings) for kind in IN_ORDER if settings.seeks(kind) or (kind is MARKED and settings.mask)
+    ]
 
 
-def _scene_reach(scratch_remover: Any) -> int:
-    return int(getattr(scratch_remover, "reach", SCRATCH_REACH))
-
-
-def _scratch_reach(settings: Settings) -> int:
-    return int(_method(settings, "scratch_detector").reach) + _scene_reach(_method(settings, "scratch_remover"))
-
-
-def _windows(stream: Iterable[_Work], reach: int, span: Span, margin: int) -> Iterator[tuple[tuple[_Work, ...], int]]:
-    """Around each picture of `span`, and `margin` more on each side."""
-    return around(windows(stream, reach, _Work.starts_shot), lambda item: item[0][item[1]].copies, span, margin)
-
-
-def _scene(window: tuple[_Work, ...], place: int) -> Scene:
-    return Scene.of([work.picture for work in window], place)
+def _margins(stages: Sequence[_Stage]) -> list[int]:
+    """The pictures on each side of a span that the timeline must give, and then those that each stage must repair."""
+    margins = [0]
+    for stage in reversed(stages):
+        margins[0] = max(margins[0], stage.kind.traits.lines)  # a line is linked to one on the picture before
+        margins.insert(0, margins[0] + stage.reach)
+    return margins
 
 
 def _marked(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator[_Work]:
@@ -115,72 +133,74 @@ def _marked(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator
     return crew.map(lambda work: replace(work, marks=Marks.of(work.picture, settings.infrared == ALPHA)), stream)
 
 
-def _descratched(stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span, margin: int) -> Iterator[_Work]:
-    detector: Detector = _method(settings, "scratch_detector")
-    remove = _method(settings, "scratch_remover")
+def _through(
+    stage: _Stage, stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span, margin: int
+) -> Iterator[_Work]:
+    """Repairs the pictures of `span`, and `margin` more on each side. The one before the span is always passed on."""
 
-    def observe(item: tuple[tuple[_Work, ...], int]) -> _Work:
-        scene = _scene(*item)
-        return replace(item[0][item[1]], scene=scene, observed=detector.observe(scene))
+    def within(items: Iterable[Any], reach: int, margin: int, work: Callable[[Any], _Work]) -> Iterator[Any]:
+        every = windows(items, reach, lambda item: work(item).starts_shot())
+        return around(every, lambda window: work(window[0][window[1]]).copies, span, max(1, margin))
 
-    def repair(item: tuple[tuple[_Work, ...], int]) -> _Work:
-        window, place = item
-        work, scene = window[place], window[place].scene
-        assert scene is not None
-
-        def chosen(tuning: Tuning) -> Chosen:
-            if tuning.only == "dirt":
-                return []
-            lines = detector.decide([each.observed for each in window], place)
-            return wanted(judged(work.marks.with_lines(lines) if work.marks else lines, Kind.SCRATCH, settings), tuning)
-
-        lines, repairs = _repaired(scene, chosen, remove, settings)
-        return _Work(work.picture.after(repairs), work.copies, repairs, lines=lines, marks=work.marks)
-
-    observed = crew.map(observe, _windows(stream, _scene_reach(remove), span, margin + detector.reach))
-    return crew.map(repair, _windows(observed, detector.reach, span, margin))
-
-
-def _cleaned(stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span) -> Iterator[_Work]:
-    detect, remove = _method(settings, "dirt_detector"), _method(settings, "dirt_remover")
-
-    def repair(item: tuple[tuple[_Work, ...], int]) -> _Work:
-        window, place = item
-        work = window[place]
-        if not any(span.holds(copy.number) for copy in work.copies):
+    def alone(window: tuple[Sequence[_Work], int]) -> _Work:
+        work = window[0][window[1]]
+        if not margin and not any(span.holds(copy.number) for copy in work.copies):
             return work
-        scene = _scene(*item)
-        remover, painted = remove, []
-        if work.marks:
-            remover = wary(remove, {each.offset: window[place + each.offset].marks for each in scene.neighbours})
-            painted = [(each, State.APPLIED) for each in work.marks.painted_on(scene)]
+        return _decided(stage, [_seen(stage, *window)], 0, settings)
 
-        def chosen(tuning: Tuning) -> Chosen:
-            if tuning.only == "scratches":
-                return painted
-            specks = work.marks.with_specks(scene, detect(scene)) if work.marks else detect(scene)
-            return [*painted, *wanted(judged(described(scene, specks, settings), Kind.DIRT, settings), tuning)]
+    scenes = within(stream, stage.scene_reach, margin + stage.tracking_reach, lambda work: work)
+    if not stage.tracking_reach:
+        return crew.map(alone, scenes)
+    seen = crew.map(lambda window: _seen(stage, *window), scenes)
+    tracked = within(seen, stage.tracking_reach, margin, lambda each: each.work)
+    return crew.map(lambda window: _decided(stage, window[0], window[1], settings), tracked)
 
-        _, repairs = _repaired(scene, chosen, remover, settings)
-        return replace(
-            work, repairs=tuple(map(add, work.repairs, repairs)), unsearched=_unsearched(work, scene, settings)
-        )
 
-    return crew.map(repair, windows(stream, DIRT_REACH, _Work.starts_shot))
+def _seen(stage: _Stage, window: Sequence[_Work], place: int) -> _Seen:
+    scene = Scene.of([work.picture for work in window], place)
+    observed = stage.detector.observe(scene) if isinstance(stage.detector, Detector) else None
+    marks = {each.offset: window[place + each.offset].marks for each in scene.neighbours}
+    return _Seen(window[place], scene, observed, marks)
+
+
+def _decided(stage: _Stage, window: Sequence[_Seen], place: int, settings: Settings) -> _Work:
+    (kind, detector, remover), (work, scene, _, marks_around) = stage, window[place]
+    painted = work.marks.painted_on(scene) if work.marks and kind is MARKED else []
+    if work.marks and not kind.traits.lines:
+        remover = wary(remover, marks_around)
+
+    def chosen(tuning: Tuning) -> Chosen:
+        found: Sequence[Any] = []
+        if tuning.seeks(kind):
+            tracks = isinstance(detector, Detector)
+            found = detector.decide([each.observed for each in window], place) if tracks else detector(scene)
+            found = work.marks.joined(kind, scene, found) if work.marks else found
+            found = found if kind.traits.lines else described(scene, found, kind, settings)
+        return [*((each, State.APPLIED) for each in painted), *wanted(judged(found, kind, settings), tuning)]
+
+    findings, repairs = _repaired(scene, kind, chosen, remover, settings)
+    unsearched = _unsearched(work, scene, settings) if kind.traits.transient else None
+    return replace(
+        work,
+        picture=work.picture if kind is IN_ORDER[-1] else work.picture.after(repairs),
+        repairs=tuple(map(add, work.repairs, repairs)),
+        findings=tuple(map(add, work.findings, findings)),
+        unsearched={**work.unsearched, kind: unsearched} if unsearched else work.unsearched,
+    )
 
 
 def _repaired(
-    scene: Scene, chosen: Callable[[Tuning], Chosen], remove: Any, settings: Settings
-) -> tuple[tuple[Sequence[Any], ...], tuple[list[Repair], ...]]:
+    scene: Scene, kind: Kind, chosen: Callable[[Tuning], Chosen], remove: Any, settings: Settings
+) -> tuple[tuple[list[Finding], ...], tuple[list[Repair], ...]]:
     """For each copy of the picture, the findings that gave repairs, and those repairs.
 
     Copies are repaired alike, unless a range of the settings starts or ends among them.
     """
-    findings: list[Sequence[Finding]] = []
+    findings: list[list[Finding]] = []
     repairs: list[list[Repair]] = []
     for tuning, copies in groupby(scene.picture.copies, lambda copy: settings.at(copy.number)):
         alike = Scene(replace(scene.picture, copies=tuple(copies)), scene.neighbours)
-        made = repairs_of(alike, chosen(tuning), remove, settings)
+        made = repairs_of(alike, kind, chosen(tuning), remove, settings)
         findings += [made.findings] * len(made.repairs)
         repairs += made.repairs
     return tuple(findings), tuple(repairs)
@@ -194,17 +214,25 @@ def _unsearched(work: _Work, scene: Scene, settings: Settings) -> Remark | None:
 
 def _results(work: _Work, earlier: _Work | None, settings: Settings) -> Iterator[Result]:
     """Links each repair to the one that it continues, on the copy or the picture before."""
-    before, lines_before = (earlier.copies[-1].number, earlier.lines[-1]) if earlier else (0, ())
-    for nth, (copy, made, lines) in enumerate(zip(work.copies, work.repairs, work.lines, strict=True)):
+    before = earlier and (earlier.copies[-1].number, earlier.repairs[-1], earlier.findings[-1])
+    for nth, (copy, made, findings) in enumerate(zip(work.copies, work.repairs, work.findings, strict=True)):
         tuning, repairs = settings.at(copy.number), list(made)
-        if nth and tuning == settings.at(before):
-            links = {place: place for place in range(len(repairs))}
-        else:
-            links = same_scratch(lines, lines_before, copy.width) if nth or earlier else {}
-        for here, there in links.items():
-            repairs[here] = replace(repairs[here], follows=(before, there))
-        remarks = work.marks.remarks if work.marks else ()
-        if work.unsearched and tuning.only != "scratches" and tuning.strength:
-            remarks = (*remarks, work.unsearched)
+        if before:
+            same = nth and tuning == settings.at(before[0])
+            links = enumerate(range(len(made))) if same else _line_links(made, findings, *before[1:], copy.width)
+            for here, there in links:
+                repairs[here] = replace(repairs[here], follows=(before[0], there))
+        unsearched = (why for kind, why in work.unsearched.items() if tuning.seeks(kind) and tuning.strength)
+        remarks = (*(work.marks.remarks if work.marks else ()), *dict.fromkeys(unsearched))
         yield Result(copy, repairs, work.starts_shot() and not nth, repeats=nth > 0, remarks=remarks)
-        before, lines_before = copy.number, lines
+        before = copy.number, made, findings
+
+
+def _line_links(
+    repairs: list[Repair], findings: list[Any], earlier: list[Repair], earlier_findings: list[Any], width: int
+) -> Iterator[tuple[int, int]]:
+    """The places in the two lists of each line that is in both."""
+    for kind in (kind for kind in Kind if kind.traits.lines):
+        ours, theirs = ([at for at, each in enumerate(some) if each.kind is kind] for some in (repairs, earlier))
+        pairs = same_scratch([findings[at] for at in ours], [earlier_findings[at] for at in theirs], width)
+        yield from ((ours[here], theirs[there]) for here, there in pairs.items())

@@ -4,28 +4,32 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
+from typing import Any
 
 from wetgate.frame import Remark
+from wetgate.kinds import Kind
 from wetgate.media.outputs import Form
 from wetgate.media.reel import gaps, runs
 from wetgate.media.sequence import FileReel
 from wetgate.pipeline.plan import Plan
 from wetgate.pipeline.verifying import Altered
-from wetgate.repair import Kind, State
+from wetgate.repair import State
 from wetgate.settings import Span
+
+_Repairs: Any = make_dataclass("_Repairs", [(kind.traits.plural, int) for kind in Kind], frozen=True)
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(_Repairs):
+    """It also has a field for each kind, such as `dirt` and `scratches`: its repairs, counted once on each frame."""
+
     destination: str
     record: str
     frames: int
     resumed: int  # of those, how many an earlier run had done
     shots: int
     repeats: int  # frames that are copies of the one before
-    dirt: int  # repairs, counted once on each frame
-    scratches: int
     near_misses: int
     unreadable: dict[str, str]  # each frame's name, and why
     gaps: list[Span]  # numbers that the source lacks
@@ -68,8 +72,7 @@ class Summary:
             resumed=resumed,
             shots=shots,
             repeats=repeats,
-            dirt=counts[Kind.DIRT, State.APPLIED],
-            scratches=counts[Kind.SCRATCH, State.APPLIED],
+            **{kind.traits.plural: counts[kind, State.APPLIED] for kind in Kind},
             near_misses=sum(counts[kind, State.NEAR_MISS] for kind in Kind),
             unreadable=unreadable,
             gaps=gaps(numbers, reel.step),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from wetgate.dirt.speck import Remover, Speck, Together
@@ -20,7 +21,7 @@ def wary(remove: Remover, marks: Mapping[int, Marks | None]) -> Remover:
         return frozenset(offset for offset, each in marks.items() if each and each.hide(speck))
 
     def without(scene: Scene, offsets: frozenset[int]) -> Scene:
-        return Scene(scene.picture, tuple(each for each in scene.neighbours if each.offset not in offsets))
+        return replace(scene, neighbours=tuple(each for each in scene.neighbours if each.offset not in offsets))
 
     if not isinstance(remove, Together):
         return lambda scene, speck: remove(without(scene, hidden(speck)), speck)

@@ -17,6 +17,7 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from wetgate.errors import BadInput
+from wetgate.kinds import Kind
 from wetgate.lazy import Lazy, once
 from wetgate.record.folder import Record
 from wetgate.record.shard import Shard
@@ -24,7 +25,7 @@ from wetgate.repair import Array, Box
 from wetgate.settings import Span
 from wetgate.taught import squashed
 
-LAYOUT = 1  # changing it has every index rebuilt
+LAYOUT = 2  # changing it has every index rebuilt
 
 _LOADING = Lock()  # NumPy parses a header with `ast`, which before Python 3.11.8 fails if two threads are in it
 _FRAMES = np.dtype([("numbers", "i8"), ("starts_shot", "?"), ("repeats", "?"), ("unreadable", "?")])
@@ -33,12 +34,15 @@ _REPAIRS = np.dtype(
         *[(name, "i8") for name in ("frame", "follows_frame")],
         *[(name, "i4") for name in ("follows_place", "pixels")],
         *[(name, "i2") for name in ("top", "left", "height", "width")],
-        *[(name, "?") for name in ("scratch", "applied")],
+        ("kind", "i1"),
+        ("applied", "?"),
         ("confidence", "f4"),
     ]
 )
-_QUERY = """SELECT frame, coalesce(follows_frame, -1), coalesce(follows_place, 0), pixels, y, x, height, width,
-            kind = 'scratch', state = 'applied', confidence FROM repairs ORDER BY frame, place"""
+_KINDS = list(Kind)
+_KIND_CODES = " ".join(f"WHEN '{kind}' THEN {code}" for code, kind in enumerate(_KINDS))
+_QUERY = f"""SELECT frame, coalesce(follows_frame, -1), coalesce(follows_place, 0), pixels, y, x, height, width,
+            CASE kind {_KIND_CODES} END, state = 'applied', confidence FROM repairs ORDER BY frame, place"""
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Index(Lazy):
     left: Array
     height: Array
     width: Array
-    scratch: Array
+    kind: Array  # its place in `Kind`
     applied: Array
     confidence: Array
     head: Array
@@ -71,7 +75,7 @@ class Index(Lazy):
     @classmethod
     def of(cls, record: Record, shards: Sequence[Shard]) -> Index:
         stamps = [(shard.path.name, (status := shard.path.stat()).st_size, status.st_mtime_ns) for shard in shards]
-        folder = record.path / "index" / xxh3_64_hexdigest(ascii((LAYOUT, stamps)).encode())
+        folder = record.path / "index" / xxh3_64_hexdigest(ascii((LAYOUT, _KIND_CODES, stamps)).encode())
         with suppress(OSError, ValueError, EOFError):
             names = (each.name for each in fields(cls)[1:])
             return cls(folder, **{name: _loaded(folder / f"{name}.npy", "r") for name in names})
@@ -115,6 +119,10 @@ class Index(Lazy):
         """(n, 2) frames and places."""
         frames = self.frame[rows]
         return np.column_stack([frames, rows - self.first_row[np.searchsorted(self.numbers, frames)]])
+
+    def of_kind(self, kind: Kind) -> Array:
+        """For each row, whether it is."""
+        return self.kind == _KINDS.index(kind)
 
     def box(self, row: int) -> Box:
         top, left = int(self.top[row]), int(self.left[row])

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from wetgate import models
+from wetgate.kinds import DEFAULT, METHODS
 from wetgate.media.outputs import Form
-from wetgate.methods import METHODS
 from wetgate.repair import Box
 from wetgate.settings import ALPHA, KeepOut, Override, Settings, Span, Tuning
 
@@ -45,7 +45,7 @@ class Job:
         if not re.match(r"\d+x\d+ ", plain["picture"]) or not isinstance(plain["source"], str):
             raise ValueError("the picture or the source")
         for slot, methods in METHODS.items():
-            if getattr(settings, slot) not in methods:
+            if settings.method(slot) not in methods:
                 raise ValueError(slot)
         return cls(
             plain["source"], plain["picture"], form, settings, plain["version"], plain["models"], plain["format"]
@@ -73,7 +73,7 @@ def models_hash() -> str:
 def _plain_settings(settings: Settings) -> dict[str, Any]:
     return {
         **asdict(settings.tuning),
-        **{slot: getattr(settings, slot) for slot in METHODS},
+        **{slot: settings.method(slot) for slot in METHODS},
         "cuts": sorted(settings.cuts),
         "range": [{"frames": each.frames, **each.changes} for each in settings.overrides],
         "keep_out": [_plain_region(each) for each in settings.keep_out],
@@ -92,6 +92,7 @@ def _plain_region(region: KeepOut) -> dict[str, Any]:
 def _settings(plain: dict[str, Any]) -> Settings:
     return Settings(
         Tuning(plain["only"], float(plain["strength"]), plain["polarity"]),
+        {slot: plain[slot] for slot in METHODS if plain.get(slot, DEFAULT) != DEFAULT},
         cuts=frozenset(plain["cuts"]),
         overrides=tuple(Override(Span(*each.pop("frames")), each) for each in plain["range"]),
         keep_out=tuple(_region(**each) for each in plain["keep_out"]),
@@ -99,7 +100,6 @@ def _settings(plain: dict[str, Any]) -> Settings:
         mask=plain["mask"],
         model=plain.get("model"),
         cell=tuple(plain["cell"]),
-        **{slot: plain[slot] for slot in METHODS if slot in plain},
     )
 
 

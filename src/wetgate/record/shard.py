@@ -19,8 +19,9 @@ from zstandard import ZstdError
 from wetgate.errors import BadInput
 from wetgate.features import Features
 from wetgate.frame import Remark
+from wetgate.kinds import Kind
 from wetgate.record.packing import pack, unpack
-from wetgate.repair import Box, Kind, Repair, State
+from wetgate.repair import Box, Repair, State
 from wetgate.settings import Span
 
 _HASTE = "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"

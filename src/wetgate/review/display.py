@@ -11,7 +11,7 @@ import numpy as np
 
 from wetgate.coding import Coding
 from wetgate.frame import Frame
-from wetgate.repair import Array, Box, Kind, Repair, State
+from wetgate.repair import Array, Box, Repair, State
 
 GAMMA = 2.2
 LOG_BLACK, LOG_WHITE, LOG_DECADE = 95 / 1023, 685 / 1023, 300 / 1023  # Cineon's
@@ -71,7 +71,7 @@ def crop_around(repair: Repair, frame: Box) -> Box:
     """A square that shows a speck in its surroundings, or a part of a scratch."""
     box, least = repair.box, max(56, max(frame.shape) // 20)
     side, row, column = max(least, 2 * max(box.shape)), (box.top + box.bottom) // 2, (box.left + box.right) // 2
-    if repair.kind is Kind.SCRATCH:
+    if repair.kind.traits.lines:
         side, column = 3 * least // 2, int(repair.columns[len(repair.rows) // 2])
         row = int(repair.rows[len(repair.rows) // 2])
     side = min(side, *frame.shape)

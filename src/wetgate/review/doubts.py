@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from wetgate.kinds import Kind
 from wetgate.pipeline.describing import MOTION
 from wetgate.record.index import Index
 from wetgate.record.rulings import PROMOTED, REJECTED, UNDECIDED, Rulings
@@ -22,7 +23,7 @@ FASTEST = 2  # hundredths of the width a frame: faster motion is no riskier
 @dataclass(frozen=True)
 class Filter:
     show: Literal["undecided", "disputed", "decided", "rejected", "promoted", "all"] = "undecided"
-    kind: Literal["any", "dirt", "scratch"] = "any"
+    kind: Kind | Literal["any"] = "any"
     found: Literal["any", "repairs", "near misses"] = "any"
     first: int = 0  # frames
     last: int = 2**62
@@ -63,7 +64,7 @@ class Doubts:
             "all": lambda: np.ones(len(verdict), bool),
         }[wanted.show]()
         if wanted.kind != "any":
-            passing &= index.scratch == (wanted.kind == "scratch")
+            passing &= index.of_kind(Kind(wanted.kind))
         if wanted.found != "any":
             passing &= index.applied == (wanted.found == "repairs")
         if Span(wanted.first, wanted.last) != Span(Filter.first, Filter.last):

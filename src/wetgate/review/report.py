@@ -13,15 +13,16 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from wetgate.frame import RepairedFrame
+from wetgate.kinds import Kind
 from wetgate.record.decisions import Act
 from wetgate.record.rulings import ACCEPTED, PROMOTED, REJECTED, UNDECIDED
 from wetgate.record.shard import Shard
-from wetgate.repair import Array, Kind
+from wetgate.repair import Array
 from wetgate.review import display
 from wetgate.review.desk import Desk
 from wetgate.review.views import printable
 
-SHOWN = {Kind.DIRT: 12, Kind.SCRATCH: 4}  # of the largest repairs
+SHOWN = {kind: 4 if kind.traits.lines else 12 for kind in Kind}  # of the largest repairs
 BARS = 240
 MOST_LISTED = 50
 LABELS = {"only": "Dirt or scratches", "polarity": "Dark or bright", "range": "Exceptions"}
@@ -40,13 +41,14 @@ def write_report(desk: Desk, path: Path, grade: display.Grade) -> None:
         "job": job,
         "written": desk.written(),
         "numbers": index.numbers,
+        "lacking": len((desk.record.planned() or set()).difference(index.numbers.tolist())),
         "shots": int((index.breaks & ~index.unreadable).sum()),
         "repeats": int(index.repeats.sum()),
         "unreadable": unreadable,
         "unreadable_count": int(index.unreadable.sum()),
-        "totals": {kind.value: int(each.sum()) for kind, each in counts.items()},
+        "totals": {kind: int(each.sum()) for kind, each in counts.items()},
         "share": 100 * pixels / (len(index.numbers) * desk.footage.height * desk.footage.width),
-        "charts": {kind.value: _bars(each) for kind, each in counts.items() if each.any()},
+        "charts": {kind: _bars(each) for kind, each in counts.items() if each.any()},
         "settings": _settings(json.loads(job.as_json())["settings"]),
         "review": {
             "Accepted": verdicts[ACCEPTED],

@@ -23,11 +23,12 @@ from threadpoolctl import threadpool_limits
 from wetgate.dirt.licsar import FEATURES
 from wetgate.dirt.licsar_training import RETRAINING
 from wetgate.errors import BadInput
+from wetgate.kinds import Kind
 from wetgate.pipeline.describing import OPINION
 from wetgate.record.index import Index
 from wetgate.record.job import Job
 from wetgate.record.rulings import Rulings
-from wetgate.repair import Array, Kind
+from wetgate.repair import Array
 from wetgate.taught import UNTAUGHT, Classifier, Correction, Model, Retrained, chance, log_odds, unsquashed
 
 FEWEST, FEWEST_EACH_WAY = 20, 5  # decisions on a kind of damage
@@ -100,7 +101,7 @@ def rescored(index: Index, model: Model) -> Array:
         if not set(classifier.names) <= set(known):
             continue
         columns = [known.index(name) for name in classifier.names]
-        heads = index.heads[index.scratch[index.heads] == (kind is Kind.SCRATCH)]
+        heads = index.heads[index.of_kind(kind)[index.heads]]
         for start in range(0, len(heads), CHUNK):
             rows = heads[start : start + CHUNK]
             confidence[rows] = classifier(index.features.take(rows, 0).take(columns, 1), _untaught(index, rows))
@@ -115,7 +116,7 @@ def _untaught(index: Index, rows: Array) -> Array:
 def _examples(rulings: Rulings, kind: Kind, detector: str) -> Examples:
     """One for each track that the operator looked at."""
     index, rows = rulings.index, np.flatnonzero(rulings.seen)
-    rows = rows[index.scratch[rows] == (kind is Kind.SCRATCH)]
+    rows = rows[index.of_kind(kind)[rows]]
     known = index.names.tolist()
     if detector in RETRAINING:
         rows = rows[np.isfinite(index.feature(FEATURES[0], rows))]  # what a mask painted has no features

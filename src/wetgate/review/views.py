@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from wetgate.frame import RepairedFrame
+from wetgate.kinds import IN_ORDER, Kind
 from wetgate.record.decisions import Act
 from wetgate.record.rulings import UNDECIDED, VERDICTS, Rulings
-from wetgate.repair import Array, Box, Kind, Repair, State
+from wetgate.repair import Array, Box, Repair, State
 from wetgate.review import display
 from wetgate.review.desk import Desk
 from wetgate.review.display import Grade
@@ -33,6 +34,7 @@ def job(desk: Desk) -> Plain:
     return {
         "name": printable(desk.record.out.name),
         "picture": footage.job.picture,
+        "kinds": {kind: {"colour": kind.traits.colour, "lines": kind.traits.lines} for kind in Kind},
         "width": footage.width,
         "height": footage.height,
         "first": footage.shards[0].span.first,
@@ -57,8 +59,7 @@ def timeline(desk: Desk) -> Plain:
         "shots": numbers[index.breaks & ~index.unreadable].tolist(),
         "unreadable": numbers[index.unreadable].tolist(),
         "signed_off": sorted(rulings.signed_off),
-        "dirt": density(repaired & ~index.scratch),
-        "scratches": density(repaired & index.scratch),
+        "repairs": {kind: density(repaired & index.of_kind(kind)) for kind in IN_ORDER},
     }
 
 
@@ -97,7 +98,7 @@ def _standing(desk: Desk, row: int, rulings: Rulings) -> Plain:
 
 def _described(repair: Repair, place: int) -> Plain:
     described = {"place": place, "kind": repair.kind, "box": repair.box, "pixels": len(repair.rows)}
-    if repair.kind is Kind.SCRATCH:
+    if repair.kind.traits.lines:
         picks = np.searchsorted(repair.rows, np.linspace(repair.rows[0], repair.rows[-1], 12))
         rows = np.unique(repair.rows[picks]).tolist()
         described["path"] = [[float(repair.columns[repair.rows == row].mean()), row] for row in rows]

@@ -19,12 +19,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wetgate.fill.encoding import as_repairs
 from wetgate.fill.fusion import FLAT, Field
 from wetgate.fill.matting import Site
 from wetgate.fill.priors import Estimates, reach
 from wetgate.frame import RepairedFrame
+from wetgate.kinds import Kind
 from wetgate.motion.blocks import steady_motion
-from wetgate.repair import Array, Box, Kind, Patch, Repair
+from wetgate.repair import Array, Box, Patch
 from wetgate.scratches.line import WANDER, Line
 from wetgate.scratches.ribbon import CORE, half_width, matte_of
 from wetgate.scratches.section import Rows, fitted
@@ -100,11 +102,7 @@ def _matte(line: Line, frame: Box) -> tuple[Box, Array]:
 
 
 def _patched(picture: Picture, patch: Patch) -> Picture:
-    frame = picture.frame
-    (patch,), new = frame.encode([patch])
-    old = frame.samples_at(patch.rows, patch.columns)
-    repair = Repair(frame.number, Kind.SCRATCH, patch.rows, patch.columns, patch.opacity, old, new, 1.0)
-    return replace(picture, copies=(RepairedFrame(frame, [repair]),))
+    return replace(picture, copies=(RepairedFrame(picture.frame, as_repairs(picture.frame, [patch], Kind.SCRATCH)),))
 
 
 REMOVER = Recursion()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from math import ceil, floor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -104,6 +104,7 @@ class Views(NamedTuple):
 class Scene:
     picture: Picture
     neighbours: tuple[Neighbour, ...]  # of the same shot, nearest first, earlier before later; none for a still
+    damage: Sequence[Any] = ()  # for a remover: every speck, or every line, that is being repaired on the picture
 
     @classmethod
     def of(cls, shot: Sequence[Picture], index: int) -> Scene:

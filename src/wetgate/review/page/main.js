@@ -5,7 +5,7 @@ import "./readouts.js";
 import "./timeline.js";
 import { soon } from "./decisions.js";
 import { refreshFrame } from "./frames.js";
-import { notice } from "./page.js";
+import { byId, capital, notice } from "./page.js";
 import { loadPage, pick } from "./queue.js";
 import { Refusal, get } from "./server.js";
 import { state, update } from "./state.js";
@@ -16,6 +16,10 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 const job = await get("job");
+for (const [kind, { colour }] of Object.entries(job.kinds)) {
+  document.documentElement.style.setProperty(`--${kind}`, colour);
+  byId("all-repairs").before(new Option(`${capital(kind)} repairs`, `kind=${kind}&found=repairs`));
+}
 update({ job, frame: job.first, radius: Math.max(3, Math.round(job.width / 200)) });
 await loadPage(0, false);
 if (state.frame === job.first && !state.selection.length && !state.playing) pick(0);

@@ -6,6 +6,8 @@ export const clamp = (value, least, most) => Math.min(Math.max(value, least), mo
 
 export const some = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
 const style = getComputedStyle(document.documentElement);
 export const colour = (name) => style.getPropertyValue(`--${name}`);
 
@@ -20,7 +22,7 @@ export const element = (tag, ...children) => {
 let fading;
 export function notice(text, problem = false) {
   const box = byId("notice");
-  box.textContent = text[0].toUpperCase() + text.slice(1);
+  box.textContent = capital(text);
   box.hidden = false;
   box.classList.toggle("problem", problem);
   clearTimeout(fading);

@@ -1,7 +1,7 @@
 // The queue of doubt: a page of blinking crops that fits without scrolling, so that all of a page can be seen.
 
 import { follow, zoomTo } from "./camera.js";
-import { VERDICTS, byId, latestOnly } from "./page.js";
+import { VERDICTS, byId, capital, colour, latestOnly } from "./page.js";
 import { marked, shotOf } from "./reel.js";
 import { get, getImage, post } from "./server.js";
 import { isSelected, same, state, update, watch } from "./state.js";
@@ -51,8 +51,9 @@ function build(card) {
 function render() {
   for (const card of queue.cards) {
     const { node, frames } = card;
-    const what = card.near_miss ? "Near miss" : card.kind === "dirt" ? "Dirt" : "Scratch";
-    node.className = `card ${card.kind}`;
+    const what = card.near_miss ? "Near miss" : capital(card.kind);
+    node.classList.toggle("line", state.job.kinds[card.kind].lines);
+    node.style.setProperty("--kind", colour(card.kind));
     node.classList.toggle("near", card.near_miss);
     node.classList.toggle("disputed", card.confidence >= 0.5 === card.near_miss);
     node.dataset.verdict = card.verdict ?? "";

@@ -1,6 +1,6 @@
 // The words and numbers around the frame.
 
-import { VERDICTS, byId, some } from "./page.js";
+import { VERDICTS, byId, capital, some } from "./page.js";
 import { state, watch } from "./state.js";
 
 const button = (name) => document.querySelector(`[data-do=${name}]`);
@@ -34,7 +34,7 @@ function describe(thing) {
   if (!thing.kind) return "Keep-out region · R erases it";
   if (thing.mark) return `By hand · ${thing.pixels.toLocaleString("en")} px · R erases it`;
   const [first, last] = thing.frames ?? [thing.frame, thing.frame];
-  const what = (thing.kind === "dirt" ? "Dirt" : "Scratch") + (thing.near_miss ? ", left alone" : "");
+  const what = capital(thing.kind) + (thing.near_miss ? ", left alone" : "");
   const sure = thing.confidence !== undefined && `${Math.round(100 * thing.confidence)} % sure`;
   const frames = first === last ? `frame ${first}` : `frames ${first}–${last}`;
   return [what, frames, `${thing.pixels.toLocaleString("en")} px`, VERDICTS[thing.verdict] ?? sure].filter(Boolean).join(" · ");

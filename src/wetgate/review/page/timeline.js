@@ -17,14 +17,17 @@ function draw() {
   fill(colour("panel"), 0, 0, canvas.clientWidth, canvas.clientHeight);
   fill(colour("stage"), SIDE, TOP, width, height);
 
-  const { dirt = [], scratches = [], shots = [], unreadable = [], signed_off: signed = [] } = state.timeline ?? {};
-  const scale = (height - 6) / Math.max(1, ...dirt.map((count, at) => count + scratches[at]));
-  const bar = width / dirt.length;
+  const { repairs = {}, shots = [], unreadable = [], signed_off: signed = [] } = state.timeline ?? {};
+  const stacked = Object.entries(repairs);
+  const totals = stacked[0]?.[1].map((_, at) => stacked.reduce((sum, [, counts]) => sum + counts[at], 0)) ?? [];
+  const [scale, bar] = [(height - 6) / Math.max(1, ...totals), width / totals.length];
   context.globalAlpha = 0.55;
-  dirt.forEach((count, at) => {
-    const [x, wide, base] = [SIDE + at * bar, bar - (bar > 4), TOP + height - scratches[at] * scale];
-    fill(colour("scratch"), x, base, wide, scratches[at] * scale);
-    fill(colour("dirt"), x, base - count * scale, wide, count * scale);
+  totals.forEach((_, at) => {
+    let top = TOP + height;
+    for (const [kind, counts] of stacked) {
+      top -= counts[at] * scale;
+      fill(colour(kind), SIDE + at * bar, top, bar - (bar > 4), counts[at] * scale);
+    }
   });
   context.globalAlpha = 1;
   for (const start of shots.slice(1)) fill("#ddd", xOf(start) - 1, TOP, 1, shots.length > width / 12 ? 5 : height);
@@ -54,7 +57,7 @@ function scrub(event) {
   update({ frame: numberAt(position), selection: [] });
 }
 
-canvas.title = "Dirt (amber) and scratches (blue) on each frame; cuts (white); unreadable (red); signed off (green)";
+canvas.title = "Repairs on each frame, in the colours of their cards; cuts (white); unreadable (red); signed off (green)";
 canvas.onpointerdown = (event) => {
   canvas.setPointerCapture(event.pointerId);
   scrub(event);

@@ -1,0 +1,109 @@
+"""The one table of the kinds of damage, with the detectors and removers of each.
+
+A kind's row gives it its stage in the pipeline, its options and settings, its counts in the summary, and its place in
+review and the report. A method is imported only when it is chosen.
+"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+DEFAULT = "default"  # the method that every kind has
+
+
+class Method(NamedTuple):
+    home: str  # module:attribute, under wetgate
+    paper: str
+    good_for: str
+
+    def load(self) -> Any:
+        return resolve_name(f"wetgate.{self.home}")
+
+
+class Traits(NamedTuple):
+    plural: str  # as `--only` and the summary have it
+    order: int  # kinds are repaired from the lowest up, each on pictures and neighbours that are free of those before
+    reach: int  # pictures on each side that its methods see, unless the remover has a `reach` of its own
+    colour: str  # on the review page and in the report
+    detectors: dict[str, Method]
+    removers: dict[str, Method]
+    lines: bool = False  # its findings are `Line`s, linked from picture to picture, and not `Speck`s
+    transient: bool = False  # it is found by its absence from the neighbours, so not on a short shot or a held picture
+
+
+_DIRT_DETECTORS = {
+    "default": Method("dirt.cascade:detect", "after Licsár", "Any film: the fewest false alarms, and the fastest."),
+    "sdip": Method("dirt.sdip:detect", "Elgharib", "A simple, eager first guess for the matting removers."),
+    "srod": Method("dirt.srod:detect", "Licsár", "Strong dirt, with no training behind it."),
+    "licsar": Method("dirt.licsar:by_network", "Licsár", "As srod, with far fewer false alarms."),
+    "licsar-svm": Method("dirt.licsar:by_svm", "Licsár", "As licsar, with the paper's other classifier."),
+}
+_DIRT_REMOVERS = {
+    "default": Method("dirt.blend:remove", "after Elgharib", "Any dirt, opaque or not; keeps grain."),
+    "haindl": Method("dirt.haindl:remove", "Haindl", "Stills, hairs and single pixels: needs no neighbours."),
+    "temporal": Method("dirt.temporal:remove", "Elgharib", "Opaque dirt on steady motion; a baseline."),
+    "bbm": Method("dirt.bbm:remove", "Elgharib", "Stills, quickly; can look noisy."),
+    "btbr-s": Method("dirt.btbr_s:remove", "Elgharib", "Stills, and motion too wild to follow."),
+    "btbr-t": Method("dirt.btbr_t:remove", "Elgharib", "Semi-transparent dirt on steady motion."),
+    "btbr-f": Method("dirt.btbr_f:remove", "Elgharib", "Shots whose motion fails in places."),
+}
+_SCRATCH_DETECTORS = {
+    "default": Method("scratches.ridges:DETECTOR", "after Joyeux", "Any scratch, faint or slanted ones too."),
+    "kalman": Method("scratches.kalman:DETECTOR", "Joyeux", "Faint upright scratches that wander over many frames."),
+    "orientation": Method("scratches.orientation:DETECTOR", "gradient orientation", "Stills; lines of any slope."),
+}
+_SCRATCH_REMOVERS = {
+    "default": Method("scratches.inverse:remove", "after Elgharib", "Keeps the picture and grain under the line."),
+    "joyeux": Method("scratches.joyeux:remove", "Joyeux", "Wide, faint scratches of any profile; keeps grain."),
+    "sinc": Method("scratches.sinc:remove", "gradient orientation", "Side lobes; strength that varies by row."),
+    "haindl": Method("scratches.haindl:remove", "Haindl", "Thin opaque scratches, curved ones too."),
+    "btlr": Method("scratches.btlr:REMOVER", "Elgharib", "Strong scratches over a moving picture."),
+}
+
+
+class Kind(StrEnum):
+    """Its value is stored in records and taught models."""
+
+    traits: Traits
+
+    def __new__(cls, name: str, *traits: Traits) -> Kind:
+        kind = str.__new__(cls, name)
+        kind._value_, (kind.traits,) = name, traits
+        return kind
+
+    DIRT = (
+        "dirt",
+        Traits(
+            plural="dirt",
+            order=2,
+            reach=2,
+            colour="#f0b040",
+            transient=True,
+            detectors=_DIRT_DETECTORS,
+            removers=_DIRT_REMOVERS,
+        ),
+    )
+    SCRATCH = (
+        "scratch",
+        Traits(
+            plural="scratches",
+            order=1,
+            reach=1,
+            colour="#4cb8e0",
+            lines=True,
+            detectors=_SCRATCH_DETECTORS,
+            removers=_SCRATCH_REMOVERS,
+        ),
+    )
+
+
+MARKED = Kind.DIRT  # what a mask, a brush or an infrared scan marks is repaired as this, unless it is a line
+IN_ORDER = sorted(Kind, key=lambda kind: kind.traits.order)
+METHODS = {
+    f"{kind}_{role}": methods
+    for kind in Kind
+    for role, methods in (("detector", kind.traits.detectors), ("remover", kind.traits.removers))
+}
+"""By the setting that chooses among them."""
