@@ -11,14 +11,14 @@ import numpy as np
 import OpenImageIO as oiio
 from numpy.random import default_rng
 
-from wetgate.lab.actors import ball, figure
-from wetgate.lab.backdrops import painted_set
-from wetgate.lab.damage import add_dirt
-from wetgate.lab.film import Look, exposed
-from wetgate.lab.scratching import add_scratches
-from wetgate.lab.simulator import damage_size
-from wetgate.lab.stock import Stock
-from wetgate.repair import Array
+from wetgate.array import Array
+from wetgate.lab.simulation.actors import ball, figure
+from wetgate.lab.simulation.backdrops import painted_set
+from wetgate.lab.simulation.dirt import add_dirt
+from wetgate.lab.simulation.film import Look, exposed
+from wetgate.lab.simulation.scratches import add_scratches
+from wetgate.lab.simulation.simulator import damage_size
+from wetgate.lab.simulation.stock import Stock
 
 LOOP = 8  # frames, after which the camera is back where it began. That is further than any repair looks.
 SET = (960, 1280)

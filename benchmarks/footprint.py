@@ -21,7 +21,7 @@ import cv2
 import numpy as np
 
 import wetgate
-from wetgate.media import dpx
+from wetgate.media.dpx import frame as dpx
 from wetgate.media.reel import applying
 from wetgate.record.folder import Record
 from wetgate.record.shard import Row

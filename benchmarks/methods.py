@@ -19,13 +19,12 @@ import numpy as np
 from papers.material import table
 
 import wetgate
-from wetgate.kinds import METHODS
-from wetgate.lab.trial import restored, scenes_of, true_specks
+from wetgate.array import Array
+from wetgate.kinds import METHODS, Kind
+from wetgate.lab.evaluation.single_method import restored, true_specks, windows_of
 from wetgate.pipeline.repairing import confidence_needed
-from wetgate.pipeline.stages import SCRATCH_REACH
-from wetgate.pipeline.workers import hired
-from wetgate.repair import Array
-from wetgate.timeline.scene import Scene
+from wetgate.pipeline.threads import worker_pool
+from wetgate.timeline.window import TemporalWindow
 
 Scorer = Callable[[Array, Array, Array], Any]
 
@@ -70,50 +69,50 @@ def sure(findings: Sequence[Any]) -> list[Any]:
     return [each for each in findings if each.confidence >= confidence_needed(1)]
 
 
-def judged(score: Scorer, clean: Array, damaged: Array, scene: Scene, values: Array) -> Any:
-    number = scene.frame.number
+def judged(score: Scorer, clean: Array, damaged: Array, window: TemporalWindow, values: Array) -> Any:
+    number = window.frame.number
     return score(clean[number, None], damaged[number, None], np.rint(255 * values[None]).astype(np.uint8))
 
 
 def dirt(rows: Rows, score: Scorer, case: Path, count: int) -> None:
     clean, damaged, opacity = (read(case / name) for name in ("clean", "dirt", "dirt-opacity"))
-    scenes, usual = scenes_of(damaged), METHODS["dirt_remover"]["default"].load()
-    for scene in (scenes[place] for place in spaced(len(scenes), count)):
-        number, pixels, found = scene.frame.number, scene.frame.box.area, {}
+    scenes, usual = windows_of(damaged), METHODS["dirt_remover"]["default"].load()
+    for window in (scenes[place] for place in spaced(len(scenes), count)):
+        number, pixels, found = window.frame.number, window.frame.box.area, {}
         for name, detect in loaded("dirt_detector"):
             row = rows["dirt_detector", name]
-            found[name] = sure(row.timed(pixels, detect, scene))
-            row.tallies.append(judged(score, clean, damaged, scene, restored(scene, usual, found[name])))
+            found[name] = sure(row.timed(pixels, detect, window))
+            row.tallies.append(judged(score, clean, damaged, window, restored(window, usual, found[name])))
         sites = opacity[number, ..., 0] > 0
         truth, true = clean[number][sites].astype(float), true_specks(sites, clean[number], damaged[number])
         for name, remove in loaded("dirt_remover"):
             row = rows["dirt_remover", name]
-            made = row.timed(pixels, restored, scene, remove, found["default"])
-            row.tallies.append(judged(score, clean, damaged, scene, made))
-            results = damaged[number], 255 * restored(scene, remove, true)
+            made = row.timed(pixels, restored, window, remove, found["default"])
+            row.tallies.append(judged(score, clean, damaged, window, made))
+            results = damaged[number], 255 * restored(window, remove, true)
             row.true_errors += [np.square(each[sites] - truth).sum() for each in results]
 
 
 def scratches(rows: Rows, score: Scorer, case: Path, count: int) -> None:
     clean, damaged = (read(case / name) for name in ("clean", "scratch"))
     removers = dict(loaded("scratch_remover"))
-    reaches = {name: getattr(remove, "reach", SCRATCH_REACH) for name, remove in removers.items()}
-    scenes = {reach: scenes_of(damaged, reach) for reach in set(reaches.values())}
+    reaches = {name: getattr(remove, "reach", Kind.SCRATCH.traits.reach) for name, remove in removers.items()}
+    scenes = {reach: windows_of(damaged, reach) for reach in set(reaches.values())}
     near = scenes[reaches["default"]]
-    shots, pixels, found = np.cumsum([scene.picture.back is None for scene in near]), near[0].frame.box.area, {}
+    shots, pixels, found = np.cumsum([window.picture.back is None for window in near]), near[0].frame.box.area, {}
     for name, detector in loaded("scratch_detector"):
         row, seen = rows["scratch_detector", name], {}
         for place in spaced(len(near), count):
-            window = [int(at) for at in np.flatnonzero(shots == shots[place]) if abs(at - place) <= detector.reach]
-            seen |= {at: row.timed(pixels, detector.observe, near[at]) for at in window if at not in seen}
-            found[name, place] = sure(detector.decide([seen[at] for at in window], window.index(place)))
+            nearby = [int(at) for at in np.flatnonzero(shots == shots[place]) if abs(at - place) <= detector.reach]
+            seen |= {at: row.timed(pixels, detector.observe, near[at]) for at in nearby if at not in seen}
+            found[name, place] = sure(detector.decide([seen[at] for at in nearby], nearby.index(place)))
             made = restored(near[place], removers["default"], found[name, place])
             row.tallies.append(judged(score, clean, damaged, near[place], made))
     for name, remove in removers.items():
         for place in spaced(len(near), count):
-            row, scene = rows["scratch_remover", name], scenes[reaches[name]][place]
-            made = row.timed(pixels, restored, scene, remove, found["default", place])
-            row.tallies.append(judged(score, clean, damaged, scene, made))
+            row, window = rows["scratch_remover", name], scenes[reaches[name]][place]
+            made = row.timed(pixels, restored, window, remove, found["default", place])
+            row.tallies.append(judged(score, clean, damaged, window, made))
 
 
 def whole_runs(rows: Rows, score: Scorer, case: Path, count: int) -> None:
@@ -154,7 +153,7 @@ def main() -> None:
     score, rows = import_module("score").score, defaultdict(Row)
     cases = sorted(case for case in given.cases.iterdir() if case.is_dir())
     smallest = min(cases, key=lambda case: sum(path.stat().st_size for path in (case / "clean").iterdir()))
-    with hired(1):
+    with worker_pool(1):
         for part in given.parts:
             parts[part](defaultdict(Row), score, smallest, 1)  # loads the compiled kernels, off the clock
             for case in cases:

@@ -27,12 +27,12 @@ import numpy as np
 from films import LOOP, VIDEOS, Film
 
 import wetgate
+from wetgate.jobs.blocks import BLOCK
+from wetgate.media.opening import open_reel
 from wetgate.media.outputs import FileOutput, Form, Prepared
 from wetgate.media.reel import Edit, StoredFrame
-from wetgate.media.sources import open_reel
-from wetgate.media.video_output import VideoOutput
-from wetgate.pipeline.blocks import BLOCK
-from wetgate.pipeline.workers import hired
+from wetgate.media.video.output import VideoOutput
+from wetgate.pipeline.threads import worker_pool
 
 FRAMES = 64  # so that filling and draining the stages is a small part of a run
 COMPRESSED = ("exr", "png", *VIDEOS)
@@ -251,11 +251,11 @@ def _rewrite(source: Path, folder: Path) -> None:
     """With one pixel put in its own place, so that a file is encoded and not just copied."""
     out = folder / f"out{source.suffix}"
     form, corner = Form.of(out), np.zeros(1, np.int32)
-    with hired() as crew:
-        reel = open_reel(source, threads=crew.size, for_video=form.is_video, progressive=True)
+    with worker_pool() as pool:
+        reel = open_reel(source, threads=pool.size, for_video=form.is_video, progressive=True)
         shape = reel.survey(reel.numbers)
         if form.is_video:
-            output = VideoOutput(out, reel, reel.numbers, shape, None, crew.size)
+            output = VideoOutput(out, reel, reel.numbers, shape, None, pool.size)
         else:
             output = FileOutput(out, form, out)
 
@@ -264,15 +264,15 @@ def _rewrite(source: Path, folder: Path) -> None:
             return output.prepare(frame, reel.name(frame.number), edits)
 
         with closing(output):
-            for prepared in crew.map(prepare, reel.read(reel.numbers, crew.map)):
+            for prepared in pool.map(prepare, reel.read(reel.numbers, pool.map)):
                 output.append(prepared)
             output.finish()
 
 
 def _read(source: Path) -> None:
     reel = open_reel(source)
-    with hired() as crew:
-        list(crew.map(lambda frame: frame.checksum, reel.read(reel.numbers, crew.map)))
+    with worker_pool() as pool:
+        list(pool.map(lambda frame: frame.checksum, reel.read(reel.numbers, pool.map)))
 
 
 def _run(*words: str | Path) -> None:

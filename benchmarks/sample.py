@@ -16,9 +16,11 @@ import cv2
 import numpy as np
 
 import wetgate
-from wetgate.frame import ArrayFrame
+from wetgate.array import Array
+from wetgate.image.box import Box
+from wetgate.image.frame import ArrayFrame
+from wetgate.image.repair import Repair, State
 from wetgate.kinds import Kind
-from wetgate.repair import Array, Box, Repair, State
 from wetgate.timeline.pictures import pictures
 
 REPAIRS, FRAMES, SEED = 200, 20, 0

@@ -6,8 +6,9 @@ import sys
 
 STAINS = """
 import numpy as np
-from wetgate.dirt.speck import Speck
-from wetgate.repair import Box, Patch
+from wetgate.findings.speck import Speck
+from wetgate.image.repair import Patch
+from wetgate.image.box import Box
 
 def detect(scene):
     return [Speck(Box(2, 3, 6, 7), np.ones((4, 4), bool), bright=False, confidence=0.9)]
@@ -30,18 +31,18 @@ exec(table.replace("\\n    DIRT = ", row + "    DIRT = "), vars(kinds))
 from wetgate.cli import app
 from wetgate.record.decisions import Act
 from wetgate.review import views
-from wetgate.review.desk import Desk
-from wetgate.review.doubts import Filter
+from wetgate.review.session import ReviewSession
+from wetgate.review.queue import Filter
 
 def run(*words):
     assert not app(words, standalone_mode=False)
 
 run("restore", "scan", "out", "--stain-remover", "default", "--json")
 run("restore", "scan", "alone", "--only", "stains")
-desk = Desk(pathlib.Path("out"))
-rows, total = desk.doubts.page(desk.rulings(), Filter(kind="stain"), 0, 1)
-print(total, views.job(desk)["kinds"]["stain"]["colour"], views.timeline(desk)["repairs"]["stain"])
-desk.decide(Act.REJECT, rows)
+session = ReviewSession(pathlib.Path("out"))
+rows, total = session.queue.page(session.decision_state(), Filter(kind="stain"), 0, 1)
+print(total, views.job(session)["kinds"]["stain"]["colour"], views.timeline(session)["repairs"]["stain"])
+session.decide(Act.REJECT, rows)
 run("review", "out", "--apply")
 run("report", "out")
 run("undo", "out", "back")

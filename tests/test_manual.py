@@ -16,12 +16,12 @@ from typer.main import get_command
 
 import wetgate
 from wetgate.cli import app
-from wetgate.lab.damage import add_dirt
-from wetgate.lab.samples import write_png
-from wetgate.lab.scanner import Scanner
-from wetgate.lab.stock import Stock
+from wetgate.lab.simulation.dirt import add_dirt
+from wetgate.lab.simulation.samples import write_png
+from wetgate.lab.simulation.scanner import Scanner
+from wetgate.lab.simulation.stock import Stock
 from wetgate.record.decisions import Act
-from wetgate.review.desk import Desk
+from wetgate.review.session import ReviewSession
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,11 +47,11 @@ def each_page(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
 
 
-def operate(desk, *server):
+def operate(session, *server):
     """In place of the page and its operator: enough decisions each way to teach, and a frame signed off."""
-    desk.decide(Act.PROMOTE, desk.index.heads[::2])
-    desk.decide(Act.REJECT, desk.index.heads[1::2])
-    desk.sign_off(FIRST)
+    session.decide(Act.PROMOTE, session.index.heads[::2])
+    session.decide(Act.REJECT, session.index.heads[1::2])
+    session.sign_off(FIRST)
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def studio(tmp_path_factory, arrays):
         write_png(path, cv2.circle(np.zeros((HEIGHT, WIDTH), np.uint8), (100, 70), 5, 255, -1))
     for name in ("reel-1", "reel-2"):
         wetgate.restore(folder / "scan", folder / name)
-        operate(Desk(folder / name))
+        operate(ReviewSession(folder / name))
         wetgate.apply(folder / name)
     return folder
 

@@ -9,35 +9,36 @@ from itertools import permutations
 import numpy as np
 from material import Case, covered, dirty, options, rates, seconds, table
 
-from wetgate.dirt import bbm, btbr_f, sdip
-from wetgate.dirt.estimates import estimates
-from wetgate.dirt.objects import in_frame, objects
-from wetgate.dirt.ranks import threshold
-from wetgate.dirt.speck import Remover, Speck
+from wetgate.array import Array
+from wetgate.findings.components import in_frame, objects
+from wetgate.findings.speck import Remover, Speck
+from wetgate.image.repair import Patch
 from wetgate.kinds import METHODS
-from wetgate.lab.metrics import similarity
-from wetgate.lab.trial import gain, restored, scenes_of
-from wetgate.repair import Array, Patch
-from wetgate.timeline.scene import Scene
+from wetgate.lab.evaluation.metrics import similarity
+from wetgate.lab.evaluation.single_method import gain_db, restored, windows_of
+from wetgate.papers.elgharib import bbm, btbr_f, sdip
+from wetgate.papers.elgharib.speck_estimates import estimates
+from wetgate.papers.rank_difference import threshold
+from wetgate.timeline.window import TemporalWindow
 
 SHAPE = (576, 720)
 DIRT = 0.1  # opacity from which a pixel counts as dirt, in the truth and in a matte
 THRESHOLDS = (15, 22.5, 30)  # levels of 255, for SDIp
 
 
-def alpha_off(scene: Scene, speck: Speck) -> Patch:
-    found = estimates(scene, speck, opaque=True)
+def alpha_off(window: TemporalWindow, speck: Speck) -> Patch:
+    found = estimates(window, speck, opaque=True)
     return found.site.patch(found.fused)
 
 
 def detected(case: Case, level: float) -> list[Speck]:
-    found = objects(sdip.response(case.scene), threshold(case.scene.sketch, level / 255))
-    return [in_frame(speck, case.scene) for speck in found]
+    found = objects(sdip.response(case.window), threshold(case.window.proxy, level / 255))
+    return [in_frame(speck, case.window) for speck in found]
 
 
-def matte(scene: Scene, remove: Remover, specks: list[Speck]) -> Array:
-    opacity, scene = np.zeros(scene.frame.box.shape), replace(scene, damage=specks)
-    for patch in (remove(scene, speck) for speck in specks):
+def matte(window: TemporalWindow, remove: Remover, specks: list[Speck]) -> Array:
+    opacity, window = np.zeros(window.frame.box.shape), replace(window, damage=specks)
+    for patch in (remove(window, speck) for speck in specks):
         opacity[patch.rows, patch.columns] = patch.opacity
     return opacity
 
@@ -52,12 +53,12 @@ def removers(steady: list[Case], fast: list[Case]) -> None:
             scores = []
             for case in cases:
                 specks = specks_of(case)
-                result = restored(case.scene, remove, specks)
+                result = restored(case.window, remove, specks)
                 scores.append(
-                    (similarity(case.truth, result, covered(specks, SHAPE)), gain(case.truth, case.damaged, result))
+                    (similarity(case.truth, result, covered(specks, SHAPE)), gain_db(case.truth, case.damaged, result))
                 )
             row.append("{:.3f}, {:.1f} dB".format(*np.mean(scores, 0)))
-        taken = [seconds(restored, case.scene, remove, case.specks()) for case in steady]
+        taken = [seconds(restored, case.window, remove, case.specks()) for case in steady]
         rows.append([*row, float(np.mean(taken)), max(taken)])
     table(["Remover", "True mask", "True mask, fast motion", "SDIp's mask", "Mean s", "Slowest s"], rows)
 
@@ -65,23 +66,23 @@ def removers(steady: list[Case], fast: list[Case]) -> None:
 def colour(cases: list[Case]) -> None:
     scores = defaultdict(list)
     for case in cases:
-        sites, grey = case.opacity > 0, scenes_of([case.damaged.mean(2, keepdims=True)])[0]
-        for name, scene in (("RGB", case.scene), ("luma", grey)):
-            error = np.abs(matte(scene, bbm.remove, case.specks()) - case.opacity)[sites].mean()
-            scores[name].append((error, similarity(case.truth, restored(scene, bbm.remove, case.specks()), sites)))
+        sites, grey = case.opacity > 0, windows_of([case.damaged.mean(2, keepdims=True)])[0]
+        for name, window in (("RGB", case.window), ("luma", grey)):
+            error = np.abs(matte(window, bbm.remove, case.specks()) - case.opacity)[sites].mean()
+            scores[name].append((error, similarity(case.truth, restored(window, bbm.remove, case.specks()), sites)))
     table(["bbm in", "Error in opacity", "SSIM"], ([name, *np.mean(each, 0)] for name, each in scores.items()))
 
 
 def detection(cases: list[Case]) -> None:
     rows = []
     for level in THRESHOLDS:
-        bare = [objects(sdip.response(case.scene), threshold(case.scene.sketch, level / 255)) for case in cases]
+        bare = [objects(sdip.response(case.window), threshold(case.window.proxy, level / 255)) for case in cases]
         grown = [detected(case, level) for case in cases]
         flags = []
         for found in (bare, grown):
             flags.append([covered(specks, SHAPE) for specks in found])
             flags.append(
-                [matte(case.scene, btbr_f.remove, each) >= DIRT for case, each in zip(cases, found, strict=True)]
+                [matte(case.window, btbr_f.remove, each) >= DIRT for case, each in zip(cases, found, strict=True)]
             )
         rows.append(
             [
@@ -93,12 +94,12 @@ def detection(cases: list[Case]) -> None:
 
 
 def orders(cases: list[Case]) -> None:
-    scenes = [replace(case.scene, damage=case.specks()) for case in cases]
-    sites = [estimates(scene, speck, pictures=0) for scene in scenes for speck in scene.damage[::3]]
+    scenes = [replace(case.window, damage=case.specks()) for case in cases]
+    sites = [estimates(window, speck, pictures=0) for window in scenes for speck in window.damage[::3]]
     pairs = sum(len(each.field.pairs) for each in sites)
     rows = [["Likeliest, unfused", sum(each.field.energy(each.matting) for each in sites) / pairs]]
     for order in (*list(permutations(range(4)))[::5], (3, 2, 1, 0), (0, 1, 2, 3) * 2):
-        energy = sum(each.field.energy(each.field.best(each.candidates, order)) for each in sites)
+        energy = sum(each.field.energy(each.field.best(each.layer_hypotheses, order)) for each in sites)
         rows.append([" ".join(str(rank + 1) for rank in order), energy / pairs])
     table(["Order", "Energy a pair of pixels"], ([name, f"{energy:.3f}"] for name, energy in rows))
 

@@ -9,13 +9,13 @@ import numpy as np
 from material import covered, options, shots, table
 from scratch_methods import COUNT, scratched
 
-from wetgate.dirt import bbm, btbr_s
-from wetgate.dirt.speck import Speck
-from wetgate.lab.film import Look, exposed
-from wetgate.lab.metrics import similarity
-from wetgate.lab.trial import gain, restored, scenes_of
-from wetgate.scratches import btlr, haindl
-from wetgate.scratches.ribbon import CORE, half_width, matte_of
+from wetgate.findings.rectify import CORE, half_width, matte_of
+from wetgate.findings.speck import Speck
+from wetgate.lab.evaluation.metrics import similarity
+from wetgate.lab.evaluation.single_method import gain_db, restored, windows_of
+from wetgate.lab.simulation.film import Look, exposed
+from wetgate.papers.elgharib import bbm, btbr_s, btlr
+from wetgate.papers.haindl import scratch_remover as haindl
 
 SHAPE = (288, 360)
 
@@ -25,8 +25,8 @@ def main() -> None:
     for shot in shots(options(__doc__).footage, COUNT, SHAPE):
         film = exposed(rng, shot, Look())
         damaged, lines = scratched(rng, film)
-        whole, true = scenes_of(damaged, middle)[middle], lines[middle]
-        ending = scenes_of([film[0], *damaged[1:-1], film[-1]], middle)[middle]
+        whole, true = windows_of(damaged, middle)[middle], lines[middle]
+        ending = windows_of([film[0], *damaged[1:-1], film[-1]], middle)[middle]
         brief = [
             replace(line, course={at: each for at, each in line.course.items() if abs(at) < middle}) for line in true
         ]
@@ -40,7 +40,10 @@ def main() -> None:
             "`haindl`": restored(whole, haindl.remove, true),
         }.items():
             scores[name].append(
-                (similarity(film[middle], result, covered(specks, SHAPE)), gain(film[middle], damaged[middle], result))
+                (
+                    similarity(film[middle], result, covered(specks, SHAPE)),
+                    gain_db(film[middle], damaged[middle], result),
+                )
             )
     rows = ([name, np.mean(each, 0)[0], np.min(each, 0)[0], np.mean(each, 0)[1]] for name, each in scores.items())
     table(["Remover", "Mean SSIM", "Least SSIM", "Gain, dB"], rows)

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from material import options, shots, table
 
-from wetgate.fill.prediction import margin, predict_band, predict_hole
-from wetgate.lab.trial import scenes_of
-from wetgate.repair import Array
+from wetgate.array import Array
+from wetgate.lab.evaluation.single_method import windows_of
+from wetgate.papers.haindl.prediction import margin, predict_band, predict_hole
 
 SHAPE = (576, 720)
 
@@ -39,7 +39,7 @@ def method_c(picture: Array, hole: Array) -> Array:
 
 
 def errors(picture: Array, width: int, isolated: bool) -> list[float]:
-    hole, grain = np.zeros(SHAPE, bool), scenes_of([picture[..., None]])[0].sketch.grain
+    hole, grain = np.zeros(SHAPE, bool), windows_of([picture[..., None]])[0].proxy.grain
     lefts = range(30, SHAPE[1] - 30, 30)
     for left in lefts:
         hole[np.s_[16:-1:16] if isolated else np.s_[:], left : left + width] = True

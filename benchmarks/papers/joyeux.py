@@ -7,10 +7,11 @@ from itertools import cycle
 import numpy as np
 from material import options, shots, table
 
-from wetgate.lab.film import Look, exposed
-from wetgate.lab.trial import drawn, gain, restored, scenes_of
-from wetgate.scratches import joyeux, kalman
-from wetgate.scratches.line import Line
+from wetgate.findings.line import Line
+from wetgate.lab.evaluation.single_method import gain_db, restored, windows_of, with_line
+from wetgate.lab.simulation.film import Look, exposed
+from wetgate.papers.joyeux import detector as kalman
+from wetgate.papers.joyeux import remover as joyeux
 
 COUNT, SHAPE, LOOP = 100, (576, 720), 10
 AMPLITUDES = np.array([6, 2, 1])  # pixels
@@ -31,9 +32,9 @@ def main() -> None:
         time = np.arange(COUNT)[:, None, None] + np.arange(SHAPE[0])[:, None] / SHAPE[0]
         angles = 2 * np.pi * np.arange(1, 4) * time / period + rng.uniform(0, 2 * np.pi, 3)
         planted = [Line(0, 300 + np.sin(each) @ AMPLITUDES, 3, film.mean() < 0.5) for each in angles]
-        damaged = [drawn(film[t], planted[t], 0 if t in GAP else OPACITY) for t in range(COUNT)]
-        scenes = scenes_of(damaged, 1)
-        fields = [kalman.observe(scene) for scene in scenes]
+        damaged = [with_line(film[t], planted[t], 0 if t in GAP else OPACITY) for t in range(COUNT)]
+        scenes = windows_of(damaged, 1)
+        fields = [kalman.observe(window) for window in scenes]
         gaps, gains, others = [], [], 0
         for t, line in enumerate(planted):
             first = max(0, t - kalman.REACH)
@@ -46,7 +47,7 @@ def main() -> None:
             others += len(found) - len(right)
             gaps += [each.distance(line) for each in right[:1]]
             if right and t % 5 == 2:
-                gains.append(gain(film[t], damaged[t], restored(scenes[t], joyeux.remove, right)))
+                gains.append(gain_db(film[t], damaged[t], restored(scenes[t], joyeux.remove, right)))
         middles = [line.centres[SHAPE[0] // 2] for line in planted]
         longest = [
             max((sum(abs(s.position - middles[t]) < 2 for t, s in track.seen.items()) for track in found), default=0)

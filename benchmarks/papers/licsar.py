@@ -8,13 +8,14 @@ from itertools import product
 import numpy as np
 from material import Case, covered, dirty, options, rates, seconds, table
 
-from wetgate.dirt import licsar, srod
-from wetgate.dirt.objects import objects
-from wetgate.dirt.ranks import rank_difference, threshold
-from wetgate.dirt.speck import Speck
+from wetgate.array import Array
+from wetgate.findings.components import objects
+from wetgate.findings.speck import Speck
 from wetgate.lab.licsar import is_dirt
-from wetgate.motion.regions import motion_in_regions
-from wetgate.repair import Array
+from wetgate.papers.licsar import detector as licsar
+from wetgate.papers.licsar import srod
+from wetgate.papers.licsar.region_motion import motion_in_regions
+from wetgate.papers.rank_difference import rank_difference, threshold
 
 THRESHOLDS = (30, 40, 50, 60)  # levels of 255: the paper's T
 LEVELS = (255 * srod.THRESHOLD, *THRESHOLDS)  # with the shipped one
@@ -28,9 +29,9 @@ def plain_dirt(case: Case) -> Array:
 def roc(cases: list[Case], **how: int) -> list[str]:
     points = []
     for level in LEVELS:
-        leasts = [threshold(case.scene.sketch, level / 255) for case in cases]
+        leasts = [threshold(case.window.proxy, level / 255) for case in cases]
         found = (
-            objects(srod.response(case.scene, least, **how), least) for case, least in zip(cases, leasts, strict=True)
+            objects(srod.response(case.window, least, **how), least) for case, least in zip(cases, leasts, strict=True)
         )
         points.append("{:.1f}, {:.4f}".format(*scored(list(found), cases)))
     return points
@@ -43,8 +44,8 @@ def scored(found: list[list[Speck]], cases: list[Case]) -> tuple[float, float]:
 def classification(cases: list[Case]) -> None:
     results: dict[str, list[tuple[float, ...]]] = {"srod": [], "licsar": [], "licsar-svm": []}
     for level in THRESHOLDS:
-        found = [srod.candidates(case.scene, level / 255) for case in cases]
-        described = [licsar.described(specks, case.scene.sketch) for specks, case in zip(found, cases, strict=True)]
+        found = [srod.flagged_specks(case.window, level / 255) for case in cases]
+        described = [licsar.features_of(specks, case.window.proxy) for specks, case in zip(found, cases, strict=True)]
         for name, classify in zip(
             results, (lambda rows: np.ones(len(rows)), licsar.trained().network, licsar.trained().svm), strict=True
         ):
@@ -65,16 +66,16 @@ def classification(cases: list[Case]) -> None:
 
 def times(cases: list[Case]) -> None:
     taken: dict[str, list[float]] = {}
-    for scene, level in product((case.scene for case in cases), THRESHOLDS):
-        sketch, least, others = scene.sketch, threshold(scene.sketch, level / 255), srod.steadied(scene)
-        regions = np.abs(rank_difference(sketch.luma, others, 0)) > least
+    for window, level in product((case.window for case in cases), THRESHOLDS):
+        proxy, least, others = window.proxy, threshold(window.proxy, level / 255), srod.steadied(window)
+        regions = np.abs(rank_difference(proxy.luma, others, 0)) > least
         for name, work in {
-            "Motion, everywhere": partial(motion_in_regions, sketch.luma, others, regions | True, sketch.grain),
-            "Motion, in regions": partial(motion_in_regions, sketch.luma, others, regions, sketch.grain),
-            "MC-SROD": partial(srod.response, scene, least, everywhere=True),
-            "SROD-MC-SROD": partial(srod.response, scene, least),
-            "licsar": partial(licsar.by_network, scene),
-            "licsar-svm": partial(licsar.by_svm, scene),
+            "Motion, everywhere": partial(motion_in_regions, proxy.luma, others, regions | True, proxy.grain),
+            "Motion, in regions": partial(motion_in_regions, proxy.luma, others, regions, proxy.grain),
+            "MC-SROD": partial(srod.response, window, least, everywhere=True),
+            "SROD-MC-SROD": partial(srod.response, window, least),
+            "licsar": partial(licsar.by_network, window),
+            "licsar-svm": partial(licsar.by_svm, window),
         }.items():
             taken.setdefault(name, []).append(seconds(work))
     table(["2048x1556", "Mean s", "Slowest s"], ([name, np.mean(each), max(each)] for name, each in taken.items()))
@@ -84,7 +85,7 @@ def main() -> None:
     given = options(__doc__)
     cases = dirty(given, (576, 720), 3)
     classification(cases)
-    rows = [[f"{window}x{window}", *roc(cases, window=window)] for window in (3, 5, 7, 9, 11, 13)]
+    rows = [[f"{window}x{window}", *roc(cases, block=window)] for window in (3, 5, 7, 9, 11, 13)]
     table(
         ["Window", *(f"T = {level}" for level in LEVELS)],
         [*rows, ["9x9, everywhere", *roc(cases, everywhere=True)]],

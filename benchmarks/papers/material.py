@@ -13,15 +13,15 @@ import av
 import cv2
 import numpy as np
 
-from wetgate.dirt.speck import Speck
-from wetgate.lab.backdrops import backdrop
-from wetgate.lab.damage import add_dirt
-from wetgate.lab.film import Look, exposed
-from wetgate.lab.simulator import damage_size
-from wetgate.lab.stock import VIDEOS, Stock
-from wetgate.lab.trial import scenes_of, true_specks
-from wetgate.repair import Array
-from wetgate.timeline.scene import Scene
+from wetgate.array import Array
+from wetgate.findings.speck import Speck
+from wetgate.lab.evaluation.single_method import true_specks, windows_of
+from wetgate.lab.simulation.backdrops import backdrop
+from wetgate.lab.simulation.dirt import add_dirt
+from wetgate.lab.simulation.film import Look, exposed
+from wetgate.lab.simulation.simulator import damage_size
+from wetgate.lab.simulation.stock import VIDEOS, Stock
+from wetgate.timeline.window import TemporalWindow
 
 GENERATED = 7  # shots, when no footage is given
 
@@ -66,7 +66,7 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 class Case(NamedTuple):
     """The middle one of three dirty frames. Pictures are float32 (h, w, channels)."""
 
-    scene: Scene
+    window: TemporalWindow
     truth: Array
     damaged: Array
     opacity: Array  # (h, w)
@@ -74,7 +74,7 @@ class Case(NamedTuple):
     @classmethod
     def of(cls, film: Array, damaged: Array, opacity: Array) -> Case | None:
         """None if the timeline does not take the frames for one shot."""
-        scenes = scenes_of(damaged)
+        scenes = windows_of(damaged)
         return cls(scenes[1], film[1], damaged[1], opacity[1]) if len(scenes[0].neighbours) == 2 else None
 
     def specks(self) -> list[Speck]:

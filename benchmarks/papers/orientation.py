@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 from material import options, shots, table
 
-from wetgate.lab.trial import gain, lines_found, restored, scenes_of
-from wetgate.scratches import sinc
-from wetgate.scratches.line import Line
+from wetgate.findings.line import Line
+from wetgate.lab.evaluation.single_method import gain_db, lines_found, restored, windows_of
+from wetgate.papers.orientation import remover as sinc
 
 SIDE = 256
 DECAY, SHAPE = 0.85, 1.0  # the paper does not say which it used
@@ -29,12 +29,12 @@ def main() -> None:
             scratch = sinc.profile(np.arange(SIDE) - line.centres[:, None], width, DECAY, SHAPE)[..., None]
             truth = np.clip(still + rng.normal(0, noise, still.shape), 0, 255) / 255
             damaged = np.clip(truth + amplitude / 255 * scratch / scratch.max(), 0, 1).astype(np.float32)
-            scenes = scenes_of([damaged])
+            scenes = windows_of([damaged])
             found = lines_found("orientation", scenes)[0]
             right = [each for each in found if each.bright and each.distance(line) < 2]
             faults[clip] += len(found) - len(right), not right
             if right:
-                gains.append(gain(truth, damaged, restored(scenes[0], sinc.remove, right)))
+                gains.append(gain_db(truth, damaged, restored(scenes[0], sinc.remove, right)))
         said = [f"{np.median(each):.0f} ({each.min()} to {each.max()})" for each in faults.T]
         rows.append([width, noise, amplitude, *said, np.median(gains)])
     table(["w", "sigma", "A", "False: median clip (range)", "Missed", "sinc: median gain, dB"], rows)

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 from material import options, seconds, shots, table
 
+from wetgate.array import Array
+from wetgate.findings.line import Line
 from wetgate.kinds import METHODS
-from wetgate.lab.film import Look, exposed
-from wetgate.lab.trial import drawn, gain, lines_found, restored, scenes_of
-from wetgate.repair import Array
-from wetgate.scratches.line import Line
+from wetgate.lab.evaluation.single_method import gain_db, lines_found, restored, windows_of, with_line
+from wetgate.lab.simulation.film import Look, exposed
 
 COUNT, SHAPE = 9, (576, 720)
 WIDTHS, DEPTHS = (1.5, 2.5, 3, 4), (0.5, 0.15, 0.35, 0.25)
@@ -25,7 +25,7 @@ def scratched(rng: np.random.Generator, film: Array) -> tuple[list[Array], list[
         time = np.arange(len(film))[:, None] + np.arange(film.shape[1]) / film.shape[1]
         centres = film.shape[2] * (place + rng.uniform(0.2, 0.8)) / 4 + 4 * np.sin(time / 5 + rng.uniform(0, 7))
         lines = [Line(0, each.astype(np.float32), width, place % 2 == 1) for each in centres]
-        frames = [drawn(frame, line, depth) for frame, line in zip(frames, lines, strict=True)]
+        frames = [with_line(frame, line, depth) for frame, line in zip(frames, lines, strict=True)]
         courses.append(
             [
                 replace(line, course={other - t: each for other, each in enumerate(lines) if other != t})
@@ -41,7 +41,7 @@ def main() -> None:
     for shot in shots(options(__doc__).footage, COUNT, SHAPE):
         film = exposed(rng, shot, Look())
         damaged, lines = scratched(rng, film)
-        scenes, true = scenes_of(damaged, middle), lines[middle]
+        scenes, true = windows_of(damaged, middle), lines[middle]
         for name in METHODS["scratch_detector"].keys() - {"default"}:
             found = lines_found(name, scenes[middle : middle + 1] if name == "orientation" else scenes)
             found = found[len(found) // 2]
@@ -54,7 +54,9 @@ def main() -> None:
             scores["detector", name].append((right, len(found) - right))
         for name in METHODS["scratch_remover"].keys() - {"default"}:
             remove = METHODS["scratch_remover"][name].load()
-            scores["remover", name].append(gain(film[middle], damaged[middle], restored(scenes[middle], remove, true)))
+            scores["remover", name].append(
+                gain_db(film[middle], damaged[middle], restored(scenes[middle], remove, true))
+            )
             times["remover", name].append(seconds(restored, scenes[middle], remove, true))
     rows = []
     for (slot, name), taken in sorted(times.items()):

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from wetgate.lab.actors import populate
-from wetgate.lab.backdrops import backdrop
-from wetgate.lab.film import Look, exposed
-from wetgate.lab.simulator import Take, damaged
-from wetgate.lab.stock import Stock
+from wetgate.lab.simulation.actors import populate
+from wetgate.lab.simulation.backdrops import backdrop
+from wetgate.lab.simulation.film import Look, exposed
+from wetgate.lab.simulation.simulator import Take, damaged
+from wetgate.lab.simulation.stock import Stock
 
 SHAPE = (300, 400)
 SHOT = 8  # frames; each shot has another set and other actors

@@ -26,13 +26,13 @@ import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import wetgate
+from wetgate.jobs.blocks import BLOCK
 from wetgate.kinds import Kind
-from wetgate.media.sources import open_reel
-from wetgate.pipeline.blocks import BLOCK
+from wetgate.media.opening import open_reel
 from wetgate.record.decisions import Act
 from wetgate.record.folder import Record
 from wetgate.record.shard import Row, write_shard
-from wetgate.review.desk import Desk
+from wetgate.review.session import ReviewSession
 
 REPAIRS = 20  # on a frame
 DECISIONS = 3000  # made before teaching
@@ -150,14 +150,14 @@ def deciding(page: Page) -> None:
 
 def decided(out: Path) -> None:
     """By a rule that the detector does not follow, so that there is a model to fit and every track to score."""
-    desk = Desk(out)
-    rows = np.random.default_rng(0).choice(desk.index.heads, DECISIONS, replace=False)
-    feature = desk.index.features[rows, 1]
+    session = ReviewSession(out)
+    rows = np.random.default_rng(0).choice(session.index.heads, DECISIONS, replace=False)
+    feature = session.index.features[rows, 1]
     for act, chosen in zip(
         (Act.REJECT, Act.ACCEPT), np.split(rows[np.argsort(feature)], [DECISIONS // 3]), strict=True
     ):
         for some in np.array_split(chosen, len(chosen) // 4):
-            desk.decide(act, some)
+            session.decide(act, some)
 
 
 def main() -> None:

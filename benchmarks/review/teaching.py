@@ -16,12 +16,12 @@ import numpy as np
 from films import FILMS, film
 
 import wetgate
+from wetgate.image.repair import Repair, State
 from wetgate.kinds import METHODS
-from wetgate.lab.samples import write_png
+from wetgate.lab.simulation.samples import write_png
 from wetgate.record.decisions import Act
-from wetgate.repair import Repair, State
-from wetgate.review.desk import MODEL, Desk
-from wetgate.review.doubts import Filter
+from wetgate.review.queue import Filter
+from wetgate.review.session import MODEL, ReviewSession
 
 ROUNDS, DECISIONS = 4, 50
 VISIBLE = 0.1  # opacity
@@ -32,17 +32,20 @@ def is_dirt(repair: Repair, opacity: np.ndarray) -> bool:
     return (opacity[repair.frame, repair.rows, repair.columns] > VISIBLE).mean() >= LEAST_SHARE
 
 
-def review(desk: Desk, opacity: np.ndarray) -> None:
+def review(session: ReviewSession, opacity: np.ndarray) -> None:
     for _ in range(ROUNDS):
-        rows, _ = desk.doubts.page(desk.rulings(), Filter(), 0, DECISIONS)
+        rows, _ = session.queue.page(session.decision_state(), Filter(), 0, DECISIONS)
         dirt = np.array(
-            [is_dirt(desk.footage.found(frame)[place], opacity) for frame, place in desk.index.named(rows).tolist()]
+            [
+                is_dirt(session.source_cache.found(frame)[place], opacity)
+                for frame, place in session.index.named(rows).tolist()
+            ]
         )
         for act, chosen in ((Act.PROMOTE, rows[dirt]), (Act.REJECT, rows[~dirt])):
             if len(chosen):
-                desk.decide(act, chosen)
+                session.decide(act, chosen)
         with suppress(wetgate.BadInput):  # too one-sided so far
-            desk.teach()
+            session.teach()
 
 
 def corrections(repairs: list[Repair], candidates: list[Repair], opacity: np.ndarray) -> tuple[int, int]:
@@ -62,12 +65,12 @@ def trial(name: str, detector: str, seed: int, folder: Path) -> list[tuple[int, 
     for number, frame in enumerate(frames):
         write_png(folder / "scan" / f"{number:04}.png", frame)
     wetgate.restore(folder / "scan", folder / "out", detect_only=True, **options)
-    desk = Desk(folder / "out")
-    review(desk, opacity)
+    session = ReviewSession(folder / "out")
+    review(session, opacity)
     frames, opacity = film(name, range(4, 7), seed)
     runs = [
         [repair for each in wetgate.restore_frames(frames, model=model, **options) for repair in each.repairs]
-        for model in (None, desk.record.path / MODEL if desk.taught else None)
+        for model in (None, session.record.path / MODEL if session.taught else None)
     ]
     return [corrections(run, runs[0], opacity) for run in runs]
 

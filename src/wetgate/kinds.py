@@ -34,32 +34,40 @@ class Traits(NamedTuple):
 
 
 _DIRT_DETECTORS = {
-    "default": Method("dirt.cascade:detect", "after Licsár", "Any film: the fewest false alarms, and the fastest."),
-    "sdip": Method("dirt.sdip:detect", "Elgharib", "A simple, eager first guess for the matting removers."),
-    "srod": Method("dirt.srod:detect", "Licsár", "Strong dirt, with no training behind it."),
-    "licsar": Method("dirt.licsar:by_network", "Licsár", "As srod, with far fewer false alarms."),
-    "licsar-svm": Method("dirt.licsar:by_svm", "Licsár", "As licsar, with the paper's other classifier."),
+    "default": Method("dirt.detector:detect", "after Licsár", "Any film: the fewest false alarms, and the fastest."),
+    "sdip": Method("papers.elgharib.sdip:detect", "Elgharib", "A simple, eager first guess for the matting removers."),
+    "srod": Method("papers.licsar.srod:detect", "Licsár", "Strong dirt, with no training behind it."),
+    "licsar": Method("papers.licsar.detector:by_network", "Licsár", "As srod, with far fewer false alarms."),
+    "licsar-svm": Method("papers.licsar.detector:by_svm", "Licsár", "As licsar, with the paper's other classifier."),
 }
 _DIRT_REMOVERS = {
-    "default": Method("dirt.blend:remove", "after Elgharib", "Any dirt, opaque or not; keeps grain."),
-    "haindl": Method("dirt.haindl:remove", "Haindl", "Stills, hairs and single pixels: needs no neighbours."),
-    "temporal": Method("dirt.temporal:remove", "Elgharib", "Opaque dirt on steady motion; a baseline."),
-    "bbm": Method("dirt.bbm:remove", "Elgharib", "Stills, quickly; can look noisy."),
-    "btbr-s": Method("dirt.btbr_s:remove", "Elgharib", "Stills, and motion too wild to follow."),
-    "btbr-t": Method("dirt.btbr_t:remove", "Elgharib", "Semi-transparent dirt on steady motion."),
-    "btbr-f": Method("dirt.btbr_f:remove", "Elgharib", "Shots whose motion fails in places."),
+    "default": Method("dirt.remover:remove", "after Elgharib", "Any dirt, opaque or not; keeps grain."),
+    "haindl": Method(
+        "papers.haindl.dirt_remover:remove", "Haindl", "Stills, hairs and single pixels: needs no neighbours."
+    ),
+    "temporal": Method("papers.elgharib.temporal:remove", "Elgharib", "Opaque dirt on steady motion; a baseline."),
+    "bbm": Method("papers.elgharib.bbm:remove", "Elgharib", "Stills, quickly; can look noisy."),
+    "btbr-s": Method("papers.elgharib.btbr_s:remove", "Elgharib", "Stills, and motion too wild to follow."),
+    "btbr-t": Method("papers.elgharib.btbr_t:remove", "Elgharib", "Semi-transparent dirt on steady motion."),
+    "btbr-f": Method("papers.elgharib.btbr_f:remove", "Elgharib", "Shots whose motion fails in places."),
 }
 _SCRATCH_DETECTORS = {
-    "default": Method("scratches.ridges:DETECTOR", "after Joyeux", "Any scratch, faint or slanted ones too."),
-    "kalman": Method("scratches.kalman:DETECTOR", "Joyeux", "Faint upright scratches that wander over many frames."),
-    "orientation": Method("scratches.orientation:DETECTOR", "gradient orientation", "Stills; lines of any slope."),
+    "default": Method("scratches.detector:DETECTOR", "after Joyeux", "Any scratch, faint or slanted ones too."),
+    "kalman": Method(
+        "papers.joyeux.detector:DETECTOR", "Joyeux", "Faint upright scratches that wander over many frames."
+    ),
+    "orientation": Method(
+        "papers.orientation.detector:DETECTOR", "gradient orientation", "Stills; lines of any slope."
+    ),
 }
 _SCRATCH_REMOVERS = {
-    "default": Method("scratches.inverse:remove", "after Elgharib", "Keeps the picture and grain under the line."),
-    "joyeux": Method("scratches.joyeux:remove", "Joyeux", "Wide, faint scratches of any profile; keeps grain."),
-    "sinc": Method("scratches.sinc:remove", "gradient orientation", "Side lobes; strength that varies by row."),
-    "haindl": Method("scratches.haindl:remove", "Haindl", "Thin opaque scratches, curved ones too."),
-    "btlr": Method("scratches.btlr:REMOVER", "Elgharib", "Strong scratches over a moving picture."),
+    "default": Method("scratches.remover:remove", "after Elgharib", "Keeps the picture and grain under the line."),
+    "joyeux": Method("papers.joyeux.remover:remove", "Joyeux", "Wide, faint scratches of any profile; keeps grain."),
+    "sinc": Method(
+        "papers.orientation.remover:remove", "gradient orientation", "Side lobes; strength that varies by row."
+    ),
+    "haindl": Method("papers.haindl.scratch_remover:remove", "Haindl", "Thin opaque scratches, curved ones too."),
+    "btlr": Method("papers.elgharib.btlr:REMOVER", "Elgharib", "Strong scratches over a moving picture."),
 }
 
 

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from wetgate.array import Array
+from wetgate.image.box import Box
 from wetgate.kinds import DEFAULT, Kind, Method
-from wetgate.repair import Array, Box
 
 ALPHA = "alpha"  # as `infrared`: it is in the picture's own files
 ARRAY = "array"  # as `infrared` or `mask`: it is given in Python

@@ -9,9 +9,9 @@ from reels import FOOTAGE, clean_clip, cleaned, dirty_clip, needs_footage
 from scans import HEIGHT, WIDTH, Shot, coded, dusty, film, line, smooth, specks
 
 import wetgate
-from wetgate.frame import brightness
+from wetgate.image.frame import brightness
 from wetgate.infrared.register import offset_of
-from wetgate.lab.scanner import Scanner
+from wetgate.lab.simulation.scanner import Scanner
 
 
 def restored(shot, **options):

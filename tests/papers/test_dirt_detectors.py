@@ -9,22 +9,23 @@ from planted import film, soiled, through_pipeline
 from scipy.special import logit
 from sklearn.svm import SVC
 
-from wetgate.dirt import licsar, srod
-from wetgate.dirt.licsar_training import afresh
-from wetgate.dirt.objects import specks_in
-from wetgate.dirt.ranks import rank_difference
+from wetgate.findings.components import specks_in
 from wetgate.kinds import METHODS
+from wetgate.lab.evaluation.single_method import gain_db, windows_of
 from wetgate.lab.licsar import examples
-from wetgate.lab.stock import Stock
-from wetgate.lab.trial import gain, scenes_of
-from wetgate.motion.regions import motion_in_regions
+from wetgate.lab.simulation.stock import Stock
+from wetgate.papers.licsar import detector as licsar
+from wetgate.papers.licsar import srod
+from wetgate.papers.licsar.region_motion import motion_in_regions
+from wetgate.papers.licsar.training import afresh
+from wetgate.papers.rank_difference import rank_difference
 
 DETECTORS = sorted(METHODS["dirt_detector"].keys() - {"default"})
 detectors = pytest.mark.parametrize("name", DETECTORS)
 
 
-def found(name, scene):
-    return [speck for speck in METHODS["dirt_detector"][name].load()(scene) if speck.confidence >= 0.5]
+def found(name, window):
+    return [speck for speck in METHODS["dirt_detector"][name].load()(window) if speck.confidence >= 0.5]
 
 
 @detectors
@@ -32,7 +33,7 @@ def found(name, scene):
 def test_only_the_speck_is_found_on_a_flickering_pan(name, place, bright):
     frames = film(3, channels=3, pan=5) * np.float32([1, 0.9, 1.08])[:, None, None, None]
     frames[place], opacity, _ = soiled(frames[place], 90, 120, bright, radius=3, depth=0.9)
-    (speck,) = found(name, scenes_of(frames)[place])
+    (speck,) = found(name, windows_of(frames)[place])
     assert speck.bright == bright
     assert opacity[speck.box.slices][speck.matte].sum() > 0.97 * opacity.sum()
 
@@ -40,16 +41,16 @@ def test_only_the_speck_is_found_on_a_flickering_pan(name, place, bright):
 @detectors
 @pytest.mark.parametrize(("count", "shape"), [(1, (96, 96)), (2, (96, 96)), (3, (12, 9)), (3, (1, 40)), (3, (67, 101))])
 def test_nothing_is_found_on_clean_film_of_any_size_or_length(name, count, shape):
-    assert not any(found(name, scene) for scene in scenes_of(film(count, shape, pan=0)))
+    assert not any(found(name, window) for window in windows_of(film(count, shape, pan=0)))
 
 
 @detectors
 def test_a_speck_in_the_corner_of_a_large_frame_is_given_in_the_frames_own_pixels(name):
     frames = film(3, (201, 1501), pan=0, detail=20)
     frames[1] = soiled(frames[1], 190, 1490, radius=8, depth=0.9)[0]
-    scene = scenes_of(frames)[1]
-    (speck,) = found(name, scene)
-    assert speck.box == speck.box.cut_to(scene.frame.box)
+    window = windows_of(frames)[1]
+    (speck,) = found(name, window)
+    assert speck.box == speck.box.cut_to(window.frame.box)
     assert speck.matte.shape == speck.box.shape
     assert speck.matte[190 - speck.box.top, 1490 - speck.box.left]
 
@@ -66,7 +67,7 @@ def test_detectors_and_removers_mix_and_give_the_same_on_any_number_of_workers(d
     damaged = np.stack([soiled(frame, 50, 30 + 30 * t, radius=3, depth=0.9)[0] for t, frame in enumerate(truth)])
     one, two = (through_pipeline(damaged, "dirt", n, dirt_detector=detector, dirt_remover=remover)[0] for n in (1, 2))
     assert (one == two).all()
-    assert min(gain(*each) for each in zip(truth, damaged, one, strict=True)) > 10
+    assert min(gain_db(*each) for each in zip(truth, damaged, one, strict=True)) > 10
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)
@@ -97,18 +98,18 @@ def test_the_second_test_clears_a_moving_object_that_the_first_flagged():
     frames = film(3, pan=0, detail=20)
     for t, frame in enumerate(frames):
         frame[60:120, 60 + 4 * t : 130 + 4 * t] = film(1, (60, 70), detail=3, seed=5)[0]
-    scene = scenes_of(frames)[1]
-    least = 0.05 * scene.sketch.contrast
-    first, second = rank_difference(scene.sketch.luma, srod.steadied(scene), 0), srod.response(scene, least)
+    window = windows_of(frames)[1]
+    least = 0.05 * window.proxy.contrast
+    first, second = rank_difference(window.proxy.luma, srod.steadied(window), 0), srod.response(window, least)
     assert (np.abs(second) > least).sum() < (np.abs(first) > least).sum() / 20
 
 
 def test_the_features_of_a_plain_square_are_its_step_and_its_perimeter():
     frame = np.full((64, 64, 1), 0.8, np.float32)
     frame[20:30, 20:30] = 0.2
-    sketch = scenes_of([frame])[0].sketch
-    (row,) = licsar.described(specks_in(frame[..., 0] < 0.5, frame[..., 0]), sketch)
-    step = 0.6 / sketch.contrast
+    proxy = windows_of([frame])[0].proxy
+    (row,) = licsar.features_of(specks_in(frame[..., 0] < 0.5, frame[..., 0]), proxy)
+    step = 0.6 / proxy.contrast
     assert row == pytest.approx([step / 2, 0, 0, 0, 0, -step, 0, np.log(36)], abs=1e-5)
 
 

@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import film, soiled
 
-from wetgate.dirt.estimates import estimates
-from wetgate.fill.clusters import SAMPLES, Gaussians, nearby_colours
-from wetgate.fill.fusion import FLAT, TEXTURED, weights_by_texture
-from wetgate.fill.matting import Site, candidates
-from wetgate.lab.trial import scenes_of
-from wetgate.motion.blocks import SEARCH, matched
-from wetgate.repair import Box
+from wetgate.image.box import Box
+from wetgate.lab.evaluation.single_method import windows_of
+from wetgate.papers.elgharib.block_matching import SEARCH, matched
+from wetgate.papers.elgharib.clusters import SAMPLES, Gaussians, nearby_colours
+from wetgate.papers.elgharib.fusion import FLAT, TEXTURED, weights_by_texture
+from wetgate.papers.elgharib.matting import Site, layer_hypotheses
+from wetgate.papers.elgharib.speck_estimates import estimates
 
 seeds = given(st.integers(0, 10**6))
 quick = settings(max_examples=15, derandomize=True, deadline=None)
@@ -48,13 +48,13 @@ def test_a_candidate_satisfies_equations_4_and_5_for_dark_and_bright_damage(seed
     covariance, opacity = root @ root.T + np.eye(3), rng.uniform(0.1, 0.9)
     seen = opacity * damage + (1 - opacity) * rng.multivariate_normal(mean, covariance / 4)
     site = Site(Box(0, 0, 1, 1), seen[None, None], np.ones((1, 1), bool), np.zeros((1, 1), bool), damage, 3, 1, 2.0)
-    found = candidates(site, Gaussians(mean[None, None], covariance[None, None], np.ones((1, 1))))
+    found = layer_hypotheses(site, Gaussians(mean[None, None], covariance[None, None], np.ones((1, 1))))
     (a, picture, cost), inverse = (each[0, 0] for each in found), np.linalg.inv(covariance)
     assert np.allclose(
         (4 * inverse + np.eye(3) * (1 - a) ** 2) @ picture, 4 * inverse @ mean + (1 - a) * (seen - a * damage)
     )
-    misfit = seen - a * damage - (1 - a) * picture
-    assert cost == pytest.approx(misfit @ misfit / 8 + (picture - mean) @ inverse @ (picture - mean) / 2)
+    residual = seen - a * damage - (1 - a) * picture
+    assert cost == pytest.approx(residual @ residual / 8 + (picture - mean) @ inverse @ (picture - mean) / 2)
     assert a == pytest.approx(opacity, abs=0.1)
 
 
@@ -62,7 +62,7 @@ def test_a_candidate_satisfies_equations_4_and_5_for_dark_and_bright_damage(seed
 @seeds
 def test_fusion_lowers_the_energy_of_the_likeliest_candidates(seed):
     damaged, _, speck = soiled(film(1, (48, 48), 3, seed=seed, detail=2)[0], 24, 24)
-    found = estimates(scenes_of([damaged])[0], speck)
+    found = estimates(windows_of([damaged])[0], speck)
     assert found.field.energy(found.spatial) < found.field.energy(found.matting)
 
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import film
 
-from wetgate.fill.prediction import margin, predict_band, predict_hole
+from wetgate.papers.haindl.prediction import margin, predict_band, predict_hole
 
 
 def slanted_stripes(slant, width):

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wetgate.fill.qpbo import UNDECIDED, qpbo
+from wetgate.papers.elgharib.qpbo import UNDECIDED, qpbo
 
 graphs = given(seed=st.integers(0, 10**6), count=st.integers(1, 8), density=st.floats(0, 1))
 quick = settings(max_examples=60, derandomize=True, deadline=None)

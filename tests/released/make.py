@@ -1,6 +1,6 @@
 """Keeps what a release stores, for `test_released.py`: an OUT, its record with every kind of decision, and a model.
 
-Run it once for each release, with that release installed: `PYTHONPATH=tests:tests/review python tests/released/make.py`
+Run it once for each release, with that release installed: `PYTHONPATH=tests/support python tests/released/make.py`
 """
 
 import shutil
@@ -13,11 +13,11 @@ from reels import FIRST, HEIGHT, write_dpx_reel
 from reviewed import apply, scratched, snowy
 
 import wetgate
+from wetgate.image.box import Box
 from wetgate.kinds import Kind
 from wetgate.record.decisions import Act
 from wetgate.record.manifest import manifest_of
-from wetgate.repair import Box
-from wetgate.review.desk import Desk
+from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
 
 NUMBERS = range(FIRST - 4, FIRST + 4)  # in two blocks
@@ -25,26 +25,26 @@ LEVELS = 64  # few, so that the frames pack small
 SETTINGS = {"keep_out": [f"0,0,8,8@{FIRST}"], "range": [{"frames": NUMBERS[1], "strength": 0}], "manifest": True}
 
 
-def decide(desk):
+def decide(session):
     """Bright specks are snow, and all else is damage. The last decision is undone, and can be redone."""
-    index, here = desk.index, Span(FIRST, FIRST)
+    index, here = session.index, Span(FIRST, FIRST)
     specks = index.heads[~index.of_kind(Kind.SCRATCH)[index.heads]]
-    cores = [desk.footage.frame(int(index.frame[row])).values(index.box(row)) for row in specks]
+    cores = [session.source_cache.frame(int(index.frame[row])).values(index.box(row)) for row in specks]
     bright = np.array([core.max() > 0.97 for core in cores])
     missed = specks[~bright & ~index.applied[specks]]
-    desk.decide(Act.ACCEPT, index.heads[index.of_kind(Kind.SCRATCH)[index.heads]], seen=False)
-    desk.decide(Act.REJECT, specks[bright])
-    desk.decide(Act.ACCEPT, specks[~bright & index.applied[specks]])
-    desk.decide(Act.PROMOTE, missed)
-    desk.decide(Act.REOPEN, missed[:1])
-    desk.mark(Act.CLICK, here, [(110, 80)], 3)
-    desk.mark(Act.BRUSH, here, [(104, 20), (116, 24)], 2)
-    desk.mark(Act.LINE, here, [(100, 0), (101, HEIGHT)], 0)
-    desk.erase(desk.mark(Act.CLICK, here, [(120, 50)], 3).id)
-    desk.keep_out(Span(FIRST + 1, FIRST + 2), Box(0, 56, 30, 76))
-    desk.sign_off(FIRST)
-    desk.decide(Act.PROMOTE, missed[:1])
-    desk.record.decisions.undo()
+    session.decide(Act.ACCEPT, index.heads[index.of_kind(Kind.SCRATCH)[index.heads]], seen=False)
+    session.decide(Act.REJECT, specks[bright])
+    session.decide(Act.ACCEPT, specks[~bright & index.applied[specks]])
+    session.decide(Act.PROMOTE, missed)
+    session.decide(Act.REOPEN, missed[:1])
+    session.mark(Act.CLICK, here, [(110, 80)], 3)
+    session.mark(Act.BRUSH, here, [(104, 20), (116, 24)], 2)
+    session.mark(Act.LINE, here, [(100, 0), (101, HEIGHT)], 0)
+    session.erase(session.mark(Act.CLICK, here, [(120, 50)], 3).id)
+    session.keep_out(Span(FIRST + 1, FIRST + 2), Box(0, 56, 30, 76))
+    session.sign_off(FIRST)
+    session.decide(Act.PROMOTE, missed[:1])
+    session.record.decisions.undo()
 
 
 def anonymous(member):
@@ -56,16 +56,16 @@ def main():
         folder = Path(name)
         scan = write_dpx_reel(folder / "scan", np.rint(LEVELS * scratched(snowy(len(NUMBERS)))) / LEVELS, NUMBERS)
         wetgate.restore(scan, folder / "clean", **SETTINGS)
-        desk = Desk(folder / "clean")
-        decide(desk)
-        apply(desk)
-        print(*desk.teach())
+        session = ReviewSession(folder / "clean")
+        decide(session)
+        apply(session)
+        print(*session.teach())
         wetgate.teach(folder / "clean", folder / "model.json")
         wetgate.report(folder / "clean", csv=folder / "repairs.csv")
         (folder / "scan.md5").write_bytes(manifest_of(sorted(scan.iterdir())))
-        job = desk.record.path / "job.json"
+        job = session.record.path / "job.json"
         job.write_text(job.read_text().replace(name, "/film"))
-        for needless in (scan, desk.record.path / "index"):
+        for needless in (scan, session.record.path / "index"):
             shutil.rmtree(needless)
         with tarfile.open(Path(__file__).with_name(f"{wetgate.__version__}.tar.xz"), "w:xz") as archive:
             archive.add(folder, ".", filter=anonymous)

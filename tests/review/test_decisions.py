@@ -29,14 +29,15 @@ from reels import (
 from reviewed import BOTH, DIRT, SCRATCH_COLUMN, apply, reject_all, restored, scratched, speck_row
 
 import wetgate
+from wetgate.image.box import Box
+from wetgate.image.repair import State
 from wetgate.kinds import Kind
-from wetgate.media.sources import open_reel
+from wetgate.media.opening import open_reel
 from wetgate.record.decisions import Act
 from wetgate.record.folder import Record
 from wetgate.record.index import Index
-from wetgate.repair import Box, State
-from wetgate.review.desk import Desk
-from wetgate.review.doubts import Filter
+from wetgate.review.queue import Filter
+from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
 
 SROD = ("--dirt-detector", "srod", "--only", "dirt")
@@ -58,49 +59,49 @@ def speck_is_gone(out, index):
 
 
 def test_rejecting_rewrites_only_the_frame_that_it_touches(tmp_path):
-    scan, desk = restored(tmp_path)
-    out = desk.record.out
+    scan, session = restored(tmp_path)
+    out = session.record.out
     files = {path.name: path.stat().st_ino for path in out.iterdir()}
-    desk.decide(Act.REJECT, speck_row(desk, 3))
-    assert speck_is_gone(out, 3) and desk.unapplied() == 1
-    assert apply(desk) == 1
+    session.decide(Act.REJECT, speck_row(session, 3))
+    assert speck_is_gone(out, 3) and session.unapplied() == 1
+    assert apply(session) == 1
     assert [path.name for path in out.iterdir() if path.stat().st_ino != files[path.name]] == ["reel.0086403.dpx"]
-    assert not speck_is_gone(out, 3) and desk.unapplied() == apply(desk) == 0
+    assert not speck_is_gone(out, 3) and session.unapplied() == apply(session) == 0
     assert_undoes_exactly(out, scan)
 
 
 def test_undoing_an_applied_decision_gives_back_the_first_output(tmp_path):
-    _, desk = restored(tmp_path)
-    first = contents(desk.record.out)
-    reject_all(desk)
-    apply(desk)
-    rejected = contents(desk.record.out)
-    desk.record.decisions.undo()
-    apply(desk)
-    assert contents(desk.record.out) == first != rejected
-    desk.record.decisions.redo()
-    apply(desk)
-    assert contents(desk.record.out) == rejected == contents(tmp_path / "scan")
+    _, session = restored(tmp_path)
+    first = contents(session.record.out)
+    reject_all(session)
+    apply(session)
+    rejected = contents(session.record.out)
+    session.record.decisions.undo()
+    apply(session)
+    assert contents(session.record.out) == first != rejected
+    session.record.decisions.redo()
+    apply(session)
+    assert contents(session.record.out) == rejected == contents(tmp_path / "scan")
 
 
 def test_promoted_near_miss_is_repaired_and_an_accepted_one_is_not(tmp_path):
-    scan, desk = restored(tmp_path, **DIRT, strength=0)
-    desk.decide(Act.PROMOTE, speck_row(desk, 2))
-    desk.decide(Act.ACCEPT, speck_row(desk, 3))
-    assert apply(desk) == 1
-    assert speck_is_gone(desk.record.out, 2) and not speck_is_gone(desk.record.out, 3)
-    assert_undoes_exactly(desk.record.out, scan)
+    scan, session = restored(tmp_path, **DIRT, strength=0)
+    session.decide(Act.PROMOTE, speck_row(session, 2))
+    session.decide(Act.ACCEPT, speck_row(session, 3))
+    assert apply(session) == 1
+    assert speck_is_gone(session.record.out, 2) and not speck_is_gone(session.record.out, 3)
+    assert_undoes_exactly(session.record.out, scan)
 
 
 @pytest.mark.parametrize("act", [Act.CLICK, Act.BRUSH])
 def test_speck_marked_by_hand_is_repaired_and_nothing_else(tmp_path, act):
-    scan, desk = restored(tmp_path, only="scratches", strength=0)
+    scan, session = restored(tmp_path, only="scratches", strength=0)
     y, x = speck_at(2)
-    desk.mark(
+    session.mark(
         act, on(2), [(x + 2, y - 1)] if act is Act.CLICK else [(x - 2, y), (x + 2, y)], 1 if act is Act.CLICK else 7
     )
-    apply(desk)
-    result = read_dpx_reel(desk.record.out)
+    apply(session)
+    result = read_dpx_reel(session.record.out)
     assert np.abs(result[2] - clean_clip(7)[2]).max() < 0.15
     frames, rows, columns = np.nonzero((result != read_dpx_reel(scan)).any(3))
     assert set(frames) == {2} and np.hypot(rows - y, columns - x).max() < 12
@@ -108,47 +109,49 @@ def test_speck_marked_by_hand_is_repaired_and_nothing_else(tmp_path, act):
 
 def test_scratch_drawn_roughly_is_found_and_repaired_on_a_range_of_frames(tmp_path):
     clean = clean_clip(5)
-    scan, desk = restored(tmp_path, scratched(clean), only="dirt", strength=0)
-    desk.mark(Act.LINE, Span(FIRST + 1, FIRST + 3), [(SCRATCH_COLUMN + 3, 0), (SCRATCH_COLUMN - 2, HEIGHT)], 0)
-    assert apply(desk) == 3
+    scan, session = restored(tmp_path, scratched(clean), only="dirt", strength=0)
+    session.mark(Act.LINE, Span(FIRST + 1, FIRST + 3), [(SCRATCH_COLUMN + 3, 0), (SCRATCH_COLUMN - 2, HEIGHT)], 0)
+    assert apply(session) == 3
     before, after = (
-        np.abs(read_dpx_reel(each) - clean)[:, :, SCRATCH_COLUMN].mean((1, 2)) for each in (scan, desk.record.out)
+        np.abs(read_dpx_reel(each) - clean)[:, :, SCRATCH_COLUMN].mean((1, 2)) for each in (scan, session.record.out)
     )
     assert (after[1:4] < before[1:4] / 3).all() and (after[[0, 4]] == before[[0, 4]]).all()
 
 
 def test_rejected_scratch_returns_on_its_whole_track_and_dirt_over_it_is_repaired_anew(tmp_path):
-    scan, desk = restored(tmp_path, scratched(dirty_clip(7)), **BOTH)
-    (head,) = (row for row in desk.index.heads if desk.index.of_kind(Kind.SCRATCH)[row] and desk.index.applied[row])
-    desk.decide(Act.REJECT, np.array([head]))
-    assert apply(desk) == 7
-    result, source = read_dpx_reel(desk.record.out), read_dpx_reel(scan)
+    scan, session = restored(tmp_path, scratched(dirty_clip(7)), **BOTH)
+    (head,) = (
+        row for row in session.index.heads if session.index.of_kind(Kind.SCRATCH)[row] and session.index.applied[row]
+    )
+    session.decide(Act.REJECT, np.array([head]))
+    assert apply(session) == 7
+    result, source = read_dpx_reel(session.record.out), read_dpx_reel(scan)
     assert (result[:, 30:60, SCRATCH_COLUMN] == source[:, 30:60, SCRATCH_COLUMN]).all()
     row, column = speck_at(6)
     assert column == SCRATCH_COLUMN and abs(result[6, row, column].mean() - source[5, row, column].mean()) < 0.1
-    assert_undoes_exactly(desk.record.out, scan)
+    assert_undoes_exactly(session.record.out, scan)
 
 
 def test_one_decision_covers_the_copies_of_a_repeated_frame(tmp_path):
-    _, desk = restored(tmp_path, dirty_clip(7)[[0, 1, 2, 3, 3, 4, 5]])
-    desk.decide(Act.REJECT, speck_row(desk, 3))
-    desk.mark(Act.BRUSH, on(4), [(60, 40), (70, 44)], 3)
-    assert apply(desk) == 2
-    result = read_dpx_reel(desk.record.out)
-    assert (result[3] == result[4]).all() and not speck_is_gone(desk.record.out, 3)
+    _, session = restored(tmp_path, dirty_clip(7)[[0, 1, 2, 3, 3, 4, 5]])
+    session.decide(Act.REJECT, speck_row(session, 3))
+    session.mark(Act.BRUSH, on(4), [(60, 40), (70, 44)], 3)
+    assert apply(session) == 2
+    result = read_dpx_reel(session.record.out)
+    assert (result[3] == result[4]).all() and not speck_is_gone(session.record.out, 3)
 
 
 def test_keep_out_cuts_repairs_at_its_edge_on_its_frames_until_it_is_erased(tmp_path):
-    scan, desk = restored(tmp_path)
-    first, (_, x) = read_dpx_reel(desk.record.out), speck_at(2)
-    region = desk.keep_out(Span(FIRST + 2, FIRST + 3), Box(0, x, HEIGHT, WIDTH))
-    assert apply(desk) == 1
+    scan, session = restored(tmp_path)
+    first, (_, x) = read_dpx_reel(session.record.out), speck_at(2)
+    region = session.keep_out(Span(FIRST + 2, FIRST + 3), Box(0, x, HEIGHT, WIDTH))
+    assert apply(session) == 1
     expected = first.copy()
     expected[2, :, x:] = read_dpx_reel(scan)[2, :, x:]
-    assert (read_dpx_reel(desk.record.out) == expected).all() and (expected != first).any()
-    desk.erase(region.id)
-    apply(desk)
-    assert (read_dpx_reel(desk.record.out) == first).all()
+    assert (read_dpx_reel(session.record.out) == expected).all() and (expected != first).any()
+    session.erase(region.id)
+    apply(session)
+    assert (read_dpx_reel(session.record.out) == first).all()
 
 
 @pytest.fixture(scope="module")
@@ -166,35 +169,35 @@ STEPS = st.tuples(st.sampled_from([*Act, "undo", "redo", "apply", "apply"]), st.
 @given(st.lists(STEPS, min_size=3, max_size=10))
 def test_any_decisions_leave_undo_exact_however_often_they_are_applied(overlapping, tmp_path_factory, steps):
     folder = Path(shutil.copytree(overlapping, tmp_path_factory.mktemp("copy"), dirs_exist_ok=True))
-    desk = Desk(folder / "clean")
+    session = ReviewSession(folder / "clean")
     for act, index, points in steps:
         if act in ("undo", "redo"):
-            getattr(desk.record.decisions, act)()
+            getattr(session.record.decisions, act)()
         elif act == "apply":
-            apply(desk)
+            apply(session)
         elif act in (Act.CLICK, Act.BRUSH, Act.LINE):
-            desk.mark(act, on(index), points, 5)
+            session.mark(act, on(index), points, 5)
         elif act is Act.KEEP_OUT:
-            desk.keep_out(on(index), Box(10 * index, 0, HEIGHT, 64 + index))
+            session.keep_out(on(index), Box(10 * index, 0, HEIGHT, 64 + index))
         elif act is Act.SIGN_OFF:
-            desk.sign_off(FIRST + index)
+            session.sign_off(FIRST + index)
         elif act is not Act.ERASE:
-            desk.decide(act, desk.index.heads[index % 3 :: 3])
-        elif drawn := desk.rulings().drawn:
-            desk.erase(min(drawn))
-    apply(desk)
+            session.decide(act, session.index.heads[index % 3 :: 3])
+        elif drawn := session.decision_state().drawn:
+            session.erase(min(drawn))
+    apply(session)
     assert_undoes_exactly(folder / "clean", folder / "scan")
     stepwise = contents(folder / "clean")
     for name in ("clean", "clean.wetgate/revised"):
         shutil.rmtree(folder / name, ignore_errors=True)
-    apply(Desk(folder / "clean"))
+    apply(ReviewSession(folder / "clean"))
     assert contents(folder / "clean") == stepwise
 
 
 @pytest.mark.parametrize("moves", range(4))
 def test_apply_cut_short_at_any_step_leaves_undo_exact(tmp_path, monkeypatch, moves):
-    scan, desk = restored(tmp_path)
-    desk.decide(Act.REJECT, np.concatenate([speck_row(desk, 2), speck_row(desk, 3)]))
+    scan, session = restored(tmp_path)
+    session.decide(Act.REJECT, np.concatenate([speck_row(session, 2), speck_row(session, 3)]))
     allowed, replace = iter(range(moves)), Path.replace
 
     def failing(path, target):
@@ -204,29 +207,29 @@ def test_apply_cut_short_at_any_step_leaves_undo_exact(tmp_path, monkeypatch, mo
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="has gone"):
         patch.setattr(Path, "replace", failing)
-        apply(desk)
-    assert_undoes_exactly(desk.record.out, scan)
-    assert Desk(desk.record.out).unapplied() == 0 and not speck_is_gone(desk.record.out, 3)
+        apply(session)
+    assert_undoes_exactly(session.record.out, scan)
+    assert ReviewSession(session.record.out).unapplied() == 0 and not speck_is_gone(session.record.out, 3)
 
 
 def test_frame_edited_by_someone_else_is_not_overwritten(tmp_path):
-    _, desk = restored(tmp_path)
-    with (desk.record.out / "reel.0086403.dpx").open("ab") as file:
+    _, session = restored(tmp_path)
+    with (session.record.out / "reel.0086403.dpx").open("ab") as file:
         file.write(b"graded")
-    before = contents(desk.record.out)
-    reject_all(desk)
-    assert "was edited" in refusal("review", desk.record.out, "--apply")
-    assert contents(desk.record.out) == before
+    before = contents(session.record.out)
+    reject_all(session)
+    assert "was edited" in refusal("review", session.record.out, "--apply")
+    assert contents(session.record.out) == before
 
 
 def test_moved_source_can_be_named_and_another_is_refused(tmp_path):
-    scan, desk = restored(tmp_path)
-    reject_all(desk)
+    scan, session = restored(tmp_path)
+    reject_all(session)
     moved, other = scan.rename(tmp_path / "moved"), write_dpx_reel(tmp_path / "other", dirty_clip(7, seed=1))
-    assert "--source" in refusal("review", desk.record.out, "--no-browser")
-    assert "not the one" in refusal("review", desk.record.out, "--apply", "--source", other)
-    wetgate_says("review", desk.record.out, "--apply", "--source", moved)
-    assert contents(desk.record.out) == contents(moved)
+    assert "--source" in refusal("review", session.record.out, "--no-browser")
+    assert "not the one" in refusal("review", session.record.out, "--apply", "--source", other)
+    wetgate_says("review", session.record.out, "--apply", "--source", moved)
+    assert contents(session.record.out) == contents(moved)
 
 
 @pytest.mark.parametrize("name", ["clean", "clean.mkv"])
@@ -234,7 +237,7 @@ def test_detect_only_writes_no_picture_and_applying_it_equals_a_plain_run(reel, 
     plain, later = tmp_path / "plain" / name, tmp_path / "later" / name
     wetgate_says("restore", reel, plain, *SROD)
     assert "wetgate review" in wetgate_says("restore", reel, later, *SROD, "--detect-only")
-    assert [path.name for path in later.parent.iterdir()] == [f"{name}.wetgate"] and not Desk(later).written()
+    assert [path.name for path in later.parent.iterdir()] == [f"{name}.wetgate"] and not ReviewSession(later).written()
     assert wetgate.apply(later) == 6
     assert contents(later) == contents(plain) if later.is_dir() else later.read_bytes() == plain.read_bytes()
 
@@ -247,29 +250,29 @@ def test_video_is_rewritten_whole_and_still_undoes(reel, tmp_path):
     source, out = tmp_path / "source.mkv", tmp_path / "clean.mkv"
     wetgate.restore(reel, source, strength=0)
     wetgate.restore(source, out, **DIRT, manifest=True)
-    desk = Desk(out)
-    reject_all(desk)
+    session = ReviewSession(out)
+    reject_all(session)
     y, x = speck_at(4)
-    desk.mark(Act.CLICK, Span(4, 4), [(x, y)], 4)
-    assert apply(desk) == 6
+    session.mark(Act.CLICK, Span(4, 4), [(x, y)], 4)
+    assert apply(session) == 6
     assert [a == b for a, b in zip(checksums(out), checksums(source), strict=True)] == [True] * 4 + [False, True]
     assert not wetgate.undo(out, tmp_path / "back.mkv").inexact
-    assert desk.record.manifest.read_text() == f"{hashlib.md5(out.read_bytes()).hexdigest()}  clean.mkv\n"
-    assert [desk.footage.frame(number).number for number in (5, 0, 3, 2)] == [5, 0, 3, 2]
+    assert session.record.manifest.read_text() == f"{hashlib.md5(out.read_bytes()).hexdigest()}  clean.mkv\n"
+    assert [session.source_cache.frame(number).number for number in (5, 0, 3, 2)] == [5, 0, 3, 2]
 
 
 def test_manifest_follows_the_rewritten_frames(tmp_path):
-    _, desk = restored(tmp_path, **DIRT, manifest=True)
-    desk.decide(Act.REJECT, speck_row(desk, 3))
-    apply(desk)
-    lines = [f"{hashlib.md5(data).hexdigest()}  {name}" for name, data in sorted(contents(desk.record.out).items())]
-    assert desk.record.manifest.read_text().splitlines() == lines
+    _, session = restored(tmp_path, **DIRT, manifest=True)
+    session.decide(Act.REJECT, speck_row(session, 3))
+    apply(session)
+    lines = [f"{hashlib.md5(data).hexdigest()}  {name}" for name, data in sorted(contents(session.record.out).items())]
+    assert session.record.manifest.read_text().splitlines() == lines
 
 
 def test_restoring_again_applies_decisions_and_never_drops_them_unasked(tmp_path):
-    scan, desk = restored(tmp_path, **DIRT, detect_only=True)
-    out = desk.record.out
-    desk.decide(Act.REJECT, speck_row(desk, 3))
+    scan, session = restored(tmp_path, **DIRT, detect_only=True)
+    out = session.record.out
+    session.decide(Act.REJECT, speck_row(session, 3))
     wetgate_says("restore", scan, out, *SROD)
     assert speck_is_gone(out, 2) and not speck_is_gone(out, 3)
     decided = contents(out)
@@ -280,58 +283,58 @@ def test_restoring_again_applies_decisions_and_never_drops_them_unasked(tmp_path
     assert "--discard-decisions" in refusal("restore", scan, out, *SROD)
     assert contents(out) == decided
     wetgate_says("restore", scan, out, *SROD, "--discard-decisions")
-    assert speck_is_gone(out, 3) and not desk.record.decisions.standing()
+    assert speck_is_gone(out, 3) and not session.record.decisions.standing()
     with pytest.raises(wetgate.BadInput, match="reload the page"):
-        reject_all(desk)
+        reject_all(session)
 
 
 def test_unreadable_frame_ends_a_shot_and_is_left_as_it_is(reel, tmp_path):
     (reel / "reel.0086403.dpx").write_bytes(b"torn")
     wetgate.restore(reel, tmp_path / "clean", **DIRT, detect_only=True)
-    desk = Desk(tmp_path / "clean")
-    assert desk.index.pictures(FIRST + 2, 2) == [on(0), on(1), on(2)]
-    desk.mark(Act.LINE, Span(FIRST, FIRST + 5), [(40, 0), (40, HEIGHT)], 0)
-    apply(desk)
-    assert_undoes_exactly(desk.record.out, reel)
+    session = ReviewSession(tmp_path / "clean")
+    assert session.index.pictures(FIRST + 2, 2) == [on(0), on(1), on(2)]
+    session.mark(Act.LINE, Span(FIRST, FIRST + 5), [(40, 0), (40, HEIGHT)], 0)
+    apply(session)
+    assert_undoes_exactly(session.record.out, reel)
 
 
 def test_still_with_no_repairs_can_be_painted_reported_and_undone(tmp_path):
     photograph, out = tmp_path / "photograph.png", tmp_path / "clean.png"
     cv2.imwrite(str(photograph), quantised(dirty_clip(1)[0], 16))
     wetgate.restore(photograph, out, only="dirt")
-    desk, (y, x) = Desk(out), speck_at(0)
-    assert desk.doubts.page(desk.rulings(), Filter(), 0, 9)[1] == 0
+    session, (y, x) = ReviewSession(out), speck_at(0)
+    assert session.queue.page(session.decision_state(), Filter(), 0, 9)[1] == 0
     assert "Nothing was repaired" in wetgate.report(out)[0].read_text()
-    number = int(desk.index.numbers[0])
-    desk.mark(Act.CLICK, Span(number, number), [(x, y)], 1)
+    number = int(session.index.numbers[0])
+    session.mark(Act.CLICK, Span(number, number), [(x, y)], 1)
     assert wetgate.apply(out) == 1 and cv2.imread(str(out))[y, x].mean() > 90
     assert not wetgate.undo(out, tmp_path / "back.png").inexact
 
 
 def test_two_desks_see_each_others_decisions(tmp_path):
     _, one = restored(tmp_path)
-    other = Desk(one.record.out)
+    other = ReviewSession(one.record.out)
     one.decide(Act.REJECT, speck_row(one, 2))
-    assert other.rulings().changed.tolist() == [FIRST + 2]
+    assert other.decision_state().changed.tolist() == [FIRST + 2]
     one.record.decisions.undo()
     one.decide(Act.REJECT, speck_row(one, 3))
-    assert other.rulings().changed.tolist() == [FIRST + 3]
+    assert other.decision_state().changed.tolist() == [FIRST + 3]
     assert other.record.decisions.redo() is None
 
 
 def test_decisions_of_format_1_open_and_a_newer_format_is_refused(tmp_path):
-    _, desk = restored(tmp_path)
-    ((frame, place),) = desk.index.named(speck_row(desk, 3)).tolist()
-    with closing(sqlite3.connect(desk.record.decisions.path)) as database:
+    _, session = restored(tmp_path)
+    ((frame, place),) = session.index.named(speck_row(session, 3)).tolist()
+    with closing(sqlite3.connect(session.record.decisions.path)) as database:
         database.executescript(f"""
             CREATE TABLE decisions (id INTEGER PRIMARY KEY AUTOINCREMENT, made, undone, act, first, last, details);
             INSERT INTO decisions VALUES
                 (1, '', 0, 'reject', {frame}, {frame}, '{{"repairs":[[{frame},{place}]],"seen":true}}'),
                 (2, '', 0, 'brush', 86401, 86401, '{{"points":[[60,40]],"radius":4}}');
             PRAGMA user_version = 1;""")
-        assert apply(desk) == 2
+        assert apply(session) == 2
         database.execute("PRAGMA user_version = 99")
-    assert "newer wetgate" in refusal("review", desk.record.out, "--apply")
+    assert "newer wetgate" in refusal("review", session.record.out, "--apply")
 
 
 def test_index_agrees_with_the_shards_and_is_rebuilt_when_damaged(overlapping):
@@ -349,8 +352,12 @@ def test_index_agrees_with_the_shards_and_is_rebuilt_when_damaged(overlapping):
 
 @given(st.integers(1, 5), st.sampled_from(["risk", "size", "frame"]), st.integers(0, 150))
 def test_pages_of_the_queue_hold_each_passing_track_once(overlapping, size, order, least):
-    desk, wanted = Desk(overlapping / "clean"), Filter(order=order, least_pixels=least)
-    whole, total = desk.doubts.page(desk.rulings(), wanted, 0, 500)
-    pages = [row for skip in range(0, total, size) for row in desk.doubts.page(desk.rulings(), wanted, skip, size)[0]]
+    session, wanted = ReviewSession(overlapping / "clean"), Filter(order=order, least_pixels=least)
+    whole, total = session.queue.page(session.decision_state(), wanted, 0, 500)
+    pages = [
+        row
+        for skip in range(0, total, size)
+        for row in session.queue.page(session.decision_state(), wanted, skip, size)[0]
+    ]
     assert pages == whole.tolist()
-    assert sorted(pages) == [row for row in desk.index.heads if desk.index.pixels[row] >= least]
+    assert sorted(pages) == [row for row in session.index.heads if session.index.pixels[row] >= least]

@@ -114,9 +114,9 @@ def test_viewer_shows_the_exact_pixels_and_moves_by_the_reels_own_numbers(tmp_pa
 
 
 def test_rejecting_from_the_keyboard_survives_a_kill_and_reaches_the_disk(tmp_path, tab):
-    scan, desk = restored(tmp_path)
-    expected, source = contents(desk.record.out), contents(scan)
-    with served(desk.record.out) as (address, server):
+    scan, session = restored(tmp_path)
+    expected, source = contents(session.record.out), contents(scan)
+    with served(session.record.out) as (address, server):
         page, other = tab(address), tab(address)
         page.select_option("[name=order]", "frame")
         expect(page.locator("#chosen")).to_contain_text(f"frame {FIRST}")
@@ -126,29 +126,29 @@ def test_rejecting_from_the_keyboard_survives_a_kill_and_reaches_the_disk(tmp_pa
             expect(each.locator(".card[data-verdict=reject]")).to_have_count(2)
         server.kill()
         expect(page.locator("#notice")).to_contain_text("is not running")
-    with served(desk.record.out) as (address, _):
+    with served(session.record.out) as (address, _):
         page = tab(address)
         expect(page.locator("#reviewed")).to_contain_text("3 of")
         write(page)
     expected.update({name: source[name] for name in ("reel.0086401.dpx", "reel.0086402.dpx")})
-    assert contents(desk.record.out) == expected
+    assert contents(session.record.out) == expected
 
 
 def test_rejecting_everything_gives_back_the_source_exactly(tmp_path, tab):
-    scan, desk = restored(tmp_path, scratched(dirty_clip(7)), **BOTH)
-    assert contents(desk.record.out) != contents(scan)
-    with served(desk.record.out) as (address, _):
+    scan, session = restored(tmp_path, scratched(dirty_clip(7)), **BOTH)
+    assert contents(session.record.out) != contents(scan)
+    with served(session.record.out) as (address, _):
         page = tab(address)
         page.get_by_role("button", name="All matching").click()
         page.get_by_role("button", name="Reject all").click()
         expect(page.locator(".card")).to_have_count(0)
         write(page)
-    assert contents(desk.record.out) == contents(scan)
+    assert contents(session.record.out) == contents(scan)
 
 
 def test_damage_is_painted_out_before_anything_is_written(tmp_path, tab):
-    scan, desk = restored(tmp_path, scratched(dirty_clip(6)), **DIRT, strength=0, detect_only=True)
-    with served(desk.record.out) as (address, _):
+    scan, session = restored(tmp_path, scratched(dirty_clip(6)), **DIRT, strength=0, detect_only=True)
+    with served(session.record.out) as (address, _):
         page = tab(address)
         expect(page.locator("#apply")).to_have_text("Write the output")
         for index, tool, start, end in [
@@ -165,9 +165,9 @@ def test_damage_is_painted_out_before_anything_is_written(tmp_path, tab):
         press(page, "i", "o", "k")
         drag(page, (0, 40), (40, 90))
         expect(page.locator("#notice")).to_contain_text(f"Kept out on frame {FIRST + 4}")
-        assert not desk.record.out.exists()
+        assert not session.record.out.exists()
         write(page)
-        result, source = read_dpx_reel(desk.record.out), read_dpx_reel(scan)
+        result, source = read_dpx_reel(session.record.out), read_dpx_reel(scan)
         sees(page, 70, SCRATCH_COLUMN, result[4, 70, SCRATCH_COLUMN])
     error = np.abs(result - clean_clip(6)).mean(3)
     assert [error[index][speck_at(index)] < 0.2 for index in range(6)] == [False, True, True, True, False, False]
@@ -175,8 +175,8 @@ def test_damage_is_painted_out_before_anything_is_written(tmp_path, tab):
 
 
 def test_teaching_asks_for_enough_decisions_and_then_disputes_the_false_alarms(tmp_path, tab):
-    _, desk = restored(tmp_path, snowy(12))
-    with served(desk.record.out) as (address, _):
+    _, session = restored(tmp_path, snowy(12))
+    with served(session.record.out) as (address, _):
         page = tab(address)
         press(page, "a", "Shift+T")
         expect(page.locator("#notice")).to_contain_text("too few")
@@ -184,7 +184,7 @@ def test_teaching_asks_for_enough_decisions_and_then_disputes_the_false_alarms(t
         expect(page.locator("#notice")).to_contain_text("Undid")
         for _ in range(4):  # the operator knows that only dark specks are dirt
             cards = page.evaluate("import('./queue.js').then(({queue}) => queue.cards.map((c) => [c.frame, c.place]))")
-            bright = [desk.footage.found(frame)[place].features["bright"] for frame, place in cards]
+            bright = [session.source_cache.found(frame)[place].features["bright"] for frame, place in cards]
             for order, at in enumerate(np.flatnonzero(bright).tolist()):
                 page.locator(".card").nth(at).click(modifiers=["Control"] * (order > 0))
             expect(page.locator(".crop:not([style])")).to_have_count(0)
@@ -197,7 +197,7 @@ def test_teaching_asks_for_enough_decisions_and_then_disputes_the_false_alarms(t
         expect(page.locator("[name=show]")).to_have_value("disputed")
         expect(page.locator(".card:not(.disputed), .card:not([data-verdict=''])")).to_have_count(0)
         first = page.evaluate("import('./queue.js').then(({queue}) => queue.cards.map((c) => [c.frame, c.place]))")
-    assert np.mean([desk.footage.found(frame)[place].features["bright"] for frame, place in first]) > 0.75
+    assert np.mean([session.source_cache.found(frame)[place].features["bright"] for frame, place in first]) > 0.75
 
 
 def test_file_names_stay_text(tmp_path, tab):

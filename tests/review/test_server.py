@@ -14,9 +14,9 @@ from reviewed import restored, served
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    _, desk = restored(tmp_path_factory.mktemp("served"))
-    with served(desk.record.out) as (address, _):
-        yield urlsplit(address), desk
+    _, session = restored(tmp_path_factory.mktemp("served"))
+    with served(session.record.out) as (address, _):
+        yield urlsplit(address), session
 
 
 def ask(address, path, body=None, **headers):
@@ -41,9 +41,9 @@ def test_it_listens_on_loopback_and_needs_the_token(server):
     [{"Host": "film.example"}, {"Host": "localhost.example:80"}, {"Origin": "http://film.example"}, {"Origin": "null"}],
 )
 def test_another_host_or_origin_is_refused_even_with_the_token(server, headers):
-    address, desk = server
+    address, session = server
     assert ask(address, f"{address.path}api/verdict", {"act": "reject", "matching": {}}, **headers)[0] == 403
-    assert not desk.record.decisions.standing()
+    assert not session.record.decisions.standing()
 
 
 @pytest.mark.parametrize("path", ["../server.py", "%2e%2e/server.py", "..%2fdesk.py", "api/frames/../../../desk.py"])
@@ -70,10 +70,10 @@ def test_no_file_but_the_pages_own_is_served(server, path):
     ],
 )
 def test_bad_request_gets_one_line_and_saves_nothing(server, path, body):
-    address, desk = server
+    address, session = server
     status, answer = ask(address, f"{address.path}api/{path}", body)
     assert status == 400 and "\n" not in json.loads(answer)["problem"]
-    assert not desk.record.decisions.standing()
+    assert not session.record.decisions.standing()
 
 
 def test_missing_record_or_busy_port_gets_one_line(server, tmp_path):

@@ -23,7 +23,8 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Measure a restoration against clean frames, a mask or an infrared scan."""
-    from wetgate.lab import evaluation, plot
+    from wetgate.lab.evaluation import plot
+    from wetgate.lab.evaluation import scoring as evaluation
 
     if roc:
         plot.check_writable(roc)
@@ -37,7 +38,7 @@ def evaluate(
 
 def reference(source: Source, folder: Folder, infrared: Annotated[str, INFRARED]) -> None:
     """Work out true opacity and a near-clean picture from an infrared scan, as Elgharib does."""
-    from wetgate.lab.reference import write_reference
+    from wetgate.lab.evaluation.reference import write_reference
 
     with progress_bar("Inverting") as progress:
         frames, (square, linear, constant) = write_reference(source, infrared, folder, progress)

@@ -53,8 +53,8 @@ def simulate(
     seed: Annotated[int, Option(min=0, metavar="N")] = 0,
 ) -> None:
     """Write damaged film with its truth: folders of clean frames, damaged frames and opacity."""
-    from wetgate.lab import samples
-    from wetgate.lab.stock import Stock
+    from wetgate.lab.simulation import samples
+    from wetgate.lab.simulation.stock import Stock
 
     sides = re.fullmatch(r"(\d+)\s*x\s*(\d+)", size.strip().lower())
     if not sides or any(int(side) not in SIDES for side in sides.groups()):
@@ -81,7 +81,7 @@ def train(
     """Retrain the default methods' networks on simulated film."""
     if not (find_spec("torch") and find_spec("onnx")):
         raise BadInput("training needs the train extra: pip install '.[train]' in wetgate's source folder")
-    from wetgate.lab.stock import Stock
+    from wetgate.lab.simulation.stock import Stock
     from wetgate.lab.training.recipe import train
 
     train(Stock.load(clips, shapes), folder, only=only or (), effort=effort, report=say)

@@ -36,7 +36,7 @@ def load_libraries() -> None:
     """Those that any work on frames needs, in less time than importing them as they come."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or it starts threads that the pool would never let it use
     gc.disable()  # importing makes many objects, and no garbage
-    import wetgate.api  # noqa: F401
+    import wetgate.api.restoring  # noqa: F401
 
     gc.freeze()
     gc.enable()

@@ -24,18 +24,18 @@ def review(
 ) -> None:
     """See every repair in a browser; reject, promote and paint them."""
     if apply:
-        from wetgate.review import tasks
+        from wetgate.api import after_review
 
         with progress_bar("Applying") as progress:
-            count = tasks.apply(restored, source=source, workers=workers, progress=progress)
+            count = after_review.apply(restored, source=source, workers=workers, progress=progress)
         say(f"Wrote {count} frame{'s' * (count != 1)}." if count else f"{restored} already follows every decision.")
         return
     import threading
     import webbrowser
 
-    from wetgate.pipeline.workers import hired
-    from wetgate.review.desk import Desk
+    from wetgate.pipeline.threads import worker_pool
     from wetgate.review.server import serve
+    from wetgate.review.session import ReviewSession
 
     def announce(address: str) -> None:
         say(f"Reviewing {restored} at {address}")
@@ -43,10 +43,10 @@ def review(
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    desk = Desk(restored, source)
-    desk.footage.check()
-    with hired(workers) as crew, suppress(KeyboardInterrupt):
-        serve(desk, crew, port, announce)
+    session = ReviewSession(restored, source)
+    session.source_cache.check()
+    with worker_pool(workers) as pool, suppress(KeyboardInterrupt):
+        serve(session, pool, port, announce)
 
 
 def teach(
@@ -55,9 +55,9 @@ def teach(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model on the decisions made in review."""
-    from wetgate.review import tasks
+    from wetgate.api import after_review
 
-    for effect in tasks.teach(restored, model, overwrite=overwrite):
+    for effect in after_review.teach(restored, model, overwrite=overwrite):
         say(str(effect))
     say(f"Wrote {model}")
 
@@ -77,10 +77,12 @@ def report(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a report as one HTML file, or export the repairs and their mattes."""
-    from wetgate.review import tasks
+    from wetgate.api import after_review
 
     exports = {"csv": csv, "json": json, "mattes": mattes, "truth": truth}
-    for path in tasks.report(restored, html, **exports, source=source, log=log, overwrite=overwrite, workers=workers):
+    for path in after_review.report(
+        restored, html, **exports, source=source, log=log, overwrite=overwrite, workers=workers
+    ):
         say(f"Wrote {path}")
 
 

@@ -1,1 +1,1 @@
-"""Dirt: damage that lasts for one frame. Detectors say where; removers say what was underneath."""
+"""The default for dirt, which is damage that lasts for one frame. Start at `detector` and `remover`."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wetgate.kernels import STEADY, kernel
-from wetgate.repair import Array
+from wetgate._compiled.kernels import STEADY, kernel
+from wetgate.array import Array
 
 
 class Blobs(NamedTuple):

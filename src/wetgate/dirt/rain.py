@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from wetgate.array import Array
 from wetgate.dirt.blobs import Blobs
-from wetgate.dirt.screen import Screening
-from wetgate.dirt.shapes import parallels, tally
-from wetgate.repair import Array
+from wetgate.dirt.moments import count_parallel, direction_histogram
+from wetgate.dirt.rank_order import RankOrder
 
 STRONG = 12  # in the screen's thresholds: the mass of a streak that counts
 LEAST_STREAKS = 12
@@ -15,15 +15,15 @@ LEAST_SHARE = 0.55  # of the strong blobs of that polarity, that are parallel st
 BULKIER = 5  # times the usual streak's mass, from which an outline is no drop, nor two that cross
 
 
-def in_rain(screening: Screening, outlines: Blobs) -> Array:
+def in_rain(ranked: RankOrder, outlines: Blobs) -> Array:
     """Which outlines could be drops of a rain that is falling on this picture."""
-    strong = screening.blobs.only(screening.blobs.mass > STRONG * screening.seed)
+    strong = ranked.blobs.only(ranked.blobs.mass > STRONG * ranked.seed)
     raindrops = np.zeros(len(outlines.sign), bool)
-    for sign in np.array([-1, 1])[screening.streaks.sum(1) >= LEAST_STREAKS]:
+    for sign in np.array([-1, 1])[ranked.streaks.sum(1) >= LEAST_STREAKS]:
         same_sign = strong.only(strong.sign == sign)
-        counts = parallels(tally(same_sign), same_sign)[0]
+        counts = count_parallel(direction_histogram(same_sign), same_sign)[0]
         drops = counts >= max(LEAST_STREAKS, LEAST_SHARE * len(counts))
         if drops.any():
-            masses = np.add.reduceat(np.abs(screening.spikes[outlines.rows, outlines.columns]), outlines.start)
+            masses = np.add.reduceat(np.abs(ranked.spikes[outlines.rows, outlines.columns]), outlines.start)
             raindrops |= (outlines.sign == sign) & (masses < BULKIER * np.median(same_sign.mass[drops]))
     return raindrops

@@ -1,1 +1,1 @@
-"""What lay under damage."""
+"""The default fill of holes, for any kind of damage. Start at `filling`."""

@@ -1,6 +1,6 @@
 """The quick fill, for a hole whose neighbours agree: their mean, with the grain that it lacks.
 
-Neighbours are moved by whole pixels, which is near enough only in a frame that is larger than its sketch.
+Neighbours are moved by whole pixels, which is near enough only in a frame that is larger than its proxy.
 """
 
 from __future__ import annotations
@@ -10,15 +10,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from wetgate.fill.accord import Accord, accord_of
-from wetgate.fill.grain import grain_of
-from wetgate.fill.holes import Listed, middles
-from wetgate.fill.swatches import Swatches
-from wetgate.fill.tint import tints
-from wetgate.kernels import STEADY, kernel
-from wetgate.models import cuts
-from wetgate.repair import Array, Patch
-from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene
+from wetgate._compiled.kernels import STEADY, kernel
+from wetgate.array import Array
+from wetgate.fill.colour_match import colour_offsets
+from wetgate.fill.consensus import Consensus, consensus_of
+from wetgate.fill.grain import synthesise_grain
+from wetgate.fill.grain_samples import GrainSamples
+from wetgate.fill.holes import HolePixels, middles
+from wetgate.image.repair import Patch
+from wetgate.models.networks import batch_bounds
+from wetgate.timeline.window import MOST_NEIGHBOURS, TemporalWindow
 
 BATCH = 30_000  # pixels at a time, which keeps them in the processor's cache
 KEPT = 0.9  # of the picture itself, where it agrees with the neighbours
@@ -29,34 +30,34 @@ TINT_EVERY = 3  # of a ring's points, one in this many is used to match colour
 _SHARES = np.array([1 / max(bits.bit_count(), 1) for bits in range(1 << MOST_NEIGHBOURS)], np.float32)
 
 
-def averaged(scene: Scene, holes: Listed, bright: Array) -> Iterator[tuple[int, Patch, Array]]:
+def average_fill(window: TemporalWindow, holes: HolePixels, bright: Array) -> Iterator[tuple[int, Patch, Array]]:
     """The number and the patch of each hole that can be filled so, and which of its pixels no neighbour could fill."""
-    consensus, sketch, neighbours = accord_of(scene, holes), scene.sketch, scene.neighbours[:MOST_NEIGHBOURS]
-    found, bounds, (height, width) = np.flatnonzero(consensus.found), holes.bounds.tolist(), scene.frame.box.shape
+    consensus, proxy, neighbours = consensus_of(window, holes), window.proxy, window.neighbours[:MOST_NEIGHBOURS]
+    found, bounds, (height, width) = np.flatnonzero(consensus.found), holes.bounds.tolist(), window.frame.box.shape
     if not len(found):
         return
     gains = np.array([each.flicker.gain for each in neighbours], np.float32)
     rings, moves = (
-        sketch.step * consensus.rings[..., ::TINT_EVERY].transpose(0, 2, 1),
+        proxy.step * consensus.rings[..., ::TINT_EVERY].transpose(0, 2, 1),
         consensus.moves[: len(gains), :, None],
     )
     lifts, grains = (
-        consensus.lifts[: len(gains), :, None] + tints(scene, rings, moves),
-        _grains(scene, holes, consensus),
+        consensus.lifts[: len(gains), :, None] + colour_offsets(window, rings, moves),
+        _grains(window, holes, consensus),
     )
-    dirt_tones = np.where(bright, sketch.white, sketch.black).astype(np.float32)
-    for first, stop in pairwise(cuts(np.diff(holes.bounds)[found], BATCH)):
+    dirt_tones = np.where(bright, proxy.white, proxy.black).astype(np.float32)
+    for first, stop in pairwise(batch_bounds(np.diff(holes.bounds)[found], BATCH)):
         parts = [slice(bounds[site], bounds[site + 1]) for site in found[first:stop]]
         sites, rows, columns, sources, distances = (
             np.concatenate([each[part] for part in parts])
-            for each in (holes.sites, holes.rows, holes.columns, consensus.lenders, consensus.strays)
+            for each in (holes.sites, holes.rows, holes.columns, consensus.source_mask, consensus.strays)
         )
-        total = np.zeros((len(rows), scene.frame.channels), np.float32)
+        total = np.zeros((len(rows), window.frame.channels), np.float32)
         for k, neighbour in enumerate(neighbours):
             values = neighbour.picture.frame.values_at(*_moved(sites, rows, columns, consensus.moves[k], height, width))
             _add(values, gains[k], lifts[k], sites, sources, k, total)
-        grain = grain_of(grains, sites, rows, columns, scene.frame.number, scene.frame.channels)
-        seen, least_gap = scene.frame.values_at(rows, columns), LEAST_GAP * sketch.contrast
+        grain = synthesise_grain(grains, sites, rows, columns, window.frame.number, window.frame.channels)
+        seen, least_gap = window.frame.values_at(rows, columns), LEAST_GAP * proxy.contrast
         opacity, end = _finish(seen, grain, sources, distances, sites, dirt_tones, least_gap, total), 0
         unfilled = sources == 0
         for site, part in zip(found[first:stop].tolist(), parts, strict=True):
@@ -68,16 +69,18 @@ def averaged(scene: Scene, holes: Listed, bright: Array) -> Iterator[tuple[int, 
             )
 
 
-def _grains(scene: Scene, holes: Listed, consensus: Accord) -> Array:
+def _grains(window: TemporalWindow, holes: HolePixels, consensus: Consensus) -> Array:
     """(holes, 3): of a sample at the middle of each, in one of the neighbours that fill it."""
     at, count = middles(holes.bounds), len(consensus.found)
-    sources = np.where(consensus.lenders[at], consensus.lenders[at], consensus.found)
+    sources = np.where(consensus.source_mask[at], consensus.source_mask[at], consensus.found)
     places = np.column_stack([holes.rows[at], holes.columns[at]])
     tones, grains = np.zeros(count, np.float32), np.zeros((count, 3), np.float32)
-    for k, neighbour in enumerate(scene.neighbours[:MOST_NEIGHBOURS]):
+    for k, neighbour in enumerate(window.neighbours[:MOST_NEIGHBOURS]):
         sites = np.flatnonzero(sources % (2 << k) == 1 << k)  # of which it is the nearest
-        tones[sites], grains[sites] = Swatches.at(neighbour.picture.frame, places[sites] + consensus.moves[k, sites])
-    return Swatches.over(scene.picture).limit(tones, grains)
+        tones[sites], grains[sites] = GrainSamples.at(
+            neighbour.picture.frame, places[sites] + consensus.moves[k, sites]
+        )
+    return GrainSamples.over(window.picture).limit(tones, grains)
 
 
 @kernel(nogil=True)

@@ -7,23 +7,23 @@ from functools import cache
 import cv2
 import numpy as np
 
-from wetgate.kernels import STEADY, kernel
-from wetgate.repair import Array
+from wetgate._compiled.kernels import STEADY, kernel
+from wetgate.array import Array
 
 SIZES = (0.3, 0.45, 0.6, 0.8, 1.0, 1.3)  # pixels: deviations of the blur that makes grain from white noise
 TILE = 128
 COARSE_KEPT = 0.1  # of the grain's lowest frequencies. Those the eye would take for a new blemish.
-FINE, BROAD, CHROMA = range(3)  # the three strengths of a grain, as `strengths_of` gives them
+FINE, BROAD, CHROMA = range(3)  # the three strengths of a grain, as `measure_grain` gives them
 LEAST_SAMPLES = 8  # with fewer, no grain is measured
 
 
 def grain_like(values: Array, known: Array, rows: Array, columns: Array, seed: int) -> Array:
     """(n, channels) of grain at the given pixels, like that where `known` is set in `values` (h, w, channels)."""
-    strengths = np.array([strengths_of(values, known)], np.float32)
-    return grain_of(strengths, np.zeros(len(rows), np.int32), rows, columns, seed, values.shape[2])
+    strengths = np.array([measure_grain(values, known)], np.float32)
+    return synthesise_grain(strengths, np.zeros(len(rows), np.int32), rows, columns, seed, values.shape[2])
 
 
-def grain_of(strengths: Array, sites: Array, rows: Array, columns: Array, seed: int, channels: int) -> Array:
+def synthesise_grain(strengths: Array, sites: Array, rows: Array, columns: Array, seed: int, channels: int) -> Array:
     """(n, channels) of grain at n pixels, each in a site that has a row of `strengths`."""
     (textures, coarseness), (fine, broad, _) = _textures(), strengths.T
     sizes = np.abs(np.log(coarseness * ((fine + 1e-9) / (broad + 1e-9))[:, None])).argmin(1)
@@ -67,15 +67,15 @@ def _textures() -> tuple[Array, Array]:
     for size in SIZES:
         grain = cv2.GaussianBlur(tiled, (0, 0), size)
         texture = (grain - (1 - COARSE_KEPT) * cv2.GaussianBlur(grain, (0, 0), 0.5 + size))[middle]
-        fine, broad, _ = strengths_of(grain[:48, :48, :1].copy(), everywhere)
-        shared, tinted = (strengths_of(texture[:48, :48, part].copy(), everywhere) for part in (np.s_[:1], np.s_[1:]))
+        fine, broad, _ = measure_grain(grain[:48, :48, :1].copy(), everywhere)
+        shared, tinted = (measure_grain(texture[:48, :48, part].copy(), everywhere) for part in (np.s_[:1], np.s_[1:]))
         textures.append(texture / np.array([shared[FINE], *[tinted[CHROMA]] * 3], np.float32))
         coarseness.append(broad / fine)
     return np.stack(textures), np.array(coarseness)
 
 
 @kernel(nogil=True, fastmath=STEADY)
-def strengths_of(values: Array, known: Array) -> tuple[float, float, float]:
+def measure_grain(values: Array, known: Array) -> tuple[float, float, float]:
     """Typical mixed second differences: of brightness one and two pixels apart, and of colour. Edges hardly count."""
     height, width, channels = values.shape
     stride = max(1, int(np.sqrt(np.count_nonzero(known) / 200)))

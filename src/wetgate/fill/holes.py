@@ -1,4 +1,4 @@
-"""The holes of one frame, in batches: lists of pixels, each batch on one lattice."""
+"""The holes of one frame, in batches: lists of pixels, each batch on one sparse grid."""
 
 from __future__ import annotations
 
@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wetgate.kernels import kernel
-from wetgate.lattice import Lattice
-from wetgate.models import cuts
-from wetgate.repair import Array, Box
-from wetgate.timeline.sketch import Sketch
+from wetgate._compiled.kernels import kernel
+from wetgate.array import Array
+from wetgate.image.box import Box
+from wetgate.models.networks import batch_bounds
+from wetgate.models.sparse_grid import SparseGrid
+from wetgate.timeline.proxy import Proxy
 
-MARGIN, WIDE_MARGIN = 3, 2  # cells around a hole: at full size, and where the sketch is reduced
+MARGIN, WIDE_MARGIN = 3, 2  # cells around a hole: at full size, and where the proxy is reduced
 NO_HINT = -1.0
 
 
@@ -25,38 +26,39 @@ class Hole(NamedTuple):
     opacity: Array | None = None  # covering the box, if it is known
 
 
-class Listed(NamedTuple):
+class HolePixels(NamedTuple):
     """The pixels of some holes, in turn."""
 
     bounds: Array  # hole i has those from bounds[i] up to bounds[i + 1]
     sites: Array  # the hole of each
     rows: Array
     columns: Array
-    small_rows: Array  # in the sketch
+    small_rows: Array  # in the proxy
     small_columns: Array
-    free: Array  # bool, over the sketch: in no hole
+    free: Array  # bool, over the proxy: in no hole
 
 
-class Holes(NamedTuple):
-    """Each hole is a site of the lattice, which is in the sketch's pixels. Other arrays are over the frame's pixels."""
+class HoleBatch(NamedTuple):
+    """Each hole is a site of the sparse grid, which is in the proxy's pixels. Other arrays are over the frame's
+    pixels."""
 
-    lattice: Lattice
+    sparse_grid: SparseGrid
     bright: Array  # for each hole
     bounds: Array  # hole i has the pixels from bounds[i] up to bounds[i + 1]
     sites: Array
     rows: Array
     columns: Array
     hints: Array  # the opacity, or NO_HINT
-    places: Array  # the lattice's pixel that each lies in
-    free: Array  # bool, over the sketch: in no hole, of this batch or another
+    places: Array  # the sparse grid's pixel that each lies in
+    free: Array  # bool, over the proxy: in no hole, of this batch or another
 
 
-def listed(holes: Sequence[Hole], sketch: Sketch, free: Array | None = None) -> Listed:
+def hole_pixels(holes: Sequence[Hole], proxy: Proxy, free: Array | None = None) -> HolePixels:
     """There is at least one pixel in every hole. `free` is that of a longer list, if these are part of one."""
     boxes, mattes = np.array([hole.box for hole in holes]), np.concatenate([hole.matte.ravel() for hole in holes])
-    free = np.ones(sketch.shape, bool) if free is None else free
-    bounds, (sites, rows, columns, small_rows, small_columns) = _listed(boxes, mattes, sketch.step, free)
-    return Listed(bounds, sites, rows, columns, small_rows, small_columns, free)
+    free = np.ones(proxy.shape, bool) if free is None else free
+    bounds, (sites, rows, columns, small_rows, small_columns) = _listed(boxes, mattes, proxy.step, free)
+    return HolePixels(bounds, sites, rows, columns, small_rows, small_columns, free)
 
 
 def middles(bounds: Array) -> Array:
@@ -64,26 +66,31 @@ def middles(bounds: Array) -> Array:
     return (bounds[:-1] + bounds[1:]) // 2
 
 
-def batches(holes: Sequence[Hole], sketch: Sketch, most: int, free: Array | None = None) -> Iterator[Holes]:
+def batches(holes: Sequence[Hole], proxy: Proxy, most: int, free: Array | None = None) -> Iterator[HoleBatch]:
     """In order, each of about `most` pixels or fewer."""
-    bounds, sites, rows, columns, small_rows, small_columns, free = listed(holes, sketch, free)
+    bounds, sites, rows, columns, small_rows, small_columns, free = hole_pixels(holes, proxy, free)
     bright = np.array([hole.bright for hole in holes])
-    hints, margin = np.full(len(rows), NO_HINT, np.float32), MARGIN if sketch.step == 1 else WIDE_MARGIN
+    hints, margin = np.full(len(rows), NO_HINT, np.float32), MARGIN if proxy.step == 1 else WIDE_MARGIN
     for site, hole in enumerate(holes):
         if hole.opacity is not None:
             hints[bounds[site] : bounds[site + 1]] = hole.opacity[hole.matte]
-    for first, stop in pairwise(cuts(np.diff(bounds), most)):
+    for first, stop in pairwise(batch_bounds(np.diff(bounds), most)):
         own = slice(bounds[first], bounds[stop])
         small = sites[own] - first, small_rows[own], small_columns[own]
-        lattice, pixels = Lattice.near(*small, margin), (small[0], rows[own], columns[own], hints[own])
-        yield Holes(
-            lattice, bright[first:stop], bounds[first : stop + 1] - own.start, *pixels, lattice.pixels(*small), free
+        sparse_grid, pixels = SparseGrid.near(*small, margin), (small[0], rows[own], columns[own], hints[own])
+        yield HoleBatch(
+            sparse_grid,
+            bright[first:stop],
+            bounds[first : stop + 1] - own.start,
+            *pixels,
+            sparse_grid.pixels(*small),
+            free,
         )
 
 
 @kernel(nogil=True)
 def _listed(boxes: Array, mattes: Array, step: int, free: Array) -> tuple[Array, Array]:
-    """The bounds; and each pixel's site, row and column, then its row and column in the sketch. Clears `free` there."""
+    """The bounds; and each pixel's site, row and column, then its row and column in the proxy. Clears `free` there."""
     bounds, pixels = np.zeros(len(boxes) + 1, np.int64), np.empty((5, np.count_nonzero(mattes)), np.int32)
     sites, rows, columns, small_rows, small_columns = pixels[0], pixels[1], pixels[2], pixels[3], pixels[4]
     at = count = 0

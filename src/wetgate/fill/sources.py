@@ -5,44 +5,48 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.fill.holes import Holes
-from wetgate.fill.surround import KNOWN, ORIGIN, UNIT, Surround, likely, showing
-from wetgate.fill.tint import tints
-from wetgate.kernels import INLINE, STEADY, kernel
-from wetgate.lanes import LANES, alike, load, store
-from wetgate.lattice import SIDE, beside
-from wetgate.repair import Array
-from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene
+from wetgate._compiled.kernels import INLINE, STEADY, kernel
+from wetgate._compiled.simd import LANES, load, splat, store
+from wetgate.array import Array
+from wetgate.fill.colour_match import colour_offsets
+from wetgate.fill.holes import HoleBatch
+from wetgate.fill.surround import KNOWN, ORIGIN, UNIT, Surround, likely, transmission
+from wetgate.models.sparse_grid import SIDE, beside
+from wetgate.timeline.window import MOST_NEIGHBOURS, TemporalWindow
 
 SEEN, SMOOTH, WARPED, LIKELY, SHOWING, HINT, PLANES = 0, 3, 6, 18, 19, 20, 21  # where each group starts
 TINT_POINTS = 32  # around each hole, on which colour is matched
 LINEAR, CUBIC = 2, 4  # taps each way. A large scan has no picture detail for the costlier filter to keep.
 
 
-def sources_of(scene: Scene, holes: Holes, surround: Surround) -> Array:
+def sources_of(window: TemporalWindow, holes: HoleBatch, surround: Surround) -> Array:
     """(PLANES, pixels) of tones: the frame, its smooth interpolation, and each neighbour moved and matched."""
-    step, lattice, neighbours = scene.sketch.step, holes.lattice, scene.neighbours[:MOST_NEIGHBOURS]
+    step, sparse_grid, neighbours = window.proxy.step, holes.sparse_grid, window.neighbours[:MOST_NEIGHBOURS]
     taps, motions = CUBIC if step == 1 else LINEAR, surround.motions[: len(neighbours)]
-    windows, corners, starts, fractions = _windows(holes.places, lattice.tops, lattice.lefts, motions, step, taps)
+    windows, corners, starts, fractions = _windows(
+        holes.places, sparse_grid.tops, sparse_grid.lefts, motions, step, taps
+    )
     side = SIDE * step + taps - 1
-    moved = np.empty((len(neighbours), len(corners), side * side * scene.frame.channels), np.float32)
+    moved = np.empty((len(neighbours), len(corners), side * side * window.frame.channels), np.float32)
     for k, neighbour in enumerate(neighbours):
         values = neighbour.picture.frame.values_in(starts[k, 0], starts[k, 1], side)
         _interpolate(values.reshape(len(corners), -1), fractions[k], side, taps, moved[k])
     gains = np.array([each.flicker.gain for each in neighbours], np.float32)
     pixels = holes.sites, holes.places, holes.rows, holes.columns, holes.hints
-    colours = _tints(scene, holes, surround)
-    return _planes(pixels, windows, corners, lattice.around[0], moved, side, gains, colours, surround)
+    colours = _tints(window, holes, surround)
+    return _planes(pixels, windows, corners, sparse_grid.around[0], moved, side, gains, colours, surround)
 
 
-def _tints(scene: Scene, holes: Holes, surround: Surround) -> Array:
+def _tints(window: TemporalWindow, holes: HoleBatch, surround: Surround) -> Array:
     """Matched on cells spread over each hole's surround. A hole with none gets no tint."""
-    step, lattice, known = scene.sketch.step, holes.lattice, np.flatnonzero(surround.planes[:, 0, KNOWN])
-    bounds = np.searchsorted(lattice.sites[known], np.arange(len(holes.bright) + 1))[:, None]
+    step, sparse_grid, known = window.proxy.step, holes.sparse_grid, np.flatnonzero(surround.planes[:, 0, KNOWN])
+    bounds = np.searchsorted(sparse_grid.sites[known], np.arange(len(holes.bright) + 1))[:, None]
     counts = bounds[1:] - bounds[:-1]
     cells = np.append(known, 0)[bounds[:-1] + counts * np.arange(TINT_POINTS) // TINT_POINTS]
-    moves = np.rint(step * surround.motions[: len(scene.neighbours), cells]).astype(np.int32)
-    return tints(scene, step * np.stack([lattice.tops[cells], lattice.lefts[cells]], -1), moves) * (counts > 0)
+    moves = np.rint(step * surround.motions[: len(window.neighbours), cells]).astype(np.int32)
+    return colour_offsets(window, step * np.stack([sparse_grid.tops[cells], sparse_grid.lefts[cells]], -1), moves) * (
+        counts > 0
+    )
 
 
 @kernel()
@@ -85,9 +89,9 @@ def _interpolate(values: Array, fractions: Array, side: int, taps: int, out: Arr
 @njit(**INLINE)
 def _filter(lines: Array, line: int, weights: Array, stride: int, length: int, out: Array, row: int) -> None:
     for start in range(0, length, LANES):
-        at, total = max(min(start, length - LANES), 0), alike(0)
+        at, total = max(min(start, length - LANES), 0), splat(0)
         for tap in range(len(weights)):
-            total += alike(weights[tap]) * load(lines, line, at + tap * stride)
+            total += splat(weights[tap]) * load(lines, line, at + tap * stride)
         store(out, row, at, total)
 
 
@@ -133,7 +137,7 @@ def _planes(
         near, far = WARPED, WARPED + 6
         lumas = _luma(planes, near, j), _luma(planes, near + 3, j), _luma(planes, far, j), _luma(planes, far + 3, j)
         middle = likely(lumas[0], lumas[1], lumas[2], lumas[3], _luma(planes, SMOOTH, j))
-        planes[LIKELY, j], planes[SHOWING, j] = middle, showing(_luma(planes, SEEN, j), middle)
+        planes[LIKELY, j], planes[SHOWING, j] = middle, transmission(_luma(planes, SEEN, j), middle)
         planes[HINT, j] = hints[j]
     return planes
 

@@ -1,6 +1,6 @@
 """What is measured around each hole: how the neighbours lie, how well they fit, and what the grain is like.
 
-This is done at the size of the sketch. Tones are (value - origin) * unit, so that the damage is dark and near 0.
+This is done at the size of the proxy. Tones are (value - origin) * unit, so that the damage is dark and near 0.
 """
 
 from __future__ import annotations
@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wetgate.fill.grain import BROAD, CHROMA, FINE, strengths_of
-from wetgate.fill.holes import Holes
-from wetgate.fill.membrane import membrane
-from wetgate.kernels import INLINE, STEADY, kernel
-from wetgate.lattice import SIDE
+from wetgate._compiled.kernels import INLINE, STEADY, kernel
+from wetgate.array import Array
+from wetgate.fill.grain import BROAD, CHROMA, FINE, measure_grain
+from wetgate.fill.holes import HoleBatch
+from wetgate.fill.push_pull import push_pull
+from wetgate.models.sparse_grid import SIDE
 from wetgate.motion.refine import anchors, between_anchors, shifts_at
-from wetgate.motion.warp import read_flow, read_grid, read_square
-from wetgate.repair import Array
-from wetgate.timeline.scene import MOST_NEIGHBOURS, Scene, Views
+from wetgate.motion.sampling import read_flow, read_grid, read_square
+from wetgate.timeline.window import MOST_NEIGHBOURS, NeighbourArrays, TemporalWindow
 
 # Where each group of planes starts. The first three groups are brightnesses less the LIKELY one, a median of them.
 SEEN, SMOOTH, WARPED, TINTS, ERRORS, LIKELY = 0, 1, 2, 6, 8, 12
@@ -27,36 +27,36 @@ ORIGIN, UNIT = 0, 1  # in a row of `Surround.scales`
 NO_NEIGHBOUR = 0.5  # the error of a neighbour that is absent, or does not show the place, as a share of the contrast
 DIFFERENCE = 1.25  # the grain in the difference from an interpolated neighbour, against one frame's
 DARK = 0.08  # of the contrast: over a picture darker than this, what shows through tells little
-PATCH = 4  # pixels of the sketch over which a neighbour's fit is averaged
+PATCH = 4  # pixels of the proxy over which a neighbour's fit is averaged
 
 
 class Surround(NamedTuple):
-    planes: Array  # (cells, 4, PLANES): what the network sees of each pixel of the lattice
+    planes: Array  # (cells, 4, PLANES): what the network sees of each pixel of the sparse grid
     seen: Array  # (cells, side, side, channels): the frame's values
     smooth: Array  # (4 * cells, channels): values, interpolated across the holes
     lifts: Array  # (4 * cells, MOST_NEIGHBOURS): to add to each neighbour's values, after its gain
-    motions: Array  # (MOST_NEIGHBOURS, cells, 2): (dy, dx) in the sketch
-    grains: Array  # (holes, 3), as `grain.strengths_of` gives them
+    motions: Array  # (MOST_NEIGHBOURS, cells, 2): (dy, dx) in the proxy
+    grains: Array  # (holes, 3), as `grain.measure_grain` gives them
     scales: Array  # (holes, 2): origin and unit
 
 
-def surround_of(scene: Scene, holes: Holes) -> Surround:
-    sketch, step, lattice = scene.sketch, scene.sketch.step, holes.lattice
-    cells, count = len(lattice.sites), len(holes.bright)
-    scales = np.where(holes.bright[:, None], (sketch.white, -1 / sketch.contrast), (sketch.black, 1 / sketch.contrast))
+def surround_of(window: TemporalWindow, holes: HoleBatch) -> Surround:
+    proxy, step, sparse_grid = window.proxy, window.proxy.step, holes.sparse_grid
+    cells, count = len(sparse_grid.sites), len(holes.bright)
+    scales = np.where(holes.bright[:, None], (proxy.white, -1 / proxy.contrast), (proxy.black, 1 / proxy.contrast))
     result = Surround(
         np.empty((cells, 4, PLANES), np.float32),
-        scene.frame.values_in(lattice.tops * step, lattice.lefts * step, SIDE * step),
-        np.empty((4 * cells, scene.frame.channels), np.float32),
+        window.frame.values_in(sparse_grid.tops * step, sparse_grid.lefts * step, SIDE * step),
+        np.empty((4 * cells, window.frame.channels), np.float32),
         np.zeros((4 * cells, MOST_NEIGHBOURS), np.float32),
         np.zeros((MOST_NEIGHBOURS, cells, 2), np.float32),
         np.zeros((count, 3), np.float32),
         scales.astype(np.float32),
     )
-    result.planes[..., GRAIN] = sketch.grain / sketch.contrast
-    bounds = np.searchsorted(lattice.sites, np.arange(count + 1))
-    places = bounds, lattice.tops, lattice.lefts, holes.places, holes.hints, holes.free
-    _measure(*places, sketch.luma, Views.of(scene), len(scene.neighbours[:MOST_NEIGHBOURS]), result)
+    result.planes[..., GRAIN] = proxy.grain / proxy.contrast
+    bounds = np.searchsorted(sparse_grid.sites, np.arange(count + 1))
+    places = bounds, sparse_grid.tops, sparse_grid.lefts, holes.places, holes.hints, holes.free
+    _measure(*places, proxy.luma, NeighbourArrays.of(window), len(window.neighbours[:MOST_NEIGHBOURS]), result)
     return result
 
 
@@ -69,7 +69,7 @@ def _measure(
     hints: Array,
     free: Array,
     luma: Array,
-    views: Views,
+    views: NeighbourArrays,
     count: int,
     result: Surround,
 ) -> None:
@@ -85,11 +85,11 @@ def _measure(
         _estimate_motion(top, left, ys, xs, hole, known, luma, views, motions[:count])
         gaps = _warp_neighbours(top, left, ys, xs, tones, known, views, motions[:count], planes, lifts)
         _finish_planes(
-            ys, xs, tones, membrane(tones, known), count, result.scales[site], planes, result.smooth[4 * first :]
+            ys, xs, tones, push_pull(tones, known), count, result.scales[site], planes, result.smooth[4 * first :]
         )
         # Fine detail that the nearest neighbour shows too is picture. A large scan's finest detail is all grain.
         shared = count > 0 and grain[FINE] > 0 and result.seen.shape[1] == SIDE
-        share = min(strengths_of(gaps, known > 0)[FINE] / (DIFFERENCE * grain[FINE]), 1) if shared else 1
+        share = min(measure_grain(gaps, known > 0)[FINE] / (DIFFERENCE * grain[FINE]), 1) if shared else 1
         result.grains[site] = share * grain[FINE], share * grain[BROAD], share * grain[CHROMA]
 
 
@@ -130,12 +130,20 @@ def _tile(ys: Array, xs: Array, seen: Array, planes: Array) -> tuple[Array, Arra
                         if c < channels:
                             value = full[row, column, c] = seen[cell, own, its, c]
                             tones[np.uint32(y), np.uint32(x), c] += share * value
-    return tones, known, hole, strengths_of(full, clear)
+    return tones, known, hole, measure_grain(full, clear)
 
 
 @njit(fastmath=STEADY, error_model="numpy")
 def _estimate_motion(
-    top: int, left: int, ys: Array, xs: Array, hole: Array, known: Array, luma: Array, views: Views, motions: Array
+    top: int,
+    left: int,
+    ys: Array,
+    xs: Array,
+    hole: Array,
+    known: Array,
+    luma: Array,
+    views: NeighbourArrays,
+    motions: Array,
 ) -> None:
     """Each cell's motion to each neighbour, matched on the surround. With no surround it is the flow's."""
     matched = len(motions) > 0 and known.max() > 0
@@ -165,7 +173,7 @@ def _warp_neighbours(
     xs: Array,
     tones: Array,
     known: Array,
-    views: Views,
+    views: NeighbourArrays,
     motions: Array,
     planes: Array,
     lifts: Array,
@@ -195,7 +203,7 @@ def _warp_neighbours(
             for k in range(fits.shape[2]):
                 fits[v, u, k] /= max(weights[v, u], np.float32(1))
             weights[v, u] /= 2 * PATCH**2  # never 1: a patch is always smoothed with those around it
-    fits = membrane(fits, weights)
+    fits = push_pull(fits, weights)
     for k in range(len(motions)):
         offsets, errors = fits[:, :, k], fits[:, :, MOST_NEIGHBOURS + k]
         for cell in range(len(ys)):
@@ -216,7 +224,7 @@ def likely(a: float, b: float, c: float, d: float, e: float) -> float:
 
 
 @njit(**INLINE)
-def showing(seen: float, behind: float) -> float:
+def transmission(seen: float, behind: float) -> float:
     """The share of the tone behind that shows through dirt of tone 0, less 1."""
     return (seen - behind) / (max(behind, 0.0) + DARK)
 
@@ -239,7 +247,7 @@ def _finish_planes(
             for j in range(TINTS):
                 own[j] = (own[j] - middle) * unit
             own[LIKELY] = (middle - origin) * unit
-            own[SHOWING] = showing(own[SEEN] + own[LIKELY], own[LIKELY])
+            own[SHOWING] = transmission(own[SEEN] + own[LIKELY], own[LIKELY])
             red, blue = tones[y, x, 0] - smooth[y, x, 0], tones[y, x, last] - smooth[y, x, last]
             green = tones[y, x, last // 2] - smooth[y, x, last // 2]
             own[TINTS], own[TINTS + 1] = (red - blue) * unit, (green - (red + blue) / 2) * unit

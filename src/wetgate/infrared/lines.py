@@ -8,42 +8,44 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from wetgate.frame import Frame
-from wetgate.infrared.cover import BLUR, Cover, deviation
-from wetgate.repair import Array
-from wetgate.scratches.candidates import candidates
-from wetgate.scratches.line import Line
-from wetgate.scratches.ribbon import Ribbon, half_width
-from wetgate.scratches.strips import STRIPS, Strips
+from wetgate.array import Array
+from wetgate.findings.line import Line
+from wetgate.findings.rectify import RectifiedLine, half_width
+from wetgate.image.frame import Frame
+from wetgate.infrared.attenuation import BLUR, Attenuation, deviation
+from wetgate.scratches.projection import STRIPS, Strips
+from wetgate.scratches.proposals import propose_lines
 
-HALF = 9  # pixels of the sketch on each side of a track that are examined
+HALF = 9  # pixels of the proxy on each side of a track that are examined
 PRESENT = 3.0  # deviations of a strip from which it is scratched
 LEAST_STRIPS = 12
 LEAST_SHARE = 0.6  # of the strips between a line's ends that must be scratched
-STRAY = 0.8  # pixels of the sketch: how far a strip's crest may lie from the curve. A hair's lie further.
+STRAY = 0.8  # pixels of the proxy: how far a strip's crest may lie from the curve. A hair's lie further.
 BOWED = 0.012  # of its length: a line that bows further from straight is a hair
 SCAN_BLUR = 2.2  # pixels: the width at half height that infrared's softer focus adds, in quadrature
 HALF_HEIGHT_WIDTH = 2.355  # of a Gaussian, in its deviations
 STEADY = 0.03  # of the height: the rows on each side over which a line's strength is pooled
 MOST_STRENGTH = 2.0  # of a line's usual strength: more is dirt
 SHOWS = 1.5  # standard errors by which a line must stand out of the picture to be worth a repair
-LEFT_OVER = 0.12  # of a line's cover: the doubt that is added where it was taken out
+LEFT_OVER = 0.12  # of a line's attenuation: the doubt that is added where it was taken out
 
 
-def lines_in(cover: Cover, frame: Frame, step: int) -> tuple[list[Line], Cover]:
-    """The scratches, strongest first, and the cover without them."""
-    height, width = cover.share.shape
+def lines_in(attenuation: Attenuation, frame: Frame, step: int) -> tuple[list[Line], Attenuation]:
+    """The scratches, strongest first, and the attenuation without them."""
+    height, width = attenuation.share.shape
     if height < STRIPS:
-        return [], cover
-    noise = float(np.median(cover.doubt[::8, ::8]))
-    strips = cv2.resize(cover.share, (width // step, STRIPS), interpolation=cv2.INTER_AREA)
-    tracks, _ = candidates(Strips(strips, [], [], [], []), height // step)
-    cover = replace(cover, share=cover.share.copy(), soft=cover.soft.copy(), doubt=cover.doubt.copy())
+        return [], attenuation
+    noise = float(np.median(attenuation.doubt[::8, ::8]))
+    strips = cv2.resize(attenuation.share, (width // step, STRIPS), interpolation=cv2.INTER_AREA)
+    tracks, _ = propose_lines(Strips(strips, [], [], [], []), height // step)
+    attenuation = replace(
+        attenuation, share=attenuation.share.copy(), soft=attenuation.soft.copy(), doubt=attenuation.doubt.copy()
+    )
     lines = []
     for track in tracks:
-        if line := _traced(cover.soft, (track + 0.5) * step - 0.5, noise, step):
-            lines.append(_as_pictured(_taken_out(cover, line, step), frame))
-    return lines, cover
+        if line := _traced(attenuation.soft, (track + 0.5) * step - 0.5, noise, step):
+            lines.append(_as_pictured(_taken_out(attenuation, line, step), frame))
+    return lines, attenuation
 
 
 def _band(picture: Array, top: int, centres: Array, half: int) -> Array:
@@ -105,20 +107,21 @@ def _ends(marked: Array, top: int, bottom: int, slack: int) -> tuple[int, int]:
     return 0 if top < slack else top, len(marked) if bottom > len(marked) - slack else bottom
 
 
-def _taken_out(cover: Cover, line: Line, step: int) -> Line:
-    """Subtracts one profile, at a strength that varies down the line, from the cover in place. Dirt on it stays."""
+def _taken_out(attenuation: Attenuation, line: Line, step: int) -> Line:
+    """Subtracts one profile, at a strength that varies down the line, from the attenuation in place. Dirt on it
+    stays."""
     half = max(HALF * step, half_width(line, 2.5))
     columns = np.rint(line.centres).astype(int)[:, None] + np.arange(-half, half + 1)
-    inside = (columns >= 0) & (columns < cover.soft.shape[1])
+    inside = (columns >= 0) & (columns < attenuation.soft.shape[1])
     site = np.broadcast_to(np.arange(line.top, line.bottom)[:, None], columns.shape)[inside], columns[inside]
     across = (columns - line.centres[:, None])[inside]
-    strength = _strength(_band(cover.soft, line.top, line.centres, half), line, len(cover.soft))
+    strength = _strength(_band(attenuation.soft, line.top, line.centres, half), line, len(attenuation.soft))
     strong = strength > 0.5
-    for picture in (cover.share, cover.soft):
+    for picture in (attenuation.share, attenuation.soft):
         profile = np.median(_band(picture, line.top, line.centres, half)[strong] / strength[strong, None], 0)
         own = np.interp(across, np.arange(-half, half + 1), np.maximum(profile, 0)) * strength[site[0] - line.top]
         picture[site] -= own
-    cover.doubt[site] = np.hypot(cover.doubt[site], LEFT_OVER * own)
+    attenuation.doubt[site] = np.hypot(attenuation.doubt[site], LEFT_OVER * own)
     return replace(line, strength=strength)
 
 
@@ -139,7 +142,7 @@ def _strength(band: Array, line: Line, height: int) -> Array:
 def _as_pictured(line: Line, frame: Frame) -> Line:
     """With its tone, and a confidence by how plainly it shows. A scratch in the base may not show at all."""
     side = half_width(line, 1.2)
-    values = Ribbon.of(frame, line, side, 1).values
+    values = RectifiedLine.of(frame, line, side, 1).values
     heights = values[:, side + 1] - (values[:, 0] + values[:, 1] + values[:, -2] + values[:, -1]) / 4
     middles = np.median(heights, 0)
     errors = np.array([deviation(each) for each in heights.T]) * 2 / np.sqrt(len(heights)) + 1e-4

@@ -7,10 +7,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from wetgate.dirt.objects import specks_in
-from wetgate.dirt.speck import Speck
+from wetgate.array import Array
+from wetgate.findings.components import specks_in
+from wetgate.findings.speck import Speck
 from wetgate.media.paint import TOUCHED
-from wetgate.repair import Array
 
 MEANT = 0.08  # of full paint: what a stroke must reach somewhere
 SOLID = 0.9  # of a stroke's strongest paint

@@ -5,7 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from wetgate.repair import Array, Box
+from wetgate.array import Array
+from wetgate.image.box import Box
 
 REACH, LEAST_REACH = 0.008, 5  # the furthest offset sought: a share of the longer side, and in pixels
 SITES, SITE = 32, 12  # the most places compared, and the pixels on each side of one
@@ -15,7 +16,7 @@ HOME_PULL = 0.15  # of the likeness, lost at the furthest offset: a line fits an
 
 
 def detail(picture: Array, size: float) -> Array:
-    """What is about as large as a speck, with grain and shading taken out. `size` is the sketch's step."""
+    """What is about as large as a speck, with grain and shading taken out. `size` is the proxy's step."""
     soft = cv2.GaussianBlur(picture, (0, 0), 0.7 * size)
     return soft - cv2.blur(soft, (2 * round(4 * size) + 1,) * 2)
 

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from wetgate.dirt.objects import specks_in
-from wetgate.dirt.speck import Speck
-from wetgate.fill.membrane import membrane
-from wetgate.frame import brightness
-from wetgate.infrared.cover import Cover
-from wetgate.repair import Array
-from wetgate.timeline.scene import Scene
-from wetgate.timeline.sketch import Sketch
+from wetgate.array import Array
+from wetgate.fill.push_pull import push_pull
+from wetgate.findings.components import specks_in
+from wetgate.findings.speck import Speck
+from wetgate.image.frame import brightness
+from wetgate.infrared.attenuation import Attenuation
+from wetgate.timeline.proxy import Proxy
+from wetgate.timeline.window import TemporalWindow
 
 SEED, EDGE = 5.5, 3.0  # deviations of the scan: what a mark must reach somewhere, and where it ends
 FAINTEST_RIM = 0.05  # of a mark's peak: a quiet scan shows a wider halo than the picture does
-SURROUND = 4  # pixels of the sketch round a speck from which the picture under it is guessed
+SURROUND = 4  # pixels of the proxy round a speck from which the picture under it is guessed
 MOST_MARKS = 2000  # on one frame, the largest first
 SHOWS = 4.5  # grain deviations by which a faint mark must show in the picture to be repaired
 PLAIN = 0.16  # opacity from which a mark is repaired whether or not it seems to show
@@ -36,33 +36,33 @@ class Look(NamedTuple):
     plainness: float  # grain deviations
 
 
-def marks_in(cover: Cover, step: int) -> list[Speck]:
+def marks_in(attenuation: Attenuation, step: int) -> list[Speck]:
     """Dark until the picture says otherwise. Their `opacity` is the share of infrared that they stop."""
-    strength = cover.soft / cover.doubt
+    strength = attenuation.soft / attenuation.doubt
     marked = (strength > EDGE).view(np.uint8)
     labels: Array = cv2.connectedComponents(marked)[1]
     seeded = np.zeros(labels.max() + 1, bool)
     seeded[labels[strength > SEED]] = True
     seeded[0] = False
     specks = []
-    for speck in specks_in(seeded[labels], -cover.soft, most=MOST_MARKS):
+    for speck in specks_in(seeded[labels], -attenuation.soft, most=MOST_MARKS):
         site = speck.box.slices
-        peak = float(cover.soft[site][speck.matte].max())
-        matte = speck.matte & (cover.soft[site] > FAINTEST_RIM * peak)
+        peak = float(attenuation.soft[site][speck.matte].max())
+        matte = speck.matte & (attenuation.soft[site] > FAINTEST_RIM * peak)
         features = {"area": float(matte.sum()), "infrared": peak}
         features["deviations"] = float(strength[site][speck.matte].max())
-        opacity = np.where(matte, np.maximum(cover.share[site], 0), 0)
+        opacity = np.where(matte, np.maximum(attenuation.share[site], 0), 0)
         specks.append(Speck(speck.box, matte, False, features=features, opacity=opacity))
     return specks
 
 
-def as_pictured(scene: Scene, marks: Sequence[Speck], graded: bool) -> list[Speck]:
+def as_pictured(window: TemporalWindow, marks: Sequence[Speck], graded: bool) -> list[Speck]:
     """With their tone, their opacity on the picture's scale, and a confidence.
 
     How much infrared an opaque speck stops differs from scanner to scanner, so it is fitted on each frame.
     """
-    looks = [look(scene, mark) for mark in marks]
-    gain = _gain(marks, looks, scene.sketch)
+    looks = [look(window, mark) for mark in marks]
+    gain = _gain(marks, looks, window.proxy)
     specks = []
     for mark, (change, _, plainness) in zip(marks, looks, strict=True):
         assert mark.opacity is not None
@@ -74,30 +74,30 @@ def as_pictured(scene: Scene, marks: Sequence[Speck], graded: bool) -> list[Spec
     return specks
 
 
-def look(scene: Scene, speck: Speck) -> Look:
+def look(window: TemporalWindow, speck: Speck) -> Look:
     """Against its surround and against the two nearest pictures, so that no one of them misleads."""
-    sketch, box = scene.sketch, speck.box.grown(SURROUND * scene.sketch.step)
+    proxy, box = window.proxy, speck.box.grown(SURROUND * window.proxy.step)
     weight = np.zeros(box.shape, np.float32)
     known = np.ones(box.shape, np.float32)
     weight[speck.box.inside(box)] = speck.matte if speck.opacity is None else speck.opacity
     known[speck.box.inside(box)] = ~speck.matte
-    seen = brightness(scene.frame.values(box))
-    changes = [seen] + [seen - brightness(each.aligned_values(box)) for each in scene.neighbours[:2]]
+    seen = brightness(window.frame.values(box))
+    changes = [seen] + [seen - brightness(each.aligned_values(box)) for each in window.neighbours[:2]]
     layers = np.dstack(changes)
-    apart = layers - membrane(layers, known)
+    apart = layers - push_pull(layers, known)
     energy = max(float(np.square(weight).sum()), 1e-9)
     each = np.tensordot(weight, apart, 2) / energy
     change = float(np.median(each))
     if abs(change) < STAYS * abs(each[0]):
         change = float(np.copysign(change, each[0])) or float(each[0])
     under = float((weight * (seen - apart[..., 0])).sum() / max(weight.sum(), 1e-9))
-    return Look(change, under, abs(change) * float(np.sqrt(energy)) / (2 * sketch.grain * sketch.step**1.5))
+    return Look(change, under, abs(change) * float(np.sqrt(energy)) / (2 * proxy.grain * proxy.step**1.5))
 
 
-def _gain(marks: Sequence[Speck], looks: Sequence[Look], sketch: Sketch) -> float:
+def _gain(marks: Sequence[Speck], looks: Sequence[Look], proxy: Proxy) -> float:
     """Opacity for each unit of infrared stopped: the median over the marks, the plainer counting for more."""
-    rooms = ((each, abs(sketch.black + sketch.contrast * (each.change > 0) - each.under)) for each in looks)
-    told = [(abs(each.change) / room, each.plainness) for each, room in rooms if room > LEAST_ROOM * sketch.contrast]
+    rooms = ((each, abs(proxy.black + proxy.contrast * (each.change > 0) - each.under)) for each in looks)
+    told = [(abs(each.change) / room, each.plainness) for each, room in rooms if room > LEAST_ROOM * proxy.contrast]
     if not told:
         return 1.0
     gains, weights = np.array(told).T

@@ -1,1 +1,1 @@
-"""Simulator, measurement and training."""
+"""The simulator, measurement and training."""

@@ -7,12 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from wetgate.api import Progress, Summary, restore
-from wetgate.lab.film import Look, exposed
-from wetgate.lab.samples import write_png, write_takes
-from wetgate.lab.simulator import damaged
-from wetgate.lab.street import street
-from wetgate.repair import Array
+from wetgate.api.restoring import Progress, Summary, restore
+from wetgate.array import Array
+from wetgate.lab.simulation.film import Look, exposed
+from wetgate.lab.simulation.samples import write_png, write_takes
+from wetgate.lab.simulation.simulator import damaged
+from wetgate.lab.simulation.street import street
 
 FRAMES, SHOWN = 32, 7
 RATE = 16

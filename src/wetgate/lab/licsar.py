@@ -12,15 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from wetgate.dirt.licsar import described
-from wetgate.dirt.licsar_training import afresh
-from wetgate.dirt.speck import Speck
-from wetgate.dirt.srod import candidates
-from wetgate.lab.film import Look
-from wetgate.lab.simulator import scanned, simulate
-from wetgate.lab.stock import Stock
-from wetgate.lab.trial import scenes_of
-from wetgate.repair import Array
+from wetgate.array import Array
+from wetgate.findings.speck import Speck
+from wetgate.lab.evaluation.single_method import windows_of
+from wetgate.lab.simulation.film import Look
+from wetgate.lab.simulation.simulator import scanned, simulate
+from wetgate.lab.simulation.stock import Stock
+from wetgate.papers.licsar.detector import features_of
+from wetgate.papers.licsar.srod import flagged_specks
+from wetgate.papers.licsar.training import afresh
 
 SAMPLES = 1000  # of each class, at most
 MOST_FROM_A_SHOT = 20  # of each class, so that one failed motion does not fill the set
@@ -37,11 +37,11 @@ def examples(rng: np.random.Generator, stock: Stock, shots: int) -> Iterator[tup
     """The features of what `srod` finds on simulated shots, and whether each is dirt."""
     for _ in range(shots):
         take = scanned(rng, simulate(rng, count=3, shape=SHAPE, dirt=15, scratches=0, stock=stock, look=Look.any(rng)))
-        for scene in scenes_of(take.damaged)[1:2]:
-            specks = candidates(scene)
-            labels = np.array([is_dirt(speck, take.opacity[scene.frame.number]) for speck in specks], bool)
+        for window in windows_of(take.damaged)[1:2]:
+            specks = flagged_specks(window)
+            labels = np.array([is_dirt(speck, take.opacity[window.frame.number]) for speck in specks], bool)
             chosen = _balanced(rng, labels, MOST_FROM_A_SHOT)
-            yield from zip(described(specks, scene.sketch)[chosen], labels[chosen], strict=True)
+            yield from zip(features_of(specks, window.proxy)[chosen], labels[chosen], strict=True)
 
 
 def _balanced(rng: np.random.Generator, labels: Array, most: int) -> Array:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from xxhash import xxh3_64
 
+from wetgate.array import Array
 from wetgate.errors import BadInput
 from wetgate.media.uncached import aligned
-from wetgate.repair import Array
 
 _CHANGED = "it changed while it was being read"
 
@@ -51,7 +51,7 @@ def copy(source: Path, path: Path) -> bytes:
 
 
 @contextmanager
-def whole(path: Path, staging: Path) -> Iterator[Path]:
+def written_atomically(path: Path, staging: Path) -> Iterator[Path]:
     """Gives a path to write in `staging`, on the same file system. The data are on the disk before the name."""
     partial = staging / f"whole-{path.name}"
     partial.unlink(missing_ok=True)
@@ -66,6 +66,6 @@ def sync(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def write_whole(path: Path, data: bytes, staging: Path) -> None:
-    with whole(path, staging) as partial:
+def write_atomically(path: Path, data: bytes, staging: Path) -> None:
+    with written_atomically(path, staging) as partial:
         partial.write_bytes(data)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wetgate.array import Array
 from wetgate.errors import BadInput
+from wetgate.image.box import Box
 from wetgate.media.reel import Edit, FileFrame, Playback, Shape
-from wetgate.repair import Array, Box
 
 
 class Orientation(NamedTuple):

@@ -15,11 +15,12 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64
 
-from wetgate.coding import Coding
+from wetgate.array import Array
 from wetgate.errors import BadInput
-from wetgate.frame import Frame, Mapper
+from wetgate.image.coding import Coding
+from wetgate.image.frame import Frame, Mapper
+from wetgate.image.repair import Repair, State
 from wetgate.lazy import Lazy, once
-from wetgate.repair import Array, Repair, State
 from wetgate.settings import Span
 
 LONGEST_SIDE = 16384
@@ -50,7 +51,7 @@ class Shape(NamedTuple):
     coding: Coding
 
     def __str__(self) -> str:
-        kind, peak = self.coding.kind, self.coding.peak
+        kind, peak = self.coding.dtype, self.coding.peak
         depth = f"{8 * kind.itemsize}-bit float" if kind.kind == "f" else f"{int(peak).bit_length()}-bit"
         return f"{self.width}x{self.height} {depth} {'grey' if self.channels == 1 else 'colour'}"
 

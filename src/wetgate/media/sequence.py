@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from wetgate.errors import BadInput
-from wetgate.frame import Mapper
+from wetgate.image.frame import Mapper
 from wetgate.media.naming import DPX_SUFFIXES, TIFF_SUFFIXES, Names, is_jpeg
 from wetgate.media.reel import Playback, Reel, Shape, StoredFrame, Unreadable
 
@@ -78,7 +78,7 @@ class FileReel(Reel):
         frame = read_file(self.file(number), number, format_1=self._format_1)
         if isinstance(frame, Unreadable) or not self._as_planes:
             return frame
-        from wetgate.media.planes import PlanarFrame
+        from wetgate.media.video.planes import PlanarFrame
 
         return PlanarFrame.of(frame)
 
@@ -95,7 +95,9 @@ def read_file(path: Path, number: int, *, format_1: bool = False) -> StoredFrame
 
 def _format(path: Path) -> ModuleType:
     """OpenImageIO is slow to import, and a DPX reel never needs it."""
-    name = "dpx" if path.suffix.lower() in DPX_SUFFIXES else "jpeg" if is_jpeg(path.name) else "image"
+    name = (
+        "dpx.frame" if path.suffix.lower() in DPX_SUFFIXES else "stills.jpeg" if is_jpeg(path.name) else "stills.frame"
+    )
     return import_module(f"wetgate.media.{name}")
 
 

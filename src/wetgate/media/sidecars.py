@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wetgate.errors import BadInput
-from wetgate.frame import Companions, Mapper, Remark
+from wetgate.image.frame import Companions, Mapper, Remark
+from wetgate.media.opening import open_reel
 from wetgate.media.paint import paint_of
 from wetgate.media.reel import Reel, Shape, StoredFrame, Unreadable
 from wetgate.media.sequence import FileReel
-from wetgate.media.sources import open_reel
 from wetgate.settings import ALPHA, ARRAY, Settings
 
 ASPECT_SLACK = 0.01  # share by which the shape of an infrared scan of another size may differ from the picture's

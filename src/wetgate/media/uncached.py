@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_64_digest
 
-from wetgate.repair import Array
+from wetgate.array import Array
 
 LARGE = 4 << 20  # bytes from which waiting for the disk is the cheaper way
 _DIRECT = getattr(os, "O_DIRECT", 0)

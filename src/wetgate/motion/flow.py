@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from wetgate.array import Array
+from wetgate.image.box import Box
 from wetgate.lazy import Lazy, once
-from wetgate.motion.search import CELL, RIM, searched
-from wetgate.repair import Array, Box
+from wetgate.motion.block_matching import BORDER, CELL, match_blocks
 
 SMALLEST_SIDE = 32  # of a picture whose motion is sought
 COARSEST_SIDE = 10  # of the last level of its pyramid
@@ -20,7 +21,9 @@ def pyramid_of(picture: Array) -> tuple[Array, ...]:
     levels = [picture]
     while min(levels[-1].shape) >= 2 * COARSEST_SIDE:
         levels.append(cv2.pyrDown(levels[-1]))
-    return tuple(cv2.copyMakeBorder(level, RIM, RIM, RIM, RIM, cv2.BORDER_REPLICATE) for level in reversed(levels))
+    return tuple(
+        cv2.copyMakeBorder(level, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_REPLICATE) for level in reversed(levels)
+    )
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Flow(Lazy):
         """From two pyramids."""
         vectors = np.zeros((1, 1, 2), np.float32)
         for levels in zip(here, there, strict=True):
-            vectors = searched(*levels, vectors)
+            vectors = match_blocks(*levels, vectors)
         return cls(vectors / np.float32(CELL))
 
     @once

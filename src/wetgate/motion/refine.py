@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from wetgate.kernels import STEADY, kernel
-from wetgate.motion.match import NEAR, mismatch
-from wetgate.motion.warp import read_flow, read_grid
-from wetgate.repair import Array
+from wetgate._compiled.kernels import STEADY, kernel
+from wetgate.array import Array
+from wetgate.motion.point_matching import SEARCH_RADIUS, sad_costs
+from wetgate.motion.sampling import read_flow, read_grid
 
-SPACING = 16  # pixels of the sketch between the anchors at which motion is matched
+SPACING = 16  # pixels of the proxy between the anchors at which motion is matched
 POINTS = 64  # matched for each anchor,
 NEAREST = 170  # picked evenly from this many of the nearest known pixels
 BIAS_RADIUS = 2.5  # cells of the flow's grid: how far around it large dirt bends the flow
@@ -59,7 +59,7 @@ def anchors(hole: Array, surround: Array, top: int, left: int) -> tuple[Array, A
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, points: Array) -> Array:
-    """(n, 2) of (dy, dx) for each anchor's points, between two sketches, near a coarse flow and given the flicker."""
+    """(n, 2) of (dy, dx) for each anchor's points, between two proxies, near a coarse flow and given the flicker."""
     count, shape = len(points), here.shape
     expected, guesses = np.empty((count, POINTS), np.float32), np.empty((count, 2), np.int64)
     for i in range(count):
@@ -71,17 +71,20 @@ def shifts_at(here: Array, there: Array, flow: Array, gain: float, lift: Array, 
     rows, columns = points[:, 0], points[:, 1]
     reach = (rows.max() - rows.min() + columns.max() - columns.min()) / 4 + BIAS_RADIUS * shape[1] / flow.shape[1]
     dy, dx = motion_around(flow, rows.mean(), columns.mean(), reach, shape)
-    costs, pooled = np.empty((count, 2 * NEAR, 2 * NEAR), np.float32), np.zeros((2 * NEAR, 2 * NEAR), np.float32)
+    costs, pooled = (
+        np.empty((count, 2 * SEARCH_RADIUS, 2 * SEARCH_RADIUS), np.float32),
+        np.zeros((2 * SEARCH_RADIUS, 2 * SEARCH_RADIUS), np.float32),
+    )
     for i in range(count):
-        _mix(pooled, mismatch(there, points[i, 0], points[i, 1], expected[i], dy, dx, 1, costs[i]), 1 / (i + 1))
+        _mix(pooled, sad_costs(there, points[i, 0], points[i, 1], expected[i], dy, dx, 1, costs[i]), 1 / (i + 1))
     shifts = np.empty((count, 2), np.float32)
     for i in range(count):
         _mix(costs[i], pooled, POOLING)
         cost, across, down = _best(costs[i])
         shifts[i, 0], shifts[i, 1] = dy + down, dx + across
         v, u = guesses[i, 0], guesses[i, 1]
-        if max(abs(v - dy), abs(u - dx)) > NEAR // 2:  # it may lie on something that moves apart from the rest
-            other, across, down = _best(mismatch(there, points[i, 0], points[i, 1], expected[i], v, u, 1, costs[i]))
+        if max(abs(v - dy), abs(u - dx)) > SEARCH_RADIUS // 2:  # it may lie on something that moves apart from the rest
+            other, across, down = _best(sad_costs(there, points[i, 0], points[i, 1], expected[i], v, u, 1, costs[i]))
             if other < cost * (1 if count == 1 else APART):
                 shifts[i, 0], shifts[i, 1] = v + down, u + across
     return shifts
@@ -97,14 +100,14 @@ def _mix(costs: Array, others: Array, share: float) -> None:
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _best(costs: Array) -> tuple[float, float, float]:
     """The least cost, and its dx and dy from the middle, to a fraction of a pixel."""
-    best, v, u = 1e9, NEAR, NEAR
-    for b in range(1, 2 * NEAR - 1):
-        for a in range(1, 2 * NEAR - 1):
-            cost = (costs[b, a] + 1e-4) * (1 + DEPARTURE_COST * (abs(b - NEAR) + abs(a - NEAR)))
+    best, v, u = 1e9, SEARCH_RADIUS, SEARCH_RADIUS
+    for b in range(1, 2 * SEARCH_RADIUS - 1):
+        for a in range(1, 2 * SEARCH_RADIUS - 1):
+            cost = (costs[b, a] + 1e-4) * (1 + DEPARTURE_COST * (abs(b - SEARCH_RADIUS) + abs(a - SEARCH_RADIUS)))
             if cost < best:
                 best, v, u = cost, b, a
-    across = u - NEAR + _vertex(costs[v, u - 1], costs[v, u], costs[v, u + 1])
-    return best, across, v - NEAR + _vertex(costs[v - 1, u], costs[v, u], costs[v + 1, u])
+    across = u - SEARCH_RADIUS + _vertex(costs[v, u - 1], costs[v, u], costs[v, u + 1])
+    return best, across, v - SEARCH_RADIUS + _vertex(costs[v - 1, u], costs[v, u], costs[v + 1, u])
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")

@@ -1,1 +1,1 @@
-"""Restores a reel."""
+"""Frames in, repairs out. It opens no file. Start at `stages`."""

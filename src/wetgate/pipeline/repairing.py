@@ -16,23 +16,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wetgate.dirt.speck import Speck, Together
-from wetgate.fill.encoding import EncodedPatches, Label
-from wetgate.frame import Frame, RepairedFrame
+from wetgate.array import Array
+from wetgate.findings.speck import BatchRemover, Speck
+from wetgate.image.box import OUTWARDS, Box, meeting
+from wetgate.image.encoding import EncodedPatches, Label
+from wetgate.image.frame import Frame, RepairedFrame
+from wetgate.image.repair import Patch, Repair, State
 from wetgate.kinds import Kind
-from wetgate.pipeline.drafts import Finding, allowed, outline
-from wetgate.repair import OUTWARDS, Array, Box, Patch, Repair, State, meeting
+from wetgate.pipeline.patches import Finding, allowed, near_miss_patch
 from wetgate.settings import Settings, Tuning
-from wetgate.timeline.scene import Scene
+from wetgate.timeline.window import TemporalWindow
 
-SURROUND = 48  # pixels of the sketch: how far beyond a finding its remover sees earlier repairs
+SURROUND = 48  # pixels of the proxy: how far beyond a finding its remover sees earlier repairs
 TOUCH = 4  # pixels within which boxes touch: where pixels share chroma, a repair can outgrow its box
 BATCH = 1024  # findings that are removed together, at most, which bounds the memory taken
 MOST_NEAR_MISSES = 8  # of each kind, on one frame
 NEAR_MISS_SHARE = 0.2  # of the confidence needed: anything more doubtful is forgotten
 
 
-class Made(NamedTuple):
+class PictureRepairs(NamedTuple):
     findings: list[Finding]  # those that gave a repair or a near miss
     repairs: tuple[list[Repair], ...]  # for each copy, one for each finding
 
@@ -42,7 +44,7 @@ def confidence_needed(strength: float) -> float:
     return 1 / (1 + strength**3)
 
 
-def wanted(findings: Iterable[Finding], tuning: Tuning) -> list[tuple[Finding, State]]:
+def select_findings(findings: Iterable[Finding], tuning: Tuning) -> list[tuple[Finding, State]]:
     """Those to repair, then a capped number of near misses; the surest first."""
     needed = confidence_needed(tuning.strength)
     ranked = sorted(
@@ -55,16 +57,16 @@ def wanted(findings: Iterable[Finding], tuning: Tuning) -> list[tuple[Finding, S
 
 
 def repairs_of(
-    scene: Scene,
+    window: TemporalWindow,
     kind: Kind,
     findings: Sequence[tuple[Finding, State]],
-    remove: Callable[[Scene, Any], Patch],
+    remove: Callable[[TemporalWindow, Any], Patch],
     settings: Settings,
-) -> Made:
+) -> PictureRepairs:
     """A remover sees the repairs before its own. One that works on many together sees those before the batch."""
-    scene = replace(scene, damage=[each for each, state in findings if state is State.APPLIED])
-    log = _RepairLog(scene, kind, findings, settings)
-    if isinstance(remove, Together):
+    window = replace(window, damage=[each for each, state in findings if state is State.APPLIED])
+    log = _RepairLog(window, kind, findings, settings)
+    if isinstance(remove, BatchRemover):
         for start in range(0, len(findings), BATCH):
             _remove_together(log, range(start, min(start + BATCH, len(findings))), remove)
     else:
@@ -75,10 +77,12 @@ def repairs_of(
 class _RepairLog:
     """The repairs made so far on each copy of a picture. A finding is known by its index in `findings`."""
 
-    def __init__(self, scene: Scene, kind: Kind, findings: Sequence[tuple[Finding, State]], settings: Settings) -> None:
-        self.findings, self.reach = findings, SURROUND * scene.sketch.step * OUTWARDS
-        self._scene, self._kind, self._settings = scene, kind, settings
-        self._repairs: tuple[list[Repair], ...] = tuple([] for _ in scene.picture.copies)
+    def __init__(
+        self, window: TemporalWindow, kind: Kind, findings: Sequence[tuple[Finding, State]], settings: Settings
+    ) -> None:
+        self.findings, self.reach = findings, SURROUND * window.proxy.step * OUTWARDS
+        self._window, self._kind, self._settings = window, kind, settings
+        self._repairs: tuple[list[Repair], ...] = tuple([] for _ in window.picture.copies)
         self._indices: list[int] = []  # of each repair's finding
         self._boxes = np.empty((len(findings), 4), np.int64)  # of each repair, as far as there are any
 
@@ -87,14 +91,14 @@ class _RepairLog:
         near = np.flatnonzero(meeting(self._boxes[: len(self._indices)], boxes).any(1)).tolist()
         return tuple(
             RepairedFrame(copy, [repairs[place] for place in near]) if near else copy
-            for copy, repairs in zip(self._scene.picture.copies, self._repairs, strict=True)
+            for copy, repairs in zip(self._window.picture.copies, self._repairs, strict=True)
         )
 
-    def scene_within(self, boxes: Array) -> Scene:
-        return replace(self._scene, picture=replace(self._scene.picture, copies=self.copies_within(boxes)))
+    def window_within(self, boxes: Array) -> TemporalWindow:
+        return replace(self._window, picture=replace(self._window.picture, copies=self.copies_within(boxes)))
 
     def allowed(self, patch: Patch) -> Patch:
-        return allowed(patch, self._scene.picture.area, self._scene.picture.copies, self._settings)
+        return allowed(patch, self._window.picture.area, self._window.picture.copies, self._settings)
 
     def append(self, indices: Sequence[int], patches: EncodedPatches, copies: Sequence[Frame]) -> None:
         """For the invariant to hold, the patches must share no pixel, and `copies` be up to date on all of them."""
@@ -105,37 +109,39 @@ class _RepairLog:
         self._boxes[start : start + len(indices)] = [each.box for each in self._repairs[0][start:]]
         self._indices += indices
 
-    def in_order(self) -> Made:
+    def in_order(self) -> PictureRepairs:
         """Sorted as the findings are. Repairs that overlap were appended in that order, so the invariant survives."""
         order = np.argsort(self._indices).tolist()
         findings = [self.findings[self._indices[place]][0] for place in order]
-        return Made(findings, tuple([repairs[place] for place in order] for repairs in self._repairs))
+        return PictureRepairs(findings, tuple([repairs[place] for place in order] for repairs in self._repairs))
 
 
-def _remove_in_turn(log: _RepairLog, remove: Callable[[Scene, Any], Patch]) -> None:
+def _remove_in_turn(log: _RepairLog, remove: Callable[[TemporalWindow, Any], Patch]) -> None:
     """A patch may reach far beyond its finding, so its `old` is read within its own box, once that is known."""
     for index, (finding, state) in enumerate(log.findings):
-        scene = log.scene_within(np.array([finding.box]) + log.reach)
-        patch = log.allowed(remove(scene, finding) if state is State.APPLIED else outline(scene.frame, finding))
+        window = log.window_within(np.array([finding.box]) + log.reach)
+        patch = log.allowed(
+            remove(window, finding) if state is State.APPLIED else near_miss_patch(window.frame, finding)
+        )
         if len(patch.rows):
             copies = log.copies_within(np.array([Box.around(patch.rows, patch.columns)]) + TOUCH * OUTWARDS)
             log.append([index], EncodedPatches.of(copies[0], [patch]), copies)
 
 
-def _remove_together(log: _RepairLog, batch: range, remove: Together) -> None:
+def _remove_together(log: _RepairLog, batch: range, remove: BatchRemover) -> None:
     """These patches stay within their findings' boxes, so the boxes tell in advance which of them may overlap."""
     findings = {index: log.findings[index] for index in batch}
     boxes = np.array([finding.box for finding, _ in findings.values()])
     specks = {
         index: each for index, (each, state) in findings.items() if isinstance(each, Speck) and state is State.APPLIED
     }
-    filled = remove.all(log.scene_within(boxes + log.reach), [*specks.values()]) if specks else []
+    filled = remove.all(log.window_within(boxes + log.reach), [*specks.values()]) if specks else []
     fills = dict(zip(specks, filled, strict=True))
     for group in _disjoint_groups(boxes):
         copies, patches = log.copies_within(boxes[group] + TOUCH * OUTWARDS), {}
         for index in (batch[place] for place in group):
             finding, state = findings[index]
-            patch = log.allowed(fills[index] if state is State.APPLIED else outline(copies[0], finding))
+            patch = log.allowed(fills[index] if state is State.APPLIED else near_miss_patch(copies[0], finding))
             if len(patch.rows):
                 patches[index] = patch
         if patches:

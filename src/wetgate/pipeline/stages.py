@@ -8,21 +8,21 @@ from itertools import groupby
 from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wetgate.frame import Frame, Remark
+from wetgate.findings.line import Detector, same_scratch
+from wetgate.image.frame import Frame, Remark
+from wetgate.image.repair import Repair, State
 from wetgate.kinds import IN_ORDER, MARKED, Kind
-from wetgate.pipeline.crew import Crew, windows
-from wetgate.pipeline.describing import described, judged
-from wetgate.pipeline.drafts import Finding
-from wetgate.pipeline.repairing import repairs_of, wanted
-from wetgate.pipeline.wariness import wary
-from wetgate.repair import Repair, State
-from wetgate.scratches.line import Detector, same_scratch
+from wetgate.pipeline.features import with_features, with_taught_confidence
+from wetgate.pipeline.occlusion import without_occluded
+from wetgate.pipeline.patches import Finding
+from wetgate.pipeline.pool import WorkerPool, sliding
+from wetgate.pipeline.repairing import repairs_of, select_findings
 from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span, Tuning
 from wetgate.timeline.pictures import MOST_COPIES, around, pictures
-from wetgate.timeline.scene import Picture, Scene
+from wetgate.timeline.window import Picture, TemporalWindow
 
 if TYPE_CHECKING:
-    from wetgate.infrared.marks import Marks
+    from wetgate.infrared.known_damage import KnownDamage
 
 Chosen = Sequence[tuple[Finding, State]]
 
@@ -44,7 +44,7 @@ class _Work:
     copies: tuple[Frame, ...]  # as read
     repairs: tuple[list[Repair], ...]  # for each copy
     findings: tuple[list[Finding], ...]  # one for each of those
-    marks: Marks | None = None  # if there is infrared or a mask
+    known: KnownDamage | None = None  # if there is infrared or a mask
     unsearched: Mapping[Kind, Remark] = field(default_factory=dict)
 
     def starts_shot(self) -> bool:
@@ -55,14 +55,14 @@ class _Seen(NamedTuple):
     """A picture among its neighbours, before a stage decides on it."""
 
     work: _Work
-    scene: Scene
+    window: TemporalWindow
     observed: Any  # by a detector that tracks
-    marks_around: Mapping[int, Marks | None]  # by the neighbour's offset
+    known_around: Mapping[int, KnownDamage | None]  # by the neighbour's offset
 
 
 class _Stage(NamedTuple):
     kind: Kind
-    detector: Any  # a function of a scene, or a `Detector` that tracks
+    detector: Any  # a function of a `TemporalWindow`, or a `Detector` that tracks
     remover: Any
 
     @classmethod
@@ -70,7 +70,7 @@ class _Stage(NamedTuple):
         return cls(kind, settings.detector(kind).load(), settings.remover(kind).load())
 
     @property
-    def scene_reach(self) -> int:
+    def window_reach(self) -> int:
         return int(getattr(self.remover, "reach", self.kind.traits.reach))
 
     @property
@@ -80,7 +80,7 @@ class _Stage(NamedTuple):
     @property
     def reach(self) -> int:
         """The pictures on each side that bear on one picture's repairs."""
-        return self.scene_reach + self.tracking_reach
+        return self.window_reach + self.tracking_reach
 
 
 def overlap(settings: Settings) -> int:
@@ -89,7 +89,7 @@ def overlap(settings: Settings) -> int:
 
 
 def find_repairs(
-    frames: Iterable[Frame], settings: Settings, crew: Crew, span: Span = EVERY_FRAME, step: int = 1
+    frames: Iterable[Frame], settings: Settings, pool: WorkerPool, span: Span = EVERY_FRAME, step: int = 1
 ) -> Iterator[Result]:
     """One result for each frame of `span`, in order. Leave an unreadable frame out: a missing number ends the shot.
 
@@ -99,12 +99,12 @@ def find_repairs(
     reach, *margins = _margins(stages)
     stream: Iterable[_Work] = (
         _Work(picture, picture.copies, ([],) * len(picture.copies), ([],) * len(picture.copies))
-        for picture in pictures(frames, settings.cuts, crew.map, span, reach, step)
+        for picture in pictures(frames, settings.cuts, pool.map, span, reach, step)
     )
     if settings.infrared or settings.mask:
-        stream = _marked(stream, settings, crew)
+        stream = _marked(stream, settings, pool)
     for stage, margin in zip(stages, margins, strict=True):
-        stream = _through(stage, stream, settings, crew, span, margin)
+        stream = _through(stage, stream, settings, pool, span, margin)
     earlier = None
     for work in stream:
         results = _results(work, None if work.starts_shot() else earlier, settings)
@@ -127,59 +127,62 @@ def _margins(stages: Sequence[_Stage]) -> list[int]:
     return margins
 
 
-def _marked(stream: Iterable[_Work], settings: Settings, crew: Crew) -> Iterator[_Work]:
-    from wetgate.infrared.marks import Marks
+def _marked(stream: Iterable[_Work], settings: Settings, pool: WorkerPool) -> Iterator[_Work]:
+    from wetgate.infrared.known_damage import KnownDamage
 
-    return crew.map(lambda work: replace(work, marks=Marks.of(work.picture, settings.infrared == ALPHA)), stream)
+    return pool.map(lambda work: replace(work, known=KnownDamage.of(work.picture, settings.infrared == ALPHA)), stream)
 
 
 def _through(
-    stage: _Stage, stream: Iterable[_Work], settings: Settings, crew: Crew, span: Span, margin: int
+    stage: _Stage, stream: Iterable[_Work], settings: Settings, pool: WorkerPool, span: Span, margin: int
 ) -> Iterator[_Work]:
     """Repairs the pictures of `span`, and `margin` more on each side. The one before the span is always passed on."""
 
     def within(items: Iterable[Any], reach: int, margin: int, work: Callable[[Any], _Work]) -> Iterator[Any]:
-        every = windows(items, reach, lambda item: work(item).starts_shot())
-        return around(every, lambda window: work(window[0][window[1]]).copies, span, max(1, margin))
+        every = sliding(items, reach, lambda item: work(item).starts_shot())
+        return around(every, lambda nearby: work(nearby[0][nearby[1]]).copies, span, max(1, margin))
 
-    def alone(window: tuple[Sequence[_Work], int]) -> _Work:
-        work = window[0][window[1]]
+    def alone(nearby: tuple[Sequence[_Work], int]) -> _Work:
+        work = nearby[0][nearby[1]]
         if not margin and not any(span.holds(copy.number) for copy in work.copies):
             return work
-        return _decided(stage, [_seen(stage, *window)], 0, settings)
+        return _decided(stage, [_seen(stage, *nearby)], 0, settings)
 
-    scenes = within(stream, stage.scene_reach, margin + stage.tracking_reach, lambda work: work)
+    windows = within(stream, stage.window_reach, margin + stage.tracking_reach, lambda work: work)
     if not stage.tracking_reach:
-        return crew.map(alone, scenes)
-    seen = crew.map(lambda window: _seen(stage, *window), scenes)
+        return pool.map(alone, windows)
+    seen = pool.map(lambda nearby: _seen(stage, *nearby), windows)
     tracked = within(seen, stage.tracking_reach, margin, lambda each: each.work)
-    return crew.map(lambda window: _decided(stage, window[0], window[1], settings), tracked)
+    return pool.map(lambda nearby: _decided(stage, nearby[0], nearby[1], settings), tracked)
 
 
-def _seen(stage: _Stage, window: Sequence[_Work], place: int) -> _Seen:
-    scene = Scene.of([work.picture for work in window], place)
-    observed = stage.detector.observe(scene) if isinstance(stage.detector, Detector) else None
-    marks = {each.offset: window[place + each.offset].marks for each in scene.neighbours}
-    return _Seen(window[place], scene, observed, marks)
+def _seen(stage: _Stage, nearby: Sequence[_Work], place: int) -> _Seen:
+    window = TemporalWindow.of([work.picture for work in nearby], place)
+    observed = stage.detector.observe(window) if isinstance(stage.detector, Detector) else None
+    known = {each.offset: nearby[place + each.offset].known for each in window.neighbours}
+    return _Seen(nearby[place], window, observed, known)
 
 
-def _decided(stage: _Stage, window: Sequence[_Seen], place: int, settings: Settings) -> _Work:
-    (kind, detector, remover), (work, scene, _, marks_around) = stage, window[place]
-    painted = work.marks.painted_on(scene) if work.marks and kind is MARKED else []
-    if work.marks and not kind.traits.lines:
-        remover = wary(remover, marks_around)
+def _decided(stage: _Stage, nearby: Sequence[_Seen], place: int, settings: Settings) -> _Work:
+    (kind, detector, remover), (work, window, _, known_around) = stage, nearby[place]
+    painted = work.known.painted_on(window) if work.known and kind is MARKED else []
+    if work.known and not kind.traits.lines:
+        remover = without_occluded(remover, known_around)
 
     def chosen(tuning: Tuning) -> Chosen:
         found: Sequence[Any] = []
         if tuning.seeks(kind):
             tracks = isinstance(detector, Detector)
-            found = detector.decide([each.observed for each in window], place) if tracks else detector(scene)
-            found = work.marks.joined(kind, scene, found) if work.marks else found
-            found = found if kind.traits.lines else described(scene, found, kind, settings)
-        return [*((each, State.APPLIED) for each in painted), *wanted(judged(found, kind, settings), tuning)]
+            found = detector.decide([each.observed for each in nearby], place) if tracks else detector(window)
+            found = work.known.joined(kind, window, found) if work.known else found
+            found = found if kind.traits.lines else with_features(window, found, kind, settings)
+        return [
+            *((each, State.APPLIED) for each in painted),
+            *select_findings(with_taught_confidence(found, kind, settings), tuning),
+        ]
 
-    findings, repairs = _repaired(scene, kind, chosen, remover, settings)
-    unsearched = _unsearched(work, scene, settings) if kind.traits.transient else None
+    findings, repairs = _repaired(window, kind, chosen, remover, settings)
+    unsearched = _unsearched(work, window, settings) if kind.traits.transient else None
     return replace(
         work,
         picture=work.picture if kind is IN_ORDER[-1] else work.picture.after(repairs),
@@ -190,7 +193,7 @@ def _decided(stage: _Stage, window: Sequence[_Seen], place: int, settings: Setti
 
 
 def _repaired(
-    scene: Scene, kind: Kind, chosen: Callable[[Tuning], Chosen], remove: Any, settings: Settings
+    window: TemporalWindow, kind: Kind, chosen: Callable[[Tuning], Chosen], remove: Any, settings: Settings
 ) -> tuple[tuple[list[Finding], ...], tuple[list[Repair], ...]]:
     """For each copy of the picture, the findings that gave repairs, and those repairs.
 
@@ -198,18 +201,18 @@ def _repaired(
     """
     findings: list[list[Finding]] = []
     repairs: list[list[Repair]] = []
-    for tuning, copies in groupby(scene.picture.copies, lambda copy: settings.at(copy.number)):
-        alike = Scene(replace(scene.picture, copies=tuple(copies)), scene.neighbours)
+    for tuning, copies in groupby(window.picture.copies, lambda copy: settings.at(copy.number)):
+        alike = TemporalWindow(replace(window.picture, copies=tuple(copies)), window.neighbours)
         made = repairs_of(alike, kind, chosen(tuning), remove, settings)
         findings += [made.findings] * len(made.repairs)
         repairs += made.repairs
     return tuple(findings), tuple(repairs)
 
 
-def _unsearched(work: _Work, scene: Scene, settings: Settings) -> Remark | None:
-    if settings.infrared and work.marks and not work.marks.remarks:
+def _unsearched(work: _Work, window: TemporalWindow, settings: Settings) -> Remark | None:
+    if settings.infrared and work.known and not work.known.remarks:
         return None
-    return Remark.HELD if work.picture.held else Remark.SHORT_SHOT if len(scene.neighbours) < 2 else None
+    return Remark.HELD if work.picture.held else Remark.SHORT_SHOT if len(window.neighbours) < 2 else None
 
 
 def _results(work: _Work, earlier: _Work | None, settings: Settings) -> Iterator[Result]:
@@ -223,7 +226,7 @@ def _results(work: _Work, earlier: _Work | None, settings: Settings) -> Iterator
             for here, there in links:
                 repairs[here] = replace(repairs[here], follows=(before[0], there))
         unsearched = (why for kind, why in work.unsearched.items() if tuning.seeks(kind) and tuning.strength)
-        remarks = (*(work.marks.remarks if work.marks else ()), *dict.fromkeys(unsearched))
+        remarks = (*(work.known.remarks if work.known else ()), *dict.fromkeys(unsearched))
         yield Result(copy, repairs, work.starts_shot() and not nth, repeats=nth > 0, remarks=remarks)
         before = copy.number, made, findings
 

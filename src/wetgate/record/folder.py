@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wetgate.errors import BadInput
-from wetgate.media.files import whole, write_whole
+from wetgate.media.files import write_atomically, written_atomically
 from wetgate.media.reel import runs, step_of
 from wetgate.record import revisions
 from wetgate.record.claims import Claims
@@ -107,11 +107,13 @@ class Record:
         earlier = set() if instead_of == EVERY_FRAME else self.planned() or set()
         planned = sorted({number for number in earlier if not instead_of.holds(number)}.union(numbers))
         step = step_of(planned)
-        write_whole(self._planned, json.dumps([(*run, step) for run in runs(planned, step)]).encode(), self.staging)
+        write_atomically(
+            self._planned, json.dumps([(*run, step) for run in runs(planned, step)]).encode(), self.staging
+        )
 
     def begin(self, job: Job) -> None:
         self._shards.mkdir(exist_ok=True)
-        write_whole(self._job, job.as_json().encode(), self.staging)
+        write_atomically(self._job, job.as_json().encode(), self.staging)
 
     def shards(self) -> list[Shard]:
         """As OUT follows them: where review has changed a block, its revised shard."""
@@ -126,7 +128,7 @@ class Record:
 
     def add(self, context: bytes, entries: Sequence[Entry], rows: Sequence[Row]) -> None:
         path = self._shards / f"{entries[0].number:07}-{entries[-1].number:07}.sqlite"
-        with whole(path, self.staging) as partial:
+        with written_atomically(path, self.staging) as partial:
             write_shard(partial, context, entries, rows)
 
     def adopt(self, shard: Shard) -> None:
@@ -148,7 +150,7 @@ class Record:
 
     def note_video(self, note: VideoNote, folder: Path | None = None) -> None:
         plain = note._asdict() | {"checksum": note.checksum.hex()}
-        write_whole((folder or self.path) / self._video.name, json.dumps(plain).encode(), self.staging)
+        write_atomically((folder or self.path) / self._video.name, json.dumps(plain).encode(), self.staging)
 
     def has_video(self) -> bool:
         """Whether OUT is the finished video that this record describes."""

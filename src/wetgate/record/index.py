@@ -16,14 +16,15 @@ from typing import Literal
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from wetgate.array import Array
 from wetgate.errors import BadInput
+from wetgate.image.box import Box
+from wetgate.image.features import squashed
 from wetgate.kinds import Kind
 from wetgate.lazy import Lazy, once
 from wetgate.record.folder import Record
 from wetgate.record.shard import Shard
-from wetgate.repair import Array, Box
 from wetgate.settings import Span
-from wetgate.taught import squashed
 
 LAYOUT = 2  # changing it has every index rebuilt
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 import json
 import re
 import zlib
@@ -12,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from wetgate import models
+from wetgate.image.box import Box
 from wetgate.kinds import DEFAULT, METHODS
 from wetgate.media.outputs import Form
-from wetgate.repair import Box
 from wetgate.settings import ALPHA, KeepOut, Override, Settings, Span, Tuning
 
 FORMAT = 2
@@ -60,14 +58,6 @@ class Job:
 
     def _plain(self) -> dict[str, Any]:
         return {**vars(self), "settings": _plain_settings(self.settings)}
-
-
-def models_hash() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(models.FOLDER.glob("*")):
-        if path.is_file() and path.suffix != ".py" and path.name[0] != ".":
-            digest.update(path.name.encode() + b"\0" + path.read_bytes())
-    return digest.hexdigest()
 
 
 def _plain_settings(settings: Settings) -> dict[str, Any]:

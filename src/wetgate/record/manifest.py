@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from wetgate.frame import Mapper
+from wetgate.image.frame import Mapper
 
 
 def manifest_of(files: Iterable[Path], each: Mapper = map) -> bytes:

@@ -11,8 +11,10 @@ import numpy as np
 import zstandard
 from numba import njit
 
-from wetgate.kernels import kernel
-from wetgate.repair import Array, Box, Repair
+from wetgate._compiled.kernels import kernel
+from wetgate.array import Array
+from wetgate.image.box import Box
+from wetgate.image.repair import Repair
 
 Corners = tuple[int, ...]  # a `Box` as a plain tuple, which Numba takes in far more quickly
 

@@ -37,7 +37,7 @@ def settle(out: Path, record: Path) -> None:
 
 
 def note_digests(revised_shard: Path, digests: Mapping[int, str]) -> None:
-    """Which ruling each frame of a revised shard follows."""
+    """Which decisions each frame of a revised shard follows."""
     revised_shard.with_suffix(".json").write_text(json.dumps({key: value for key, value in digests.items() if value}))
 
 

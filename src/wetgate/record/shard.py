@@ -17,11 +17,12 @@ import numpy as np
 from zstandard import ZstdError
 
 from wetgate.errors import BadInput
-from wetgate.features import Features
-from wetgate.frame import Remark
+from wetgate.image.box import Box
+from wetgate.image.features import Features
+from wetgate.image.frame import Remark
+from wetgate.image.repair import Repair, State
 from wetgate.kinds import Kind
 from wetgate.record.packing import pack, unpack
-from wetgate.repair import Box, Repair, State
 from wetgate.settings import Span
 
 _HASTE = "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"

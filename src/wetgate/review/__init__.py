@@ -1,1 +1,1 @@
-"""The review page, the report and the exports."""
+"""The review page and its server, and bringing OUT into line with what is decided there."""

@@ -9,9 +9,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from wetgate.coding import Coding
-from wetgate.frame import Frame
-from wetgate.repair import Array, Box, Repair, State
+from wetgate.array import Array
+from wetgate.image.box import Box
+from wetgate.image.coding import Coding
+from wetgate.image.frame import Frame
+from wetgate.image.repair import Repair, State
 
 GAMMA = 2.2
 LOG_BLACK, LOG_WHITE, LOG_DECADE = 95 / 1023, 685 / 1023, 300 / 1023  # Cineon's
@@ -29,7 +31,7 @@ class Grade:
 
     def shown(self, samples: Array, coding: Coding) -> Array:
         """uint8, of any (..., channels) samples."""
-        if type(coding) is Coding and coding.kind.kind == "u":
+        if type(coding) is Coding and coding.dtype.kind == "u":
             return _table(self, int(coding.peak), 1.0).take(samples, mode="clip")
         levels = coding.values(samples) * np.float32(LEVELS / MOST_VALUE) + np.float32(0.5)
         return _table(self, LEVELS, MOST_VALUE).take(levels.astype(np.int32), mode="clip")
@@ -52,12 +54,13 @@ def encoded(picture: Array, suffix: str) -> bytes:
     return cv2.imencode(suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if colour else picture)[1].tobytes()
 
 
-def whole(frame: Frame, grade: Grade, step: int = 1) -> Array:
+def frame_image(frame: Frame, grade: Grade, step: int = 1) -> Array:
     return grade.shown(frame.samples(frame.box)[::step, ::step], frame.coding)
 
 
 def changes(frame: Frame, repair: Repair, grade: Grade, step: int = 1) -> bytes:
-    """Nine bytes for each of its pixels in `whole`: its column and row, its new colour, its matte and its change."""
+    """Nine bytes for each of its pixels in `frame_image`: its column and row, its new colour, its matte and its
+    change."""
     kept = (repair.rows % step == 0) & (repair.columns % step == 0) & (repair.state is State.APPLIED)
     difference = np.abs(frame.decode(repair.new[kept]) - frame.decode(repair.old[kept])).max(1)
     pixels = np.empty(len(difference), _PIXEL)

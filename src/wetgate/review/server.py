@@ -16,14 +16,14 @@ from pydantic import BaseModel, Field
 from starlette.routing import Mount, Router
 
 from wetgate.errors import BadInput
-from wetgate.pipeline.crew import Crew
+from wetgate.image.box import Box
+from wetgate.pipeline.pool import WorkerPool
 from wetgate.record.decisions import Act, Decision
-from wetgate.repair import Box
 from wetgate.review import display, views
-from wetgate.review.desk import MODEL, Desk
 from wetgate.review.display import Grade
-from wetgate.review.doubts import Filter
 from wetgate.review.guard import LOOPBACK, guarded
+from wetgate.review.queue import Filter
+from wetgate.review.session import MODEL, ReviewSession
 from wetgate.settings import Span
 
 PAGE = Path(__file__).with_name("page")
@@ -69,13 +69,13 @@ class Applying:
     total: int = 0
     problem: str | None = None
 
-    def run(self, desk: Desk, crew: Crew) -> None:
+    def run(self, session: ReviewSession, pool: WorkerPool) -> None:
         def progress(done: int, total: int) -> None:
             self.done, self.total = done, total
 
         try:
             self.problem = "applying stopped unexpectedly; see the terminal"
-            self.done = desk.apply(crew, progress)
+            self.done = session.apply(pool, progress)
             self.problem = None
         except (BadInput, OSError) as error:
             self.problem = views.printable(error)
@@ -83,7 +83,7 @@ class Applying:
             self.running = False
 
 
-def application(desk: Desk, crew: Crew) -> FastAPI:
+def application(session: ReviewSession, pool: WorkerPool) -> FastAPI:
     app, applying = FastAPI(openapi_url=None), Applying()
 
     @app.exception_handler(BadInput)
@@ -92,28 +92,28 @@ def application(desk: Desk, crew: Crew) -> FastAPI:
         return JSONResponse({"problem": views.printable(error)}, 400)
 
     @app.exception_handler(RequestValidationError)
-    def misfit(request: Request, error: RequestValidationError) -> Response:
+    def invalid(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         return JSONResponse({"problem": f"{first['loc'][-1]}: {first['msg']}"}, 400)
 
     def saved(decision: Decision | None) -> dict[str, Any]:
         told = decision and {"act": decision.act, "frames": decision.frames, "id": decision.id}
-        return {"decision": told, "tally": desk.record.decisions.tally()}
+        return {"decision": told, "tally": session.record.decisions.tally()}
 
     @app.get("/api/job")
     def job() -> Any:
-        nonlocal desk
-        if desk.outdated():
-            desk = Desk(desk.record.out, desk.footage.source)
-        return views.job(desk)
+        nonlocal session
+        if session.outdated():
+            session = ReviewSession(session.record.out, session.source_cache.source)
+        return views.job(session)
 
     @app.get("/api/timeline")
     def timeline() -> Any:
-        return JSONResponse(views.timeline(desk))
+        return JSONResponse(views.timeline(session))
 
     @app.get("/api/state")
     def state() -> Any:
-        return {"applying": asdict(applying), "tally": desk.record.decisions.tally()} | views.progress(desk)
+        return {"applying": asdict(applying), "tally": session.record.decisions.tally()} | views.progress(session)
 
     @app.get("/api/queue")
     def queue(
@@ -121,68 +121,71 @@ def application(desk: Desk, crew: Crew) -> FastAPI:
         skip: Annotated[int, Query(ge=0)] = 0,
         count: Annotated[int, Query(ge=1, le=500)] = 24,
     ) -> Any:
-        rulings = desk.rulings()
-        rows, total = desk.doubts.page(rulings, wanted, skip, count)
-        return JSONResponse({"cards": views.cards(desk, rows, rulings), "total": total})
+        decision_state = session.decision_state()
+        rows, total = session.queue.page(decision_state, wanted, skip, count)
+        return JSONResponse({"cards": views.cards(session, rows, decision_state), "total": total})
 
     @app.post("/api/cards")
     def cards(repairs: list[tuple[Number, Number]]) -> Any:
-        return JSONResponse(views.cards(desk, desk.rows_of(repairs), desk.rulings()))
+        return JSONResponse(views.cards(session, session.rows_of(repairs), session.decision_state()))
 
     @app.get("/api/frames/{number}/picture")
     def picture(number: Number, grade: Graded, step: Step = 1, exact: bool = True) -> Response:
-        shown = display.whole(desk.footage.frame(number), grade, step)
+        shown = display.frame_image(session.source_cache.frame(number), grade, step)
         suffix, kind = (".bmp", "image/bmp") if exact else (".jpg", "image/jpeg")  # packing a PNG would take too long
         return Response(display.encoded(shown, suffix), media_type=kind)
 
     @app.get("/api/frames/{number}")
     def frame(number: Number, grade: Graded, step: Step = 1) -> Any:
-        return JSONResponse(views.frame(desk, number, grade, step))
+        return JSONResponse(views.frame(session, number, grade, step))
 
     @app.get("/api/frames/{number}/blink/{place}")
     def blink(number: Number, place: Number, grade: Graded) -> Response:
-        return Response(display.encoded(views.blink(desk, number, place, grade), ".png"), media_type="image/png")
+        return Response(display.encoded(views.blink(session, number, place, grade), ".png"), media_type="image/png")
 
     @app.post("/api/verdict")
     def verdict(given: Verdict) -> Any:
         if given.matching is None:
-            return saved(desk.decide(Act(given.act), desk.rows_of(given.repairs)))
-        rows = desk.index.heads[desk.doubts.matching(desk.rulings(), given.matching)]
-        return saved(desk.decide(Act(given.act), rows, seen=False))
+            return saved(session.decide(Act(given.act), session.rows_of(given.repairs)))
+        rows = session.index.heads[session.queue.matching(session.decision_state(), given.matching)]
+        return saved(session.decide(Act(given.act), rows, seen=False))
 
     @app.post("/api/frames/{number}/sign-off")
     def sign_off(number: Number) -> Any:
-        return saved(desk.sign_off(number))
+        return saved(session.sign_off(number))
 
     @app.post("/api/mark")
     def mark(given: Mark) -> Any:
-        return saved(desk.mark(Act(given.act), Span(*given.frames), given.points, given.radius))
+        return saved(session.mark(Act(given.act), Span(*given.frames), given.points, given.radius))
 
     @app.post("/api/keep-out")
     def keep_out(given: Region) -> Any:
-        return saved(desk.keep_out(Span(*given.frames), Box(*given.box)))
+        return saved(session.keep_out(Span(*given.frames), Box(*given.box)))
 
     @app.post("/api/erase/{decision}")
     def erase(decision: Number) -> Any:
-        return saved(desk.erase(decision))
+        return saved(session.erase(decision))
 
     @app.post("/api/undo")
     def undo() -> Any:
-        return saved(desk.record.decisions.undo())
+        return saved(session.record.decisions.undo())
 
     @app.post("/api/redo")
     def redo() -> Any:
-        return saved(desk.record.decisions.redo())
+        return saved(session.record.decisions.redo())
 
     @app.post("/api/teach")
     def teach() -> Any:
-        return {"effects": [str(each) for each in desk.teach()], "model": views.printable(desk.record.path / MODEL)}
+        return {
+            "effects": [str(each) for each in session.teach()],
+            "model": views.printable(session.record.path / MODEL),
+        }
 
     @app.post("/api/apply")
     async def apply() -> Any:
         if not applying.running:
             applying.running, applying.done, applying.total = True, 0, 0
-            threading.Thread(target=applying.run, args=(desk, crew), daemon=True).start()
+            threading.Thread(target=applying.run, args=(session, pool), daemon=True).start()
         return asdict(applying)
 
     files = {path.name: path for path in PAGE.iterdir() if path.suffix in MEDIA_TYPES}
@@ -197,10 +200,10 @@ def application(desk: Desk, crew: Crew) -> FastAPI:
     return app
 
 
-def serve(desk: Desk, crew: Crew, port: int, announce: Callable[[str], None]) -> None:
+def serve(session: ReviewSession, pool: WorkerPool, port: int, announce: Callable[[str], None]) -> None:
     """Until interrupted. `announce` is given the page's address once it can be opened."""
     token = secrets.token_urlsafe(18)
-    app = guarded(Router([Mount(f"/{token}", application(desk, crew))]), token)
+    app = guarded(Router([Mount(f"/{token}", application(session, pool))]), token)
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:

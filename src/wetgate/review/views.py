@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from wetgate.frame import RepairedFrame
+from wetgate.array import Array
+from wetgate.image.box import Box
+from wetgate.image.frame import RepairedFrame
+from wetgate.image.repair import Repair, State
 from wetgate.kinds import IN_ORDER, Kind
+from wetgate.record.decision_state import UNDECIDED, VERDICTS, DecisionState
 from wetgate.record.decisions import Act
-from wetgate.record.rulings import UNDECIDED, VERDICTS, Rulings
-from wetgate.repair import Array, Box, Repair, State
 from wetgate.review import display
-from wetgate.review.desk import Desk
 from wetgate.review.display import Grade
+from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
 
 BINS = 1000  # of the timeline, at most
@@ -28,23 +30,23 @@ def printable(name: object) -> str:
     return str(name).encode(errors="backslashreplace").decode()
 
 
-def job(desk: Desk) -> Plain:
+def job(session: ReviewSession) -> Plain:
     """Needs no index. Until the timeline comes, the frames are taken to have no gaps."""
-    footage = desk.footage
+    source_cache = session.source_cache
     return {
-        "name": printable(desk.record.out.name),
-        "picture": footage.job.picture,
+        "name": printable(session.record.out.name),
+        "picture": source_cache.job.picture,
         "kinds": {kind: {"colour": kind.traits.colour, "lines": kind.traits.lines} for kind in Kind},
-        "width": footage.width,
-        "height": footage.height,
-        "first": footage.shards[0].span.first,
-        "last": footage.shards[-1].span.last,
+        "width": source_cache.width,
+        "height": source_cache.height,
+        "first": source_cache.shards[0].span.first,
+        "last": source_cache.shards[-1].span.last,
     }
 
 
-def timeline(desk: Desk) -> Plain:
-    index, rulings = desk.index, desk.rulings()
-    numbers, repaired = index.numbers, rulings.repaired(slice(None))
+def timeline(session: ReviewSession) -> Plain:
+    index, decision_state = session.index, session.decision_state()
+    numbers, repaired = index.numbers, decision_state.repaired(slice(None))
     edges = np.linspace(0, len(numbers), min(BINS, len(numbers)) + 1).astype(int)
 
     def density(rows: Array) -> list[float]:
@@ -58,39 +60,39 @@ def timeline(desk: Desk) -> Plain:
         "step": index.step,
         "shots": numbers[index.breaks & ~index.unreadable].tolist(),
         "unreadable": numbers[index.unreadable].tolist(),
-        "signed_off": sorted(rulings.signed_off),
+        "signed_off": sorted(decision_state.signed_off),
         "repairs": {kind: density(repaired & index.of_kind(kind)) for kind in IN_ORDER},
     }
 
 
-def progress(desk: Desk) -> Plain:
-    rulings = desk.rulings()
+def progress(session: ReviewSession) -> Plain:
+    decision_state = session.decision_state()
     return {
-        "tracks": len(desk.index.heads),
-        "decided": int(np.count_nonzero(rulings.verdict)),
-        "unapplied": desk.unapplied(),
-        "written": bool(desk.written()),
-        "taught": desk.taught,
+        "tracks": len(session.index.heads),
+        "decided": int(np.count_nonzero(decision_state.verdict)),
+        "unapplied": session.unapplied(),
+        "written": bool(session.written()),
+        "taught": session.taught,
     }
 
 
-def cards(desk: Desk, rows: Array, rulings: Rulings) -> list[Plain]:
-    index, whole = desk.index, Box(0, 0, desk.footage.height, desk.footage.width)
+def cards(session: ReviewSession, rows: Array, decision_state: DecisionState) -> list[Plain]:
+    index, whole = session.index, Box(0, 0, session.source_cache.height, session.source_cache.width)
     return [
-        _described(repair := desk.footage.found(frame)[place], place)
-        | _standing(desk, row, rulings)
+        _described(repair := session.source_cache.found(frame)[place], place)
+        | _standing(session, row, decision_state)
         | {"crop": display.crop_around(repair, whole), "frame": frame}
         for row, (frame, place) in zip(rows.tolist(), index.named(rows).tolist(), strict=True)
     ]
 
 
-def _standing(desk: Desk, row: int, rulings: Rulings) -> Plain:
-    index, head = desk.index, desk.index.head[row]
-    verdict = rulings.verdict[head]
+def _standing(session: ReviewSession, row: int, decision_state: DecisionState) -> Plain:
+    index, head = session.index, session.index.head[row]
+    verdict = decision_state.verdict[head]
     return {
         "verdict": None if verdict == UNDECIDED else VERDICTS[verdict],
         "near_miss": not index.applied[row],
-        "confidence": float(desk.doubts.confidence[head]),
+        "confidence": float(session.queue.confidence[head]),
         "track": int(head),
         "frames": [int(index.track_first[row]), int(index.track_last[row])],
     }
@@ -105,40 +107,40 @@ def _described(repair: Repair, place: int) -> Plain:
     return described | {"repaired": repair.state is State.APPLIED}
 
 
-def frame(desk: Desk, number: int, grade: Grade, step: int) -> Plain:
+def frame(session: ReviewSession, number: int, grade: Grade, step: int) -> Plain:
     """Its repairs as they now stand, with their pixels."""
-    entry = desk.footage.entry(number)
+    entry = session.source_cache.entry(number)
     told = {"name": printable(entry.name), "problem": entry.problem, "repeats": entry.repeats}
     if entry.problem:
         return told | {"repairs": [], "regions": [], "signed_off": False}
-    (repairs, marks), source = desk.repairs(number), desk.footage.frame(number)
+    (repairs, marks), source = session.repairs(number), session.source_cache.frame(number)
     found = len(repairs) - len(marks)
     listed = [_described(repair, place) | {"frame": number} for place, repair in enumerate(repairs)]
     regions: list[Plain] = [
         {"box": each.box, "frames": each.frames}
-        for each in desk.footage.job.settings.keep_out
+        for each in session.source_cache.job.settings.keep_out
         if each.mask is None and (each.frames is None or each.frames.holds(number))
     ]
     for each, mark in zip(listed[found:], marks, strict=True):
         each["mark"] = mark
     told["signed_off"] = False
-    if desk.indexed or desk.record.decisions.path.exists():
-        rulings = desk.rulings()
-        for row, each in enumerate(listed[:found], desk.index.rows(Span(number, number)).start):
-            each |= _standing(desk, row, rulings)
-        kept_out = (each for each in rulings.drawn_on(number) if each.act is Act.KEEP_OUT)
+    if session.indexed or session.record.decisions.path.exists():
+        decision_state = session.decision_state()
+        for row, each in enumerate(listed[:found], session.index.rows(Span(number, number)).start):
+            each |= _standing(session, row, decision_state)
+        kept_out = (each for each in decision_state.drawn_on(number) if each.act is Act.KEEP_OUT)
         regions += [{"box": each.details["box"], "frames": each.frames, "mark": each.id} for each in kept_out]
-        told["signed_off"] = number in rulings.signed_off
+        told["signed_off"] = number in decision_state.signed_off
     for each, repair in zip(listed, repairs, strict=True):
         each["changes"] = b64encode(display.changes(source, repair, grade, step)).decode()
     return told | {"repairs": listed, "regions": regions}
 
 
-def blink(desk: Desk, number: int, place: int, grade: Grade) -> Array:
+def blink(session: ReviewSession, number: int, place: int, grade: Grade) -> Array:
     """The picture before, this one, the one after, and this one as `restore` repaired it."""
-    desk.rows_of([(number, place)])
-    footage, around = desk.footage, desk.index.pictures(number, 1)
+    session.rows_of([(number, place)])
+    source_cache, around = session.source_cache, session.index.pictures(number, 1)
     numbers = min(around[0].last, number), number, max(around[-1].first, number)
-    (before, here, after), found = map(footage.frame, numbers), footage.found(number)
+    (before, here, after), found = map(source_cache.frame, numbers), source_cache.found(number)
     crop = display.crop_around(found[place], here.box)
     return display.strip([before, here, after, RepairedFrame(here, found)], crop, grade)

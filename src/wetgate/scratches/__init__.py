@@ -1,1 +1,1 @@
-"""Line scratches: damage that runs down the film for many frames."""
+"""The default for line scratches, which run down the film for many frames. Start at `detector` and `remover`."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from wetgate.kernels import STEADY, kernel
-from wetgate.repair import Array
-from wetgate.scratches.strips import STRIPS
+from wetgate._compiled.kernels import STEADY, kernel
+from wetgate.array import Array
+from wetgate.scratches.projection import STRIPS
 
 SHORTEST = 16  # strips
 NOISE_FLOOR = 0.0015  # of the contrast: a ridge is never compared with less activity than this
@@ -20,7 +20,7 @@ f32 = np.float32
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def mark_ridges(strips: Array, blurs: int, reach: int, ridges: Array) -> None:
+def ridge_response(strips: Array, blurs: int, reach: int, ridges: Array) -> None:
     """Into int16 `ridges`: how far each column stands above or below both sides, against the activity around it."""
     width, rim = strips.shape[1], ACTIVITY_SPAN // 2
     margin = rim + reach + blurs
@@ -56,7 +56,7 @@ def mark_ridges(strips: Array, blurs: int, reach: int, ridges: Array) -> None:
 
 
 @kernel(nogil=True)
-def peaks_in(maps: Array, steepest: float) -> Array:
+def hough_peaks(maps: Array, steepest: float) -> Array:
     """A row of PEAK for each straight line that stands out in any of the (maps, STRIPS, width) ridges: its column
     at its first strip, and its shift over its length. `steepest` is in columns for each strip.
 

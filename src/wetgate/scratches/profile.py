@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate.kernels import STEADY, kernel
-from wetgate.repair import Array
+from wetgate._compiled.kernels import STEADY, kernel
+from wetgate.array import Array
 
 WIDTH_TO_SIGMA = 1 / 2.355
 STEPS = 64  # of the tables, in each deviation
@@ -16,11 +16,11 @@ _GAUSSIAN, _NEAR, _FAR = (np.exp(-((np.abs(_U) - place) ** 2) / 2) for place in 
 _FLAT_TOP, _LOBES, _SKEW = np.exp(-(_U**4) / 2) - _GAUSSIAN, (_NEAR + _FAR) / 1.765, np.tanh(_U**3 / 8) * _NEAR
 BASIS = (np.stack([_GAUSSIAN, _FLAT_TOP, _LOBES, _FAR - _NEAR, _SKEW]) * np.clip(6 - np.abs(_U), 0, 1)).astype("f4")
 SHAPES = len(BASIS) - 1
-SHAPE_DOUBT = np.array([0.08, 0.06, 0.025, 0.02])  # the deviation of each one's prior
+SHAPE_STD = np.array([0.08, 0.06, 0.025, 0.02])  # the deviation of each one's prior
 
 
 @kernel(nogil=True, fastmath=STEADY)
-def tabulated(shapes: Array) -> Array:
+def profile_table(shapes: Array) -> Array:
     table: Array = BASIS[0].copy()
     for k in range(SHAPES):
         for i in range(len(table)):
@@ -29,7 +29,7 @@ def tabulated(shapes: Array) -> Array:
 
 
 @njit(inline="always")
-def entry(deviations: np.float32) -> np.uint32:
+def table_index(deviations: np.float32) -> np.uint32:
     """The place in a table of a distance from the crest. It has an entry on each side."""
     place = deviations * np.float32(STEPS) + np.float32(6 * STEPS + 0.5)
     return np.uint32(min(max(place, np.float32(1)), np.float32(12 * STEPS - 1)))

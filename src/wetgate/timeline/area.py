@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from wetgate.repair import Array, Box
+from wetgate.array import Array
+from wetgate.image.box import Box
 
 SAMPLES = 48  # along each line
 SHORTEST_RULE = 8  # pixels: any shorter line is flat
@@ -27,17 +28,17 @@ DEEPEST_PERFORATION = 0.12
 PERFORATION_AND_TRACK = 0.22  # of the width, at most, for the two side by side
 
 
-def picture_area(sketch: Array) -> Box:
-    """Of a float32 (h, w) sketch."""
-    height, width = sketch.shape
+def picture_area(proxy: Array) -> Box:
+    """Of a float32 (h, w) proxy."""
+    height, width = proxy.shape
     if min(height, width) < SHORTEST_RULE:
         return Box(0, 0, height, width)
-    columns = sketch[_spaced(0, height)].T
+    columns = proxy[_spaced(0, height)].T
     middle = np.sort(columns[width // 4 : width - width // 4 : max(1, width // 64)], axis=None)
     low, high = float(middle[len(middle) // 50]), float(middle[-1 - len(middle) // 50])
     tones = low, high, SLACK * max(high - low, float(np.ptp(columns[:: max(1, width // 64)])) / 2)
     left, right = (_Margin(lines, *tones).beside_picture() for lines in (columns, columns[::-1]))
-    rows = sketch[:, _spaced(left, width - right)]
+    rows = proxy[:, _spaced(left, width - right)]
     margins = [_Margin(lines, *tones) for lines in (rows, rows[::-1])]
     bars, lines = [margin.bar() for margin in margins], [margin.frame_line() for margin in margins]
     # Beyond a frame line lies the next frame's picture, so one alone could be a beam or a shadow.

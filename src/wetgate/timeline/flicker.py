@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from wetgate.repair import Array
+from wetgate.array import Array
 
 CELLS = 36  # along the longer side. A median over five of them sets stains apart from changes of light.
 GAIN_LIMIT = 3.0

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from wetgate.array import Array
 from wetgate.motion.flow import Flow, warp
-from wetgate.repair import Array
-from wetgate.timeline.sketch import Sketch
+from wetgate.timeline.proxy import Proxy
 
 REPEAT_NOISE = 0.014  # of the contrast: copies differ only by a codec's noise, of less deviation than this
 REPEAT_SPOT = 0.05  # of the contrast: copies have no spot that differs by more,
 REPEAT_RINGING = 0.45  # beyond this share of the detail that both show there, where a codec errs most
 SHARED_GRAIN = 0.5  # correlation of the finest detail in the calmest blocks: copies keep more, even through a codec
 CALM_SHARE = 0.25  # of the blocks
-GRAIN_BLOCK = 16  # pixels of the sketch
+GRAIN_BLOCK = 16  # pixels of the proxy
 CUT_SHARE, DETAIL_CHANGE = 0.12, 0.012  # a cut changes the detail over this share of the frame, by this of the contrast
 CUT_LIKENESS = 0.55  # correlation of local detail, once aligned, below which the shot has changed
 
@@ -28,7 +28,7 @@ class GrainChange(NamedTuple):
     correlation: float  # in the calmest blocks, where that detail is mostly grain
 
     @classmethod
-    def between(cls, earlier: Sketch, later: Sketch) -> GrainChange:
+    def between(cls, earlier: Proxy, later: Proxy) -> GrainChange:
         lumas = (each.luma[later.area.slices] for each in (earlier, later))
         here, there = (luma - cv2.blur(luma, (3, 3)) for luma in lumas)
         blocks = [max(1, side // GRAIN_BLOCK) for side in here.shape[::-1]]
@@ -45,7 +45,7 @@ class GrainChange(NamedTuple):
         return cls(deviation, 1 - float(np.median(change[calm] / energy[calm])))
 
 
-def repeats(earlier: Sketch, later: Sketch) -> bool:
+def repeats(earlier: Proxy, later: Proxy) -> bool:
     """Whether both show the same frame of film, as far as the two alone can tell: the same grain, and the same dirt."""
     change = cv2.subtract(later.luma[::8], earlier.luma[::8])
     if cv2.meanStdDev(change)[1][0, 0] > REPEAT_NOISE * later.contrast:
@@ -57,7 +57,7 @@ def repeats(earlier: Sketch, later: Sketch) -> bool:
     return GrainChange.between(earlier, later).correlation > SHARED_GRAIN
 
 
-def motion(earlier: Sketch, later: Sketch) -> tuple[Flow, Flow] | tuple[None, None]:
+def motion(earlier: Proxy, later: Proxy) -> tuple[Flow, Flow] | tuple[None, None]:
     """From the later to the earlier, then the other way. There is none across a cut."""
     onward = Flow.between(earlier.pyramid, later.pyramid)
     if likeness(earlier, later, onward) < CUT_LIKENESS:
@@ -65,10 +65,10 @@ def motion(earlier: Sketch, later: Sketch) -> tuple[Flow, Flow] | tuple[None, No
     return Flow.between(later.pyramid, earlier.pyramid), onward
 
 
-def likeness(earlier: Sketch, later: Sketch, flow: Flow) -> float:
+def likeness(earlier: Proxy, later: Proxy, flow: Flow) -> float:
     """Correlation of mid-sized detail under a smoothed flow: left rough, it can bend any picture into another."""
-    aligned = warp(later.stamp, flow.smoothed.grid, cv2.INTER_CUBIC)
-    here, there = _detail(earlier.stamp, earlier), _detail(aligned, later)
+    aligned = warp(later.small_thumbnail, flow.smoothed.grid, cv2.INTER_CUBIC)
+    here, there = _detail(earlier.small_thumbnail, earlier), _detail(aligned, later)
     if np.mean(np.abs(here - there) > DETAIL_CHANGE) < CUT_SHARE:  # a blank picture is like itself with a blotch on it
         return 1.0
     blank = 0.002**2 * here.size
@@ -77,7 +77,7 @@ def likeness(earlier: Sketch, later: Sketch, flow: Flow) -> float:
     )
 
 
-def _detail(stamp: Array, sketch: Sketch) -> Array:
-    detail = (stamp - cv2.blur(stamp, (9, 9))) / sketch.contrast
-    grain = 0.25 * sketch.grain / sketch.contrast
+def _detail(small_thumbnail: Array, proxy: Proxy) -> Array:
+    detail = (small_thumbnail - cv2.blur(small_thumbnail, (9, 9))) / proxy.contrast
+    grain = 0.25 * proxy.grain / proxy.contrast
     return np.clip(detail - np.clip(detail, -grain, grain), -0.05, 0.05)  # no one bright object decides

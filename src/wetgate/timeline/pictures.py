@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
-from wetgate.frame import Frame, Mapper
+from wetgate.image.frame import Frame, Mapper
 from wetgate.settings import EVERY_FRAME, Span
 from wetgate.timeline.joins import GrainChange, motion, repeats
-from wetgate.timeline.scene import Picture
-from wetgate.timeline.sketch import LEAST_GRAIN, Sketch
+from wetgate.timeline.proxy import LEAST_GRAIN, Proxy
+from wetgate.timeline.window import Picture
 
 MOST_COPIES = 4  # of one frame of film. A longer run is a held picture, and each of its frames stands alone.
 COPY_CHANGE = 0.6  # of the change of grain to the pictures on either side: copies differ by less
@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 
 class _Run(NamedTuple):
     frames: tuple[Frame, ...]
-    sketch: Sketch
+    proxy: Proxy
     held: bool = False
 
 
@@ -47,14 +47,14 @@ def pictures(
 
     def joined(pair: tuple[_Run | None, _Run]) -> Picture:
         earlier, later = pair
-        back, arriving = motion(earlier.sketch, later.sketch) if earlier and adjoining(earlier, later) else (None, None)
-        frame, sketch = later.frames[0], later.sketch
-        area = sketch.area.scaled(sketch.step)
-        spare_rows, spare_columns = frame.height % sketch.step, frame.width % sketch.step
+        back, arriving = motion(earlier.proxy, later.proxy) if earlier and adjoining(earlier, later) else (None, None)
+        frame, proxy = later.frames[0], later.proxy
+        area = proxy.area.scaled(proxy.step)
+        spare_rows, spare_columns = frame.height % proxy.step, frame.width % proxy.step
         area = area._replace(bottom=area.bottom + spare_rows, right=area.right + spare_columns)
-        return Picture(later.frames, sketch, area, back, arriving, later.held)
+        return Picture(later.frames, proxy, area, back, arriving, later.held)
 
-    singles = each(lambda frame: _Run((frame,), Sketch.of(frame)), frames)
+    singles = each(lambda frame: _Run((frame,), Proxy.of(frame)), frames)
     return each(joined, _with_previous(around(_folded(singles, adjoining), lambda run: run.frames, span, reach)))
 
 
@@ -90,7 +90,7 @@ def _folded(singles: Iterable[_Run], adjoining: Callable[[_Run | None, _Run], bo
     too_many = False
     for earlier, later in _with_previous(singles):
         follows = earlier if adjoining(earlier, later) else None
-        if not (follows and repeats(follows.sketch, later.sketch)):
+        if not (follows and repeats(follows.proxy, later.proxy)):
             yield from _copies(before, alike, later if follows else None)
             before, alike, too_many = follows, [later], False
         elif too_many:
@@ -124,4 +124,4 @@ def _alone(single: _Run, beside: _Run) -> _Run:
 
 
 def _change(earlier: _Run, later: _Run) -> float:
-    return GrainChange.between(earlier.sketch, later.sketch).deviation
+    return GrainChange.between(earlier.proxy, later.proxy).deviation

@@ -12,19 +12,20 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wetgate.dirt import cascade
-from wetgate.dirt.fringe import grown
-from wetgate.dirt.screen import screen
+from wetgate.array import Array
+from wetgate.dirt import detector
+from wetgate.dirt.dilation import grown
+from wetgate.dirt.rank_order import rank_order
 from wetgate.fill import sources
-from wetgate.fill.holes import Hole, Holes, batches
+from wetgate.fill.holes import Hole, HoleBatch, batches
 from wetgate.fill.surround import surround_of
-from wetgate.lab.chance import spread
-from wetgate.lab.stock import Stock
-from wetgate.lab.training.cells import held, laid_out, padded
-from wetgate.lab.training.dirt import dirty_rushes, judged
-from wetgate.lab.training.rushes import Examples, Networks, Rush
-from wetgate.repair import Array, Box
-from wetgate.timeline.scene import Scene
+from wetgate.image.box import Box
+from wetgate.lab.simulation.distributions import spread
+from wetgate.lab.simulation.stock import Stock
+from wetgate.lab.training.dataset import Example, Examples, Networks
+from wetgate.lab.training.dirt import dirty_examples, labelled
+from wetgate.lab.training.grid_batches import held, laid_out, padded
+from wetgate.timeline.window import TemporalWindow
 
 MOST_CELLS = 1500
 FALSE_ALARMS = 0.08  # of the outlines that are not dirt, kept so that the network learns to give picture back
@@ -34,69 +35,75 @@ CLEAN, OPACITY, PLAINNESS = slice(sources.PLANES, sources.PLANES + 3), -2, -1  #
 
 def fill_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     """Holes as the detector draws them, and true ones, as infrared or a painter gives them."""
-    for rng, rush in dirty_rushes(stock, seed, 45):
-        given = list(_true_holes(rng, rush) if rng.random() < 0.2 else _found_holes(rng, rush, networks))
+    for rng, example in dirty_examples(stock, seed, 45):
+        given = list(_true_holes(rng, example) if rng.random() < 0.2 else _found_holes(rng, example, networks))
         if not given:
             continue
-        scene = Scene(rush.scene.picture, rush.scene.neighbours[: rng.integers(2) if rng.random() < 0.06 else None])
-        (holes,) = batches(given, scene.sketch, sys.maxsize)
-        surround, lattice = surround_of(scene, holes), holes.lattice
+        window = TemporalWindow(
+            example.window.picture, example.window.neighbours[: rng.integers(2) if rng.random() < 0.06 else None]
+        )
+        (holes,) = batches(given, window.proxy, sys.maxsize)
+        surround, sparse_grid = surround_of(window, holes), holes.sparse_grid
         origins, units = surround.scales[holes.sites].T
-        clean = np.broadcast_to((rush.clean.values_at(holes.rows, holes.columns).T - origins) * units, (3, len(units)))
-        truth = [clean, rush.opacity[holes.rows, holes.columns], _plainness(rush, holes)]
-        planes = np.vstack([sources.sources_of(scene, holes, surround), *truth])
+        clean = np.broadcast_to(
+            (example.clean.values_at(holes.rows, holes.columns).T - origins) * units, (3, len(units))
+        )
+        truth = [clean, example.opacity[holes.rows, holes.columns], _plainness(example, holes)]
+        planes = np.vstack([sources.sources_of(window, holes, surround), *truth])
         misses = np.abs(planes[sources.LIKELY] - clean.mean(0)) * planes[PLAINNESS]
-        bounds = np.searchsorted(lattice.sites, np.arange(len(given) + 1))
+        bounds = np.searchsorted(sparse_grid.sites, np.arange(len(given) + 1))
         for site in rng.permutation(len(given))[:100]:
             cells, pixels = slice(*bounds[site : site + 2]), slice(*holes.bounds[site : site + 2])
-            hardness = np.quantile(misses[pixels], 0.95) - 1.5 * scene.sketch.grain / scene.sketch.contrast
+            hardness = np.quantile(misses[pixels], 0.95) - 1.5 * window.proxy.grain / window.proxy.contrast
             if cells.stop - cells.start < MOST_CELLS and rng.random() < 0.2 + 12 * max(
                 hardness, 0
             ):  # easy ones teach little
                 yield held(
-                    lattice.tops[cells].copy(),
-                    lattice.lefts[cells].copy(),
+                    sparse_grid.tops[cells].copy(),
+                    sparse_grid.lefts[cells].copy(),
                     surround.planes[cells].astype(np.float16),
                     planes[:, pixels].astype(np.float16),
                     np.vstack([holes.places[pixels] - 4 * cells.start, _beside(given[site].matte)]).astype(np.int16),
                 )
 
 
-def _found_holes(rng: Generator, rush: Rush, networks: Networks) -> Iterator[Hole]:
-    screening = screen(rush.scene)
-    outlines, _ = cascade.outlined(rush.scene, screening, networks)
+def _found_holes(rng: Generator, example: Example, networks: Networks) -> Iterator[Hole]:
+    ranked = rank_order(example.window)
+    outlines, _ = detector.segmented(example.window, ranked, networks)
     outlines = outlines.only(
-        (judged(rush, screening, outlines)[0][:, 0] > 0) | (rng.random(len(outlines.sign)) < FALSE_ALARMS)
+        (labelled(example, ranked, outlines)[0][:, 0] > 0) | (rng.random(len(outlines.sign)) < FALSE_ALARMS)
     )
     for (box, matte), sign in zip(
-        grown(outlines, rush.scene.sketch.step, rush.scene.frame.box), outlines.sign, strict=True
+        grown(outlines, example.window.proxy.step, example.window.frame.box), outlines.sign, strict=True
     ):
         yield Hole(box, matte, sign > 0)
 
 
-def _true_holes(rng: Generator, rush: Rush) -> Iterator[Hole]:
-    hidden = (rush.opacity > spread(rng, 0.02, 0.1)).astype(np.uint8)
+def _true_holes(rng: Generator, example: Example) -> Iterator[Hole]:
+    hidden = (example.opacity > spread(rng, 0.02, 0.1)).astype(np.uint8)
     covered = cv2.dilate(hidden, np.ones((rng.integers(1, 5),) * 2, np.uint8))
     _, labels, extents, _ = cv2.connectedComponentsWithStats(covered)
     for label, (left, top, width, height, _) in enumerate(extents[1:].tolist(), 1):
         box, hint = Box(top, left, top + height, left + width), None
         if rng.random() < 0.6:
-            hint = cv2.GaussianBlur(rush.opacity[box.slices], (0, 0), rng.uniform(0.3, 1.1)) * rng.uniform(0.75, 1.15)
+            hint = cv2.GaussianBlur(example.opacity[box.slices], (0, 0), rng.uniform(0.3, 1.1)) * rng.uniform(
+                0.75, 1.15
+            )
             hint = np.clip(hint + rng.normal(0, spread(rng, 0.005, 0.05), hint.shape), 0, 1)
-        bright = (rush.scene.frame.values(box) - rush.clean.values(box)).sum() > 0
+        bright = (example.window.frame.values(box) - example.clean.values(box)).sum() > 0
         yield Hole(box, labels[box.slices] == label, bool(bright), hint)
 
 
-def _plainness(rush: Rush, holes: Holes) -> Array:
+def _plainness(example: Example, holes: HoleBatch) -> Array:
     """How easily an error is seen at each pixel: busy picture hides it."""
-    sketch = rush.scene.sketch
-    luma, size = cv2.GaussianBlur(rush.clean.luma(sketch.step), (3, 3), 0), (1 + 8 // sketch.step,) * 2
+    proxy = example.window.proxy
+    luma, size = cv2.GaussianBlur(example.clean.luma(proxy.step), (3, 3), 0), (1 + 8 // proxy.step,) * 2
     places = (
-        np.minimum(each // sketch.step, side - 1)
+        np.minimum(each // proxy.step, side - 1)
         for each, side in zip((holes.rows, holes.columns), luma.shape, strict=True)
     )
     variances = (cv2.blur(luma * luma, size) - cv2.blur(luma, size) ** 2)[tuple(places)]
-    return 1 / (1 + np.sqrt(np.maximum(variances, 0)) / (MASKING * sketch.contrast))
+    return 1 / (1 + np.sqrt(np.maximum(variances, 0)) / (MASKING * proxy.contrast))
 
 
 def _beside(matte: Array) -> Array:
@@ -125,8 +132,8 @@ def fill_inputs(*examples: Array) -> tuple[Tensor, ...]:
 def fill_loss(network: nn.Module, *examples: Array) -> Tensor:
     """Mostly the error that an eye sees: smoothed, so that grain is discounted and a faint halo is not."""
     truth, steps, *given = _batch(*examples)
-    said = network(*given)
-    error = (said[:3] - truth[CLEAN]) * truth[PLAINNESS]
+    output = network(*given)
+    error = (output[:3] - truth[CLEAN]) * truth[PLAINNESS]
     others, shares = (steps + torch.arange(steps.shape[1]))[:, None].expand(-1, 3, -1), (steps != 0) / 3.5
 
     def blurred(errors: Tensor) -> Tensor:
@@ -140,5 +147,5 @@ def fill_loss(network: nn.Module, *examples: Array) -> Tensor:
     seen = sum(
         functional.smooth_l1_loss(each, torch.zeros_like(each), beta=0.04) for each in (0.7 * spots, 1.3 * halos)
     )
-    missed = (said[3] - truth[OPACITY]).abs()
+    missed = (output[3] - truth[OPACITY]).abs()
     return 1000 * (seen + 0.1 * error.abs().mean() + 0.01 * (missed * truth[PLAINNESS]).mean())

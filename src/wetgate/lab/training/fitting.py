@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wetgate.repair import Array
+from wetgate.array import Array
 
 Loss = Callable[..., Tensor]
 """Of the network and one batch of each array of examples."""

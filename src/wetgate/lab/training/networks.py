@@ -1,4 +1,4 @@
-"""The networks. Each takes the planes or clues that the product computes, so all scaling lives inside it."""
+"""The networks. Each takes the planes or features that the product computes, so all scaling lives inside it."""
 
 from __future__ import annotations
 
@@ -9,17 +9,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wetgate.dirt import matte, portraits
-from wetgate.dirt.cascade import FEATURES
+from wetgate.dirt import crops, segmentation
+from wetgate.dirt.detector import FEATURES
 from wetgate.fill import sources, surround
-from wetgate.lattice import LEVELS
-from wetgate.timeline.scene import MOST_NEIGHBOURS
+from wetgate.models.sparse_grid import LEVELS
+from wetgate.timeline.window import MOST_NEIGHBOURS
 
-KNEE = 0.08  # of the contrast: differences beyond this are compressed, so that faint and stark damage look alike
+KNEE = 0.08  # of the contrast: differences beyond this are compressed, so that faint and strong damage look alike
 
 
-class Clues(nn.Module):
-    """Brings clues of any scale and skew to about a unit's spread."""
+class Standardised(nn.Module):
+    """Brings features of any scale and skew to about a unit's spread."""
 
     def __init__(self, examples: Tensor) -> None:
         super().__init__()
@@ -27,20 +27,20 @@ class Clues(nn.Module):
         bent = self._bent(examples)
         self.middle, self.spread = nn.Buffer(bent.mean(0)), nn.Buffer(bent.std(0) + 1e-3)
 
-    def _bent(self, clues: Tensor) -> Tensor:
-        return torch.sign(clues) * torch.log(1 + clues.abs() / self.knees)
+    def _bent(self, features: Tensor) -> Tensor:
+        return torch.sign(features) * torch.log(1 + features.abs() / self.knees)
 
-    def forward(self, clues: Tensor) -> Tensor:
-        return ((self._bent(clues) - self.middle) / self.spread).clamp(-5, 5)
+    def forward(self, features: Tensor) -> Tensor:
+        return ((self._bent(features) - self.middle) / self.spread).clamp(-5, 5)
 
 
 def _perceptron(inputs: int, width: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, 64), nn.SiLU(), nn.Linear(64, 1))
 
 
-def sieve(examples: Tensor) -> nn.Module:
-    """A blob's clues in, the log odds that it is dirt out."""
-    return nn.Sequential(Clues(examples), _perceptron(examples.shape[1], 64))
+def prefilter(examples: Tensor) -> nn.Module:
+    """A blob's features in, the log odds that it is dirt out."""
+    return nn.Sequential(Standardised(examples), _perceptron(examples.shape[1], 64))
 
 
 def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -49,14 +49,14 @@ def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: in
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-class Verdict(nn.Module):
-    """An outline's features and portrait in, the log odds that it is dirt out."""
+class Classifier(nn.Module):
+    """An outline's features and crops in, the log odds that it is dirt out."""
 
     def __init__(self, examples: Tensor) -> None:
         super().__init__()
-        self.clues = Clues(examples)
+        self.features = Standardised(examples)
         self.eye = nn.Sequential(
-            conv(portraits.PLANES, 16, 4, 2), conv(16, 32), conv(32, 48, 2, 2), conv(48, 48), conv(48, 64, 2, 2)
+            conv(crops.PLANES, 16, 4, 2), conv(16, 32), conv(32, 48, 2, 2), conv(48, 48), conv(48, 64, 2, 2)
         )
         self.layers = _perceptron(len(FEATURES) + 2 * 64, 128)
         self.scales = nn.Buffer(torch.tensor([1 / (2 * KNEE)] * 5 + [1, 1] + [1 / (2 * KNEE)] * 2)[:, None, None])
@@ -68,7 +68,7 @@ class Verdict(nn.Module):
             given = given.transpose(2, 3) if torch.rand(()) < 0.5 else given
             given = given.contiguous(memory_format=torch.channels_last)
         seen = self.eye(given)
-        return self.layers(torch.cat([self.clues(features), seen.mean((2, 3)), seen[:, :, 1, 1]], 1)).float()
+        return self.layers(torch.cat([self.features(features), seen.mean((2, 3)), seen[:, :, 1, 1]], 1)).float()
 
 
 def _gathered(layer: Any, features: Tensor, table: Tensor) -> Tensor:
@@ -76,8 +76,9 @@ def _gathered(layer: Any, features: Tensor, table: Tensor) -> Tensor:
     return layer(features.index_select(0, table.reshape(-1)).reshape(-1, layer.in_features)).relu()
 
 
-class Hourglass(nn.Module):
-    """A U-Net over a lattice: (cells, inputs) in, (cells, widths[0]) out. Its convolutions gather rows and multiply."""
+class UNet(nn.Module):
+    """A U-Net over a sparse grid: (cells, inputs) in, (cells, widths[0]) out. Its convolutions gather rows and
+    multiply."""
 
     def __init__(self, inputs: int, widths: tuple[int, ...]) -> None:
         super().__init__()
@@ -112,13 +113,13 @@ class Squashed(nn.Module):
 
 
 class Matte(nn.Module):
-    """The planes and tables of `dirt.matte` in, the log odds that each pixel is under dirt out."""
+    """The planes and tables of `dirt.segmentation` in, the log odds that each pixel is under dirt out."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.squashed = Squashed([2 * KNEE] * matte.DIFFERENCES + [2, 40, 0.05, 2])
-        self.body = Hourglass(4 * matte.PLANES, (16, 32, 48))
-        self.out = nn.Sequential(nn.Linear(4 * matte.PLANES + 16, 32), nn.ReLU(), nn.Linear(32, 4))
+        self.squashed = Squashed([2 * KNEE] * segmentation.DIFFERENCES + [2, 40, 0.05, 2])
+        self.body = UNet(4 * segmentation.PLANES, (16, 32, 48))
+        self.out = nn.Sequential(nn.Linear(4 * segmentation.PLANES + 16, 32), nn.ReLU(), nn.Linear(32, 4))
 
     def forward(self, planes: Tensor, *tables: Tensor) -> Tensor:
         given = self.squashed(planes)
@@ -126,22 +127,22 @@ class Matte(nn.Module):
 
 
 class Fill(nn.Module):
-    """The planes of `fill.surround` and `fill.sources` in, with the lattice's pixel for each of the latter.
+    """The planes of `fill.surround` and `fill.sources` in, with the sparse grid's pixel for each of the latter.
     Out, (5, pixels): three tones, the opacity, and the share of grain's energy that is in them.
 
     The result is a weighted mean of the aligned neighbours, a smooth interpolation, and the frame itself with
-    G = aF + (1 - a)I solved for I, plus a small correction. An hourglass reads the surround at the sketch's size;
+    G = aF + (1 - a)I solved for I, plus a small correction. a U-Net reads the surround at the proxy's size;
     a perceptron then sets the weights and the opacity for each full-size pixel.
     """
 
     SOURCES = 2 + MOST_NEIGHBOURS
     WARP_KEEPS = 0.6  # of the energy of a neighbour's finest grain
-    CONTEXT = 16  # features that the hourglass gives each pixel
+    CONTEXT = 16  # features that the U-Net gives each pixel
 
     def __init__(self) -> None:
         super().__init__()
         self.squashed = Squashed([2 * KNEE] * surround.LIKELY + [2, 1, 2, 2, 2, 0.05])
-        self.body, self.context = Hourglass(4 * surround.PLANES, (32, 48, 48)), nn.Linear(32, 4 * self.CONTEXT)
+        self.body, self.context = UNet(4 * surround.PLANES, (32, 48, 48)), nn.Linear(32, 4 * self.CONTEXT)
         self.summary = nn.Buffer(self._summary())
         widths = self.CONTEXT + len(self.summary), 32, 32, self.SOURCES + 4
         self.head: Any = nn.ModuleList(nn.Linear(*each) for each in pairwise(widths))
@@ -164,10 +165,10 @@ class Fill(nn.Module):
         context = self.context(self.body(self.squashed(planes), tables)).reshape(-1, self.CONTEXT)
         with torch.autocast("cpu", enabled=False):
             own = 3 * functional.softsign(self.summary @ tones)
-        said = torch.cat([context.index_select(0, places).T, own.to(context.dtype)])
+        output = torch.cat([context.index_select(0, places).T, own.to(context.dtype)])
         for depth, layer in enumerate(self.head):  # pixels run along the rows, where ONNX Runtime is fastest
-            said = torch.addmm(layer.bias[:, None], layer.weight, said.relu() if depth else said)
-        odds, opacity, correction = said.float().split([self.SOURCES, 1, 3])
+            output = torch.addmm(layer.bias[:, None], layer.weight, output.relu() if depth else output)
+        odds, opacity, correction = output.float().split([self.SOURCES, 1, 3])
         odds, opacity = odds.clamp(-20, 20).exp(), opacity.sigmoid()
         weights = odds / odds.sum(0, keepdim=True)
         through, others = weights[:1] / (1 - 0.85 * opacity), weights[1:]

@@ -10,19 +10,19 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from wetgate import models
+from wetgate.array import Array
 from wetgate.errors import BadInput
-from wetgate.lab.stock import Stock
+from wetgate.lab.simulation.stock import Stock
 from wetgate.lab.training import dirt, fill, networks, scratches
+from wetgate.lab.training.dataset import Examples, Networks, gathered
 from wetgate.lab.training.fitting import Loss, exported, first_of, fit
-from wetgate.lab.training.rushes import Examples, Networks, gathered
 from wetgate.lab.training.scratch_network import Scratch
-from wetgate.repair import Array
+from wetgate.models.networks import Network, load, shipped
 
 LEAST_EXAMPLES = 64
 
 
-class Lesson(NamedTuple):
+class TrainingSpec(NamedTuple):
     examples: Callable[[Stock, Networks, int], Examples]
     wanted: int  # examples
     network: Callable[[Array], nn.Module]  # given the examples' inputs
@@ -34,17 +34,19 @@ class Lesson(NamedTuple):
     orthogonal: bool = False
 
 
-def _sieve(clues: Array) -> nn.Module:
-    return networks.sieve(torch.from_numpy(clues[:50_000]))
+def _prefilter(features: Array) -> nn.Module:
+    return networks.prefilter(torch.from_numpy(features[:50_000]))
 
 
-def _verdict(features: Array) -> nn.Module:
-    return networks.Verdict(torch.from_numpy(features[:50_000]))
+def _classifier(features: Array) -> nn.Module:
+    return networks.Classifier(torch.from_numpy(features[:50_000]))
 
 
-LESSONS = {
-    "dirt-sieve": Lesson(dirt.sieve_examples, 500_000, _sieve, dirt.judge_loss(1), 8_000, 1024, True, orthogonal=True),
-    "dirt-matte": Lesson(
+SPECS = {
+    "dirt-sieve": TrainingSpec(
+        dirt.prefilter_examples, 500_000, _prefilter, dirt.judge_loss(1), 8_000, 1024, True, orthogonal=True
+    ),
+    "dirt-matte": TrainingSpec(
         dirt.matte_examples,
         130_000,
         lambda _: networks.Matte(),
@@ -55,10 +57,18 @@ LESSONS = {
         dirt.matte_inputs,
         True,
     ),
-    "dirt-verdict": Lesson(
-        dirt.verdict_examples, 480_000, _verdict, dirt.judge_loss(1.5), 54_000, 192, True, dirt.verdict_inputs, True
+    "dirt-verdict": TrainingSpec(
+        dirt.classifier_examples,
+        480_000,
+        _classifier,
+        dirt.judge_loss(1.5),
+        54_000,
+        192,
+        True,
+        dirt.classifier_inputs,
+        True,
     ),
-    "dirt-fill": Lesson(
+    "dirt-fill": TrainingSpec(
         fill.fill_examples,
         120_000,
         lambda _: networks.Fill(),
@@ -69,7 +79,7 @@ LESSONS = {
         fill.fill_inputs,
         True,
     ),
-    "scratch": Lesson(
+    "scratch": TrainingSpec(
         scratches.scratch_examples, 190_000, lambda _: Scratch(), scratches.scratch_loss, 30_000, 64, False
     ),
 }
@@ -79,30 +89,30 @@ def train(
     stock: Stock, folder: Path, *, only: Collection[str] = (), effort: float = 1, report: Callable[[str], None]
 ) -> None:
     """Writes NAME.onnx into `folder`. `effort` scales examples and steps. One not trained is read as shipped."""
-    if unknown := set(only) - set(LESSONS):
-        raise BadInput(f"no network is called {min(unknown)}; there are {', '.join(LESSONS)}")
+    if unknown := set(only) - set(SPECS):
+        raise BadInput(f"no network is called {min(unknown)}; there are {', '.join(SPECS)}")
     folder.mkdir(parents=True, exist_ok=True)
-    names = [name for name in LESSONS if name in only or not only]
+    names = [name for name in SPECS if name in only or not only]
 
     @cache
-    def trained(name: str) -> models.Network:
-        return models.load(folder / f"{name}.onnx") if name in names else models.shipped(name)
+    def trained(name: str) -> Network:
+        return load(folder / f"{name}.onnx") if name in names else shipped(name)
 
     for name in names:
-        lesson, seed = LESSONS[name], list(LESSONS).index(name)
+        spec, seed = SPECS[name], list(SPECS).index(name)
         torch.manual_seed(seed)
-        count = max(LEAST_EXAMPLES, round(effort * lesson.wanted))
+        count = max(LEAST_EXAMPLES, round(effort * spec.wanted))
         report(f"{name}: simulating {count} examples")
-        examples = gathered(lesson.examples(stock, trained, seed), count)
-        network = lesson.network(examples[0])
+        examples = gathered(spec.examples(stock, trained, seed), count)
+        network = spec.network(examples[0])
         fit(
             network,
             examples,
-            lesson.loss,
-            steps=max(1, round(effort * lesson.steps)),
-            batch=lesson.batch,
-            orthogonal=lesson.orthogonal,
+            spec.loss,
+            steps=max(1, round(effort * spec.steps)),
+            batch=spec.batch,
+            orthogonal=spec.orthogonal,
             report=report,
         )
-        (folder / f"{name}.onnx").write_bytes(exported(network, lesson.inputs(*examples), lesson.chances))
+        (folder / f"{name}.onnx").write_bytes(exported(network, spec.inputs(*examples), spec.chances))
         del examples

@@ -5,12 +5,12 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
-from wetgate.scratches.band import INPUTS
-from wetgate.scratches.strips import STRIPS
+from wetgate.scratches.network_input import INPUTS
+from wetgate.scratches.projection import STRIPS
 
 
 class Scratch(nn.Module):
-    """The bands of `scratches.band` in. Out, for each strip: the log odds that the line is a scratch (the same
+    """The bands of `scratches.network_input` in. Out, for each strip: the log odds that the line is a scratch (the same
     on all), the log odds that this strip is scratched, the offset of its crest, its log width, and its brightness.
 
     A candidate is already centred, so the first layer reads a whole section at once. The rest work on pairs of strips.
@@ -27,7 +27,7 @@ class Scratch(nn.Module):
         self.across = nn.Sequential(layer(INPUTS, 96), layer(96, width, 4, 2))
         self.down = nn.ModuleList(layer(width, width, 3, gap=gap) for gap in (1, 3, 9))
         self.whole = nn.Sequential(layer(2 * width, width), layer(width, width))
-        self.verdict = nn.Conv2d(width, 1, 1)
+        self.classifier = nn.Conv2d(width, 1, 1)
         self.strips = nn.Sequential(layer(width, width), nn.Conv2d(width, 2 * 4, 1))
 
     def forward(self, bands: Tensor) -> Tensor:
@@ -36,4 +36,4 @@ class Scratch(nn.Module):
             pairs = pairs + layer(pairs)
         whole = self.whole(torch.cat([pairs.mean(3, keepdim=True), pairs.amax(3, keepdim=True)], 1))
         each = self.strips(pairs + whole).reshape(-1, 4, 2, STRIPS // 2).transpose(2, 3).reshape(-1, 4, STRIPS)
-        return torch.cat([self.verdict(whole)[:, 0] + 0 * each[:, :1], each], 1).float()
+        return torch.cat([self.classifier(whole)[:, 0] + 0 * each[:, :1], each], 1).float()

@@ -9,19 +9,19 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wetgate.lab.stock import Stock
-from wetgate.lab.training.rushes import Examples, Networks, Rush, shots
-from wetgate.repair import Array
-from wetgate.scratches.band import COLUMNS, SECTIONS, TONE, bands
-from wetgate.scratches.candidates import candidates
-from wetgate.scratches.strips import STRIPS, Strips
-from wetgate.scratches.tracing import CREST_OFFSET, LINE_ODDS, STRIP_ODDS
-from wetgate.timeline.scene import Scene
+from wetgate.array import Array
+from wetgate.lab.simulation.stock import Stock
+from wetgate.lab.training.dataset import Example, Examples, Networks, shots
+from wetgate.scratches.network_input import COLUMNS, SECTIONS, TONE, network_input
+from wetgate.scratches.network_output import CREST_OFFSET, LINE_ODDS, STRIP_ODDS
+from wetgate.scratches.projection import STRIPS, Strips
+from wetgate.scratches.proposals import propose_lines
+from wetgate.timeline.window import TemporalWindow
 
-NEAR = 1.6  # pixels of the sketch between a candidate and the crest that it stands for
+NEAR = 1.6  # pixels of the proxy between a candidate and the crest that it stands for
 LEAST_SHARE = 0.17  # of the strips, that a scratch covers
 ASTRAY = 1.2  # and between a crest and the line's usual one, beyond which it is another scratch's
-FINE = 4  # samples in each pixel of the sketch, where the crest is sought
+FINE = 4  # samples in each pixel of the proxy, where the crest is sought
 RED_LESS_BLUE, NEIGHBOURS = 3, slice(4, 8)  # among the sections. The neighbours' are two pairs, earlier first.
 
 
@@ -29,24 +29,24 @@ def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     def damage(rng: Generator) -> tuple[float, int]:
         return rng.choice([0, 5, 20]), rng.choice([0, 3, 6, 9, 12, 24], p=[0.14, 0.22, 0.28, 0.2, 0.13, 0.03])
 
-    for rng, rushes in shots(stock, seed, damage, reach=1, frames=4):
-        for place, rush in enumerate(rushes):
-            scene = Scene(rush.scene.picture, ()) if rng.random() < 0.06 else rush.scene
-            strips = Strips.of(scene)
-            tracks, runs = candidates(strips, scene.sketch.shape[0])
+    for rng, shot_examples in shots(stock, seed, damage, reach=1, frames=4):
+        for place, example in enumerate(shot_examples):
+            window = TemporalWindow(example.window.picture, ()) if rng.random() < 0.06 else example.window
+            strips = Strips.of(window)
+            tracks, runs = propose_lines(strips, window.proxy.shape[0])
             kept = rng.random(len(tracks)) < (1 if place in (1, 2) else 0.35)
             if kept.any():
-                truth = np.stack([_truth(rush, track) for track in tracks[kept]])
-                yield bands(strips, tracks[kept], runs[kept]).astype(np.float16), truth
+                truth = np.stack([_truth(example, track) for track in tracks[kept]])
+                yield network_input(strips, tracks[kept], runs[kept]).astype(np.float16), truth
 
 
-def _truth(rush: Rush, track: Array) -> Array:
+def _truth(example: Example, track: Array) -> Array:
     """(4, STRIPS): whether a scratch's crest is near, its offset, its log width, and its brightness."""
-    frame, step = rush.scene.frame, rush.scene.sketch.step
+    frame, step = example.window.frame, example.window.proxy.step
     rows = ((np.arange(STRIPS) + 0.5) * frame.height / STRIPS).astype(int)
     offsets = np.arange(-6 * FINE, 6 * FINE + 1) / FINE
     columns = ((track[:, None] + offsets + 0.5) * step - 0.5).astype(np.float32)
-    sections = cv2.remap(rush.scratched, columns, (rows[:, None] + 0 * columns).astype(np.float32), cv2.INTER_LINEAR)
+    sections = cv2.remap(example.scratched, columns, (rows[:, None] + 0 * columns).astype(np.float32), cv2.INTER_LINEAR)
     near = sections * (np.abs(offsets) < NEAR + 0.5)
     peaks = near.max(1, keepdims=True)
     if (peaks > 0.01).mean() < LEAST_SHARE:
@@ -61,7 +61,7 @@ def _truth(rush: Rush, track: Array) -> Array:
     present &= present.any() and np.abs(crests - np.median(crests[present])) < ASTRAY
     present &= present.mean() >= LEAST_SHARE
     middles = np.clip(np.rint(columns[:, 6 * FINE] + step * crests), 0, frame.width - 1).astype(int)
-    change = (frame.values_at(rows, middles) - rush.clean.values_at(rows, middles)).mean(1)
+    change = (frame.values_at(rows, middles) - example.clean.values_at(rows, middles)).mean(1)
     widths = np.log(np.maximum((core > 0).sum(1), 1) / FINE)
     return np.stack([present, crests, widths, np.full(STRIPS, np.sign((change * present).sum()))]).astype(np.float32)
 
@@ -81,11 +81,11 @@ def scratch_loss(network: nn.Module, given: Tensor, truth: Tensor) -> Tensor:
         signs[: TONE + 1], truth = -1, truth * torch.tensor([1, 1, 1, -1])[:, None]
     if swapped:  # red for blue
         signs[:TONE].view(SECTIONS, COLUMNS)[RED_LESS_BLUE] *= -1
-    said, present = network(given @ (torch.eye(len(order))[:, order] * signs)), truth[:, 0]
+    output, present = network(given @ (torch.eye(len(order))[:, order] * signs)), truth[:, 0]
     scratch = present.amax(1)
-    line = functional.binary_cross_entropy_with_logits(said[:, LINE_ODDS, 0], scratch)
+    line = functional.binary_cross_entropy_with_logits(output[:, LINE_ODDS, 0], scratch)
     scratched = scratch[:, None].expand_as(present)
-    strips = functional.binary_cross_entropy_with_logits(said[:, STRIP_ODDS], present, scratched)
-    errors = (said[:, CREST_OFFSET:] - truth[:, 1:]).abs() * present[:, None]
+    strips = functional.binary_cross_entropy_with_logits(output[:, STRIP_ODDS], present, scratched)
+    errors = (output[:, CREST_OFFSET:] - truth[:, 1:]).abs() * present[:, None]
     shape = (errors * torch.tensor([1, 1, 0.3])[:, None]).mean()
     return line + 1.5 * strips + 2 * shape

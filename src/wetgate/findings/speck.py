@@ -1,0 +1,37 @@
+"""What a dirt detector hands to a remover."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from wetgate.array import Array
+from wetgate.image.box import Box
+from wetgate.image.repair import Patch
+from wetgate.timeline.window import TemporalWindow
+
+
+@dataclass(frozen=True)
+class Speck:
+    """One piece of dirt of any size or shape, in the frame's own pixels."""
+
+    box: Box
+    matte: Array  # bool, covering the box: every pixel that the dirt may touch
+    bright: bool
+    confidence: float = 1.0  # repaired from 0.5 up at the default strength; a near miss below
+    features: Mapping[str, float] = field(default_factory=dict)
+    opacity: Array | None = None  # float32, covering the box, where the detector knows it
+
+
+Detector = Callable[[TemporalWindow], list[Speck]]
+Remover = Callable[[TemporalWindow, Speck], Patch]
+
+
+@dataclass(frozen=True)
+class BatchRemover:
+    """A remover that is quicker given many specks at once. It changes only the pixels of their mattes."""
+
+    all: Callable[[TemporalWindow, Sequence[Speck]], list[Patch]]
+
+    def __call__(self, window: TemporalWindow, speck: Speck) -> Patch:
+        return self.all(window, [speck])[0]

@@ -1,0 +1,1 @@
+"""A frame, its samples, and the repairs made to it."""

@@ -1,0 +1,1 @@
+"""Measures a restoration against the truth."""

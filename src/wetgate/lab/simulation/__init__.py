@@ -1,0 +1,1 @@
+"""Damaged film whose truth is known."""

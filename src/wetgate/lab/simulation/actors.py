@@ -1,0 +1,170 @@
+"""Real picture that looks like dirt: things small, thin, fast or brief. Each is drawn on a uint8 RGB shot in place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from wetgate.array import Array
+from wetgate.lab.simulation.distributions import spread
+from wetgate.lab.simulation.drawing import Stroke, flight, heading, lay, perform, somewhere
+from wetgate.lab.simulation.weather import flash, lamps, rain, smoke, snow, sparks, splash, water
+
+
+def ball(rng: Generator, shot: Array, size: float) -> None:
+    """In flight, at up to five diameters a frame, or at up to twenty and smeared by the shutter."""
+    diameter = size * spread(rng, 3, 30)
+    if rng.random() < 0.75:
+        path = flight(rng, shot, diameter * rng.uniform(0.4, 5))
+        perform(rng, shot, lambda t: [(np.stack([path(t)] * 2), diameter)])
+    else:
+        diameter, smear = size * spread(rng, 3, 9), rng.uniform(0.06, 0.2)
+        path = flight(rng, shot, diameter * rng.uniform(5, 20))
+        perform(rng, shot, lambda t: [(np.stack([path(t), path(t + smear)]), diameter)], smear)
+
+
+def bouncer(rng: Generator, shot: Array, size: float) -> None:
+    """A small, fast ball that bounces, is struck back, or stops dead in a hand."""
+    diameter, site, moment = size * spread(rng, 3, 16), somewhere(rng, shot), len(shot) * rng.uniform(0.2, 0.8)
+    speed, angle = diameter * spread(rng, 0.7, 6), rng.uniform(0, 7)
+    incoming = speed * heading(angle)
+    outgoing = speed * rng.choice([0, 0.6, 0.8, 1.2]) * heading(angle + np.pi + rng.uniform(-2, 2))
+    gravity = np.array([0, speed * rng.uniform(0, 0.15)])
+
+    def strokes(t: float) -> list[Stroke]:
+        velocity, time = (incoming if t < moment else outgoing), t - moment
+        centre = site + velocity * time + gravity * time**2 / 2 * velocity.any()
+        return [(np.stack([centre] * 2), diameter)]
+
+    perform(rng, shot, strokes, rng.uniform(0, min(0.5, 2 * diameter / speed)))
+
+
+def flock(rng: Generator, shot: Array, size: float) -> None:
+    """Birds, moths or tumbling leaves: each keeps to its course, and has another outline on every frame."""
+    count, span = int(spread(rng, 1, 12)), size * spread(rng, 5, 30)
+    leader, places = flight(rng, shot, span * spread(rng, 0.15, 1.5)), rng.normal(0, 3 * span, (count, 2))
+    drifts, phases = rng.normal(0, 0.1 * span, (count, 2)), rng.uniform(0, 7, count)
+    beat, bank, thickness = spread(rng, 0.6, 2.6), rng.normal(0, 0.4), span * rng.uniform(0.06, 0.2)
+
+    def strokes(t: float) -> list[Stroke]:
+        bodies, lift = leader(t) + places + drifts * (t - len(shot) / 2), np.sin(beat * t + phases)
+        tips = [bodies + span / 2 * heading(bank + angle) for angle in (lift, np.pi - lift)]
+        wings = [(run, thickness) for run in np.stack([tips[0], bodies, tips[1]], 1)]
+        return [(np.stack([body] * 2), 1.8 * thickness) for body in bodies] + wings
+
+    perform(rng, shot, strokes, rng.choice([0, 0, 0.25]))
+
+
+def sword(rng: Generator, shot: Array, size: float) -> None:
+    """A thin blade, racket or whip, swung about a moving hand."""
+    hand = flight(rng, shot, size * spread(rng, 0.3, 8))
+    length, thickness = size * spread(rng, 25, 160), spread(rng, 1, 4)
+    angle, swing, pace = rng.uniform(0, 7), spread(rng, 0.3, 2), spread(rng, 0.1, 0.6)
+
+    def blade(t: float) -> list[Stroke]:
+        return [(np.stack([hand(t), hand(t) + length * heading(angle + swing * np.sin(pace * t))]), size * thickness)]
+
+    perform(rng, shot, blade)
+
+
+def figure(rng: Generator, shot: Array, size: float) -> None:
+    """A body with swinging limbs, and hands and feet of another colour: a walker, a horse, a juggler."""
+    height = size * spread(rng, 15, 220)
+    body, pace = flight(rng, shot, height * spread(rng, 0.01, 0.2)), spread(rng, 0.25, 1.1)
+    phases, reach = rng.uniform(0, 7, (4, 2)), rng.uniform(0.3, 1.2, 4)
+    tips = np.stack([np.zeros((4, 2)), height * rng.normal(0, 0.05, (4, 2))], 1)
+    thick = height * rng.uniform(0.04, 0.08)
+
+    def limbs(t: float) -> list[Array]:
+        roots = body(t) + height * np.array([[0, 0], [0, 0], [0, -0.3], [0, -0.3]])
+        turns = np.pi / 2 + np.cumsum(reach[:, None] * np.sin(pace * t + phases), 1)
+        bends = np.cumsum(0.22 * height * heading(turns), 1)
+        return list(roots[:, None] + np.concatenate([np.zeros((4, 1, 2)), bends], 1))
+
+    def clothes(t: float) -> list[Stroke]:
+        trunk = np.stack([body(t), body(t) - (0, 0.3 * height)])
+        return [(trunk, 0.2 * height)] + [(limb, 0.06 * height) for limb in limbs(t)]
+
+    def skin(t: float) -> list[Stroke]:
+        head = np.stack([body(t) - (0, 0.46 * height)] * 2)
+        return [(head, 0.14 * height)] + [(limb[-1] + tip, thick) for limb, tip in zip(limbs(t), tips, strict=True)]
+
+    shutter = rng.uniform(0, 0.5)
+    perform(rng, shot, clothes, shutter, textured=True)
+    perform(rng, shot, skin, shutter)
+
+
+def wheel(rng: Generator, shot: Array, size: float) -> None:
+    radius, spokes, spin = size * spread(rng, 10, 70), rng.integers(3, 14), spread(rng, 0.03, 0.6)
+    hub, thickness = flight(rng, shot, radius * spin * rng.uniform(0, 0.6)), radius * rng.uniform(0.03, 0.1)
+
+    def strokes(t: float) -> list[Stroke]:
+        ends = hub(t) + radius * heading(spin * t + np.arange(spokes) * 2 * np.pi / spokes)
+        rim = hub(t) + radius * heading(np.linspace(0, 2 * np.pi, 24))
+        return [(rim, 1.5 * thickness)] + [(np.stack([hub(t), end]), thickness) for end in ends]
+
+    perform(rng, shot, strokes)
+
+
+def cutout(rng: Generator, shot: Array, size: float) -> None:
+    """A piece of the backdrop that moves, turns and stretches in front of it, sometimes with holes to see through."""
+    side = int(min(size * spread(rng, 24, 260), *shot.shape[1:3]))
+    top, left = (rng.integers(limit - side + 1) for limit in shot.shape[1:3])
+    skin = np.clip(shot[0, top : top + side, left : left + side] * rng.uniform(0.4, 1.3), 0, 255).astype(np.float32)
+    cover = np.zeros((side, side), np.uint8)
+    rim = side / 2 + side / 2 * rng.uniform(0.25, 1, (9, 1)) * heading(np.sort(rng.uniform(0, 2 * np.pi, 9)))
+    cv2.fillPoly(cover, [rim.astype(np.int32)], 255, cv2.LINE_AA)
+    for x, y in rng.integers(side, size=(rng.choice([0, 0, 6]), 2)):
+        cv2.circle(cover, (int(x), int(y)), int(side * rng.uniform(0.02, 0.1)), 0, -1, cv2.LINE_AA)
+    layer = np.dstack([skin, cover / np.float32(255)])
+    speed = size * spread(rng, 1, 35)
+    path, strain, smear = flight(rng, shot, speed), rng.normal(0, 0.04, (2, 2)), 1 + int(speed * rng.uniform(0, 0.4))
+    for t, frame in enumerate(shot):
+        bend = np.eye(2) + strain * 4 * np.sin((t - len(shot) / 2) / 4)
+        corner = np.floor(path(t)).astype(int) - int(0.7 * side)
+        matrix = np.column_stack([bend, path(t) - corner - bend @ (side / 2, side / 2)])
+        moved = cv2.blur(cv2.warpAffine(layer, matrix, (int(1.4 * side),) * 2), (smear, 1))
+        lay(frame, corner[1], corner[0], moved[..., 3], moved[..., :3])
+
+
+def cartoon(rng: Generator, shot: Array, size: float) -> None:
+    """Ink outlines, redrawn a little differently on every frame."""
+    radius, boil, thickness = size * spread(rng, 15, 110), size * spread(rng, 0.5, 4), size * spread(rng, 1, 4)
+    corners = rng.choice([5, 12, 30])
+    reach = radius * rng.uniform(rng.choice([0.6, 1]), 1, (corners, 1))
+    rim = reach * heading(np.arange(corners) * 2 * np.pi / corners)
+    drawings = rim + rng.normal(0, boil / 2, (len(shot), corners, 2)) + rng.normal(0, boil, (len(shot), 1, 2))
+    path = flight(rng, shot, size * spread(rng, 0.1, 8))
+    perform(rng, shot, lambda t: [(path(t) + drawings[int(t)][[*range(corners), 0]], thickness)], 0)
+
+
+Actor = Callable[[Generator, Array, float], None]
+CAST: dict[Actor, tuple[float, int]] = {  # the chance that a shot has any, and the most that it has
+    cutout: (0.55, 5),
+    figure: (0.6, 7),
+    wheel: (0.15, 3),
+    ball: (0.45, 4),
+    sword: (0.25, 3),
+    cartoon: (0.1, 4),
+    bouncer: (0.2, 3),
+    flock: (0.12, 2),
+    lamps: (0.08, 2),
+    smoke: (0.08, 2),
+    sparks: (0.06, 2),
+    splash: (0.06, 2),
+    water: (0.06, 1),
+    snow: (0.06, 1),
+    rain: (0.05, 1),
+    flash: (0.15, 2),
+}
+
+
+def populate(rng: Generator, shot: Array, size: float) -> None:
+    """`size` is 1 for standard definition."""
+    for actor, (chance, most) in CAST.items():
+        if rng.random() < chance:
+            for _ in range(rng.integers(1, most + 1)):
+                actor(rng, shot, size)

@@ -1,0 +1,1 @@
+"""DPX and Cineon, read and patched by our own code."""

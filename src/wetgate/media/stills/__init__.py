@@ -1,0 +1,1 @@
+"""TIFF, OpenEXR, PNG, JPEG and JPEG 2000, through OpenImageIO."""

@@ -1,0 +1,1 @@
+"""Elgharib, Pitié and Kokaram: blotches and scratches as semi-transparent layers, removed by matting."""

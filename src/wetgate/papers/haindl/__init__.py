@@ -1,0 +1,1 @@
+"""Haindl: missing pixels predicted by adaptive regression, for dirt and for scratches."""

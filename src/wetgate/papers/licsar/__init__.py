@@ -1,0 +1,1 @@
+"""Licsár, Szirányi and Czúni: a rank-order dirt detector, and a classifier that the operator trains."""

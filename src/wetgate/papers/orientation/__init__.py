@@ -1,0 +1,1 @@
+"""Scratches found from the orientation of gradients, and removed as a damped sinc."""

@@ -1,0 +1,136 @@
+"""What the decisions that stand come to, for each track and each frame."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from wetgate.array import Array
+from wetgate.image.box import Box
+from wetgate.lazy import Lazy, once
+from wetgate.record.decisions import Act, Decision, Decisions
+from wetgate.record.index import Index
+from wetgate.settings import Span
+
+VERDICTS = (Act.REOPEN, Act.ACCEPT, Act.REJECT, Act.PROMOTE)  # by their codes in `DecisionState.verdict`
+UNDECIDED, ACCEPTED, REJECTED, PROMOTED = range(4)
+
+
+class FrameDecisions(NamedTuple):
+    """How one frame is to differ from what `restore` found."""
+
+    rejected: tuple[int, ...] = ()  # places
+    promoted: tuple[int, ...] = ()
+    marks: tuple[Decision, ...] = ()  # repairs by hand
+    keep_out: tuple[Box, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """Empty if the frame stays as it was found."""
+        marks = [(each.act, each.frames, each.details) for each in self.marks]
+        plain = self.rejected, self.promoted, marks, self.keep_out
+        return xxh3_64_hexdigest(json.dumps(plain).encode()) if any(self) else ""
+
+
+@dataclass(frozen=True)
+class DecisionState(Lazy):
+    index: Index
+    verdict: Array  # for each row that heads a track
+    seen: Array  # likewise: whether it was looked at, and not decided wholesale
+    drawn: dict[int, Decision] = field(default_factory=dict)  # marks and keep-out regions, by id
+    signed_off: frozenset[int] = frozenset()
+    count: int = 0
+    last: int = 0  # id
+    known: dict[int, str] = field(default_factory=dict)  # digests so far: a keep-out region may touch a whole reel
+
+    @classmethod
+    def of(cls, index: Index, decisions: Decisions) -> DecisionState:
+        rows = len(index.head)
+        return cls(index, np.zeros(rows, np.uint8), np.zeros(rows, bool))._after(decisions.standing())
+
+    def refreshed(self, decisions: Decisions) -> DecisionState:
+        """With whatever any tab or process has decided since."""
+        later = decisions.standing(self.last)
+        if decisions.tally(self.last)[:2] != (self.count, self.last):
+            return self.of(self.index, decisions)
+        return self._after(later)
+
+    def _after(self, later: list[Decision]) -> DecisionState:
+        if not later:
+            return self
+        verdict, seen, drawn, signed_off = self.verdict.copy(), self.seen.copy(), dict(self.drawn), set(self.signed_off)
+        for each in later:
+            if "repairs" in each.details:
+                rows = self.index.rows_of(np.array(each.details["repairs"], np.int64).reshape(-1, 2))
+                heads = self.index.head[rows[rows >= 0]]
+                verdict[heads] = ACCEPTED if each.act is Act.SIGN_OFF else VERDICTS.index(each.act)
+                seen[heads] = each.details["seen"] and each.act is not Act.REOPEN
+                signed_off.update(each.details.get("signed_off", ()))
+            elif each.act is Act.ERASE:
+                drawn.pop(each.details["decision"], None)
+            else:
+                drawn[each.id] = each
+        touched = reduce(Span.joined, (each.frames for each in later))
+        known = {number: digest for number, digest in self.known.copy().items() if not touched.holds(number)}
+        count = self.count + len(later)
+        return DecisionState(self.index, verdict, seen, drawn, frozenset(signed_off), count, later[-1].id, known)
+
+    def verdicts(self, rows: slice | Array) -> Array:
+        return self.verdict[self.index.head[rows]]
+
+    def repaired(self, rows: slice | Array) -> Array:
+        verdicts = self.verdicts(rows)
+        return (verdicts == PROMOTED) | (self.index.applied[rows] & (verdicts != REJECTED))
+
+    def on(self, number: int) -> FrameDecisions:
+        rows = self.index.rows(Span(number, number))
+        repaired, applied = self.repaired(rows), self.index.applied[rows]
+        drawn = self.drawn_on(number)
+        marks = tuple(each for each in drawn if each.act is not Act.KEEP_OUT)
+        regions = [Box(*each.details["box"]) for each in drawn if each.act is Act.KEEP_OUT]
+        return FrameDecisions(
+            tuple(np.flatnonzero(applied & ~repaired).tolist()),
+            tuple(np.flatnonzero(repaired & ~applied).tolist()),
+            marks,
+            tuple(box for box in regions if marks or self._under(box, rows).any()),
+        )
+
+    def drawn_on(self, number: int) -> list[Decision]:
+        drawn, firsts, lasts = self._drawn_spans
+        return [drawn[place] for place in np.flatnonzero((firsts <= number) & (number <= lasts))]
+
+    @once
+    def _drawn_spans(self) -> tuple[list[Decision], Array, Array]:
+        drawn = list(self.drawn.values())
+        firsts, lasts = np.array([each.frames for each in drawn], np.int64).reshape(-1, 2).T
+        return drawn, firsts, lasts
+
+    @once
+    def changed(self) -> Array:
+        """The frames that are to differ from what was found."""
+        index = self.index
+        decided = np.flatnonzero((self.verdict >= REJECTED)[index.head])
+        parts = [index.frame[decided[self.repaired(decided) != index.applied[decided]]]]
+        for each in self.drawn.values():
+            if each.act is Act.KEEP_OUT:
+                rows = index.rows(each.frames)
+                parts.append(index.frame[rows][self._under(Box(*each.details["box"]), rows)])
+            else:
+                first, stop = np.searchsorted(index.numbers, (each.frames.first, each.frames.last + 1))
+                parts.append(index.numbers[first:stop][~index.unreadable[first:stop]])
+        return np.unique(np.concatenate(parts))
+
+    def digest(self, number: int) -> str:
+        if number not in self.known:
+            self.known[number] = self.on(number).digest
+        return self.known[number]
+
+    def _under(self, box: Box, rows: slice) -> Array:
+        top, left = self.index.top[rows], self.index.left[rows]
+        down = (top < box.bottom) & (top + self.index.height[rows] > box.top)
+        return down & (left < box.right) & (left + self.index.width[rows] > box.left) & self.repaired(rows)

@@ -1,0 +1,1 @@
+"""What a record says, for people and for other programs."""

@@ -1,0 +1,1 @@
+"""Models taught by an operator's decisions: their file, and their training."""
