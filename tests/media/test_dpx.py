@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from reels import FOOTAGE, clean_clip, dpx_bytes, needs_footage, quantised, some_edit
 
 from wetgate import BadInput
+from wetgate._compiled import direct_io
 from wetgate.image.box import Box
 from wetgate.image.frame import brightness
-from wetgate.media import uncached
 from wetgate.media.dpx import frame as dpx
 from wetgate.media.files import file_checksum
 from wetgate.media.reel import Edit
@@ -161,9 +161,9 @@ def test_real_scanners_files_are_read_as_ffmpeg_reads_them_and_come_back_exactly
     assert differing == []
 
 
-@pytest.mark.parametrize("size", [0, 5000, uncached.LARGE, uncached.LARGE + 2049])
+@pytest.mark.parametrize("size", [0, 5000, direct_io.LARGE, direct_io.LARGE + 2049])
 def test_a_file_of_any_length_is_written_whole_past_the_cache(tmp_path, size):
     data = np.random.default_rng(0).integers(256, size=size, dtype=np.uint8)
-    (tmp_path / "frame").write_bytes(bytes(uncached.LARGE + 9000))
-    uncached.write(tmp_path / "frame", uncached.aligned_copy(data))
+    (tmp_path / "frame").write_bytes(bytes(direct_io.LARGE + 9000))
+    direct_io.write(tmp_path / "frame", direct_io.aligned_copy(data))
     assert (tmp_path / "frame").read_bytes() == data.tobytes()

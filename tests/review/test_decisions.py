@@ -311,7 +311,7 @@ def test_still_with_no_repairs_can_be_painted_reported_and_undone(tmp_path):
     assert not wetgate.undo(out, tmp_path / "back.png").inexact
 
 
-def test_two_desks_see_each_others_decisions(tmp_path):
+def test_two_reviews_see_each_others_decisions(tmp_path):
     _, one = restored(tmp_path)
     other = ReviewSession(one.record.out)
     one.decide(Act.REJECT, speck_row(one, 2))

@@ -1,1 +1,1 @@
-"""How kernels are compiled, cached and vectorised. Nothing else depends on Numba's extension interface."""
+"""What goes below the usual libraries, for speed: compiled kernels and their cache, SIMD, and direct writes."""

@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 
 from wetgate._compiled.kernels import STEADY, kernel
-from wetgate._compiled.prefetch import prefetch
 from wetgate.array import Array
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.rank_order import RankOrder
@@ -22,7 +21,6 @@ LOCAL_CONTRAST, SPIKE, TONE, SPEED, NOISE, PREFILTER, PLANES = range(4, 11)
 DIFFERENCES = TONE  # the planes before it are differences of tone
 MARGIN = 3  # cells around a blob
 AROUND = 200  # pixels that those come to, roughly
-AHEAD = 12  # cells, whose pixels are prefetched
 BATCH = 12_000  # pixels for each call of the network
 
 
@@ -70,10 +68,7 @@ def _planes(
     inputs, shape, nearest = np.zeros((len(sites), 4, PLANES), np.float32), luma.shape, views.flows[0]
     for cell in range(len(sites)):
         end, unit = (white, -1 / contrast) if sites[cell] else (black, 1 / contrast)
-        top, left, later = tops[cell], lefts[cell], min(cell + AHEAD, len(sites) - 1)
-        for y in range(tops[later], tops[later] + 2):
-            for picture in (luma, spikes, first, second):
-                prefetch(picture, y, lefts[later])
+        top, left = tops[cell], lefts[cell]
         around, (dy, dx) = (
             read_grid(small_thumbnail, top + 0.5, left + 0.5, shape),
             read_flow(nearest, top, left, shape),
@@ -89,9 +84,6 @@ def _planes(
         for cell in range(len(sites)):
             top, left, unit = tops[cell], lefts[cell], (-1 if sites[cell] else 1) / contrast
             dy, dx = read_flow(flow, top + 0.5, left + 0.5, shape)
-            later = min(cell + AHEAD, len(sites) - 1)
-            for y in range(tops[later] + int(dy), tops[later] + int(dy) + 3):
-                prefetch(there, y, lefts[later] + int(dx))
             light = read_grid(lift, top + 0.5, left + 0.5, shape)
             for q, behind in enumerate(read_square(there, top + dy, left + dx)):
                 inputs[cell, q, k] = unit * (inputs[cell, q, k] - gain * behind - light)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from xxhash import xxh3_64
 
+from wetgate._compiled.direct_io import aligned
 from wetgate.array import Array
 from wetgate.errors import BadInput
-from wetgate.media.uncached import aligned
 
 _CHANGED = "it changed while it was being read"
 

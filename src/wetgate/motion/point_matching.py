@@ -18,8 +18,8 @@ def sad_costs(
 ) -> Array:
     """Mean absolute difference between `expected` and `there` at the points, for every shift near (dy, dx).
 
-    Fills and returns `costs`, a float32 square whose side is a multiple of 2 * NEAR. It runs in steps of `stride`
-    pixels, with (dy, dx) itself at half its side. The picture's edge is repeated.
+    Fills and returns `costs`, a float32 square whose side is a multiple of 2 * SEARCH_RADIUS. It runs in steps of
+    `stride` pixels, with (dy, dx) itself at half its side. The picture's edge is repeated.
     """
     side, first_row, first_column, height, width = len(costs), rows[0], columns[0], 0, 0
     for j in range(len(rows)):

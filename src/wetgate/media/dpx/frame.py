@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from wetgate._compiled import direct_io
 from wetgate.array import Array
 from wetgate.image.box import Box
 from wetgate.image.coding import Coding
-from wetgate.media import uncached
 from wetgate.media.dpx import samples as dpx_samples
 from wetgate.media.dpx import words as dpx_words
 from wetgate.media.dpx.layout import INDUSTRY_END, Layout, layout_of
@@ -64,13 +64,13 @@ class DpxFrame(FileFrame):
 
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
         if not edits:
-            return uncached.write(path, self._data)
-        data = uncached.aligned_copy(self._data)  # its neighbours are still being repaired from it
+            return direct_io.write(path, self._data)
+        data = direct_io.aligned_copy(self._data)  # its neighbours are still being repaired from it
         rows, columns, samples = (np.concatenate(each) for each in zip(*edits, strict=True))
         if samples.shape != (len(rows), self.channels):
             raise IndexError(f"samples of {samples.shape} do not fit {len(rows)} pixels")
         self._patch(data, *self._inside(rows, columns), np.ascontiguousarray(samples).view(self._bits))
-        return uncached.write(path, data)
+        return direct_io.write(path, data)
 
     def _promised(self) -> list[Array]:
         return [self._data]

@@ -9,11 +9,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from wetgate._compiled.kernels import INLINE, kernel
-from wetgate._compiled.prefetch import prefetch
+from wetgate._compiled.kernels import kernel
 from wetgate.array import Array
-
-AHEAD = 192  # pixels of a list: about a dozen rows of a speck
 
 
 @njit(forceinline=True)
@@ -28,23 +25,15 @@ def _unpack(line: Array, swap: bool, spare: int, pixels: Array) -> None:
         pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = word >> 20 & 1023, word >> 10 & 1023, word & 1023
 
 
-@njit(**INLINE)
-def _look_ahead(words: Array, rows: Array, columns: Array, n: int) -> None:
-    if n % 4 == 0 and n + AHEAD < len(rows):
-        prefetch(words, rows[np.uint64(n + AHEAD)], columns[np.uint64(n + AHEAD)])
-
-
 @kernel(nogil=True)
 def unpack_boxes(words: Array, swap: bool, spare: int, corners: Array, out: Array) -> None:
     """`corners` is (2, n) tops and lefts, and `out` (n, h, w, 3). Beyond the frame its edge is repeated."""
     (height, width), (tall, wide) = words.shape, out.shape[1:3]
     gathered, j = np.empty(len(out) * tall * wide, np.uint32), np.uint64(0)
     for n in range(len(out)):
-        later = min(n + 4, len(out) - 1)
         for y in range(corners[0, n], corners[0, n] + tall):
             row = np.uint32(min(max(y, 0), height - 1))
             left = corners[1, n]
-            prefetch(words, corners[0, later] + y - corners[0, n], corners[1, later])
             if 0 <= left <= width - wide:
                 for x in range(np.uint64(wide)):
                     gathered[j + x] = words[row, np.uint64(left) + x]
@@ -59,7 +48,6 @@ def unpack_boxes(words: Array, swap: bool, spare: int, corners: Array, out: Arra
 def unpack_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Array, out: Array) -> None:
     line = np.empty(len(out), np.uint32)
     for n in range(len(out)):
-        _look_ahead(words, rows, columns, n)
         line[n] = words[np.uint32(rows[n]), np.uint32(columns[n])]
     _unpack(line, swap, spare, out.reshape(-1))
 
@@ -70,7 +58,6 @@ def patch_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Arr
     mask = np.uint32((2**30 - 1) << spare)
     mask = _swapped(mask) if swap else mask
     for n in range(len(samples)):
-        _look_ahead(words, rows, columns, n)
         place = np.uint32(rows[n]), np.uint32(columns[n])
         word = np.uint32(((samples[n, 0] & 1023) << 20 | (samples[n, 1] & 1023) << 10 | samples[n, 2] & 1023) << spare)
         words[place] = words[place] & ~mask | (_swapped(word) if swap else word)

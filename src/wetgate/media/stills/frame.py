@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import OpenImageIO as oiio
 
+from wetgate._compiled import direct_io
 from wetgate.array import Array
 from wetgate.errors import BadInput
 from wetgate.image.box import Box
 from wetgate.image.frame import ArrayFrame
-from wetgate.media import uncached
 from wetgate.media.files import contents, file_checksum, unchanged
 from wetgate.media.header import Header, playback_of
 from wetgate.media.reel import Edit, FileFrame
@@ -61,7 +61,7 @@ class ImageFrame(ArrayFrame, FileFrame):
         return self.fourth_channel()
 
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        return self._save_edited(path, edits) if edits or self._data is None else uncached.write(path, self._data)
+        return self._save_edited(path, edits) if edits or self._data is None else direct_io.write(path, self._data)
 
     def _promised(self) -> list[Array]:
         return [page.pixels for page in self._pages]
@@ -113,9 +113,9 @@ class _TiffFrame(ImageFrame):
             write(path, [_as_stored(self._edited(edits), source)], "tiff")
             path.write_bytes(source.with_pixels_of(Directory(contents(path))))
             return file_checksum(path)
-        data = uncached.aligned_copy(source.data)
+        data = direct_io.aligned_copy(source.data)
         self._patch(plain.pixels(data), edits, self._layout.inverted or _was_inverted(self._page))
-        return uncached.write(path, data)
+        return direct_io.write(path, data)
 
 
 def _samples(page: Page, channels: slice | list[int] | int, inverted: bool) -> Array:
