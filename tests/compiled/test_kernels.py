@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import cv2
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from scenes import scenery
 from scipy import ndimage
 
+from wetgate._compiled.simd import load, total
 from wetgate.dirt.blobs import blobs_of
 from wetgate.fill.push_pull import push_pull
 from wetgate.image.box import Box
@@ -145,3 +147,12 @@ sys.stdout.buffer.write(wetgate.restore(film).tobytes())
         for order in ("still first", "reel only")
     )
     assert first == second
+
+
+@pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="it needs NUMBA_BOUNDSCHECK=1")
+@pytest.mark.parametrize(("row", "column"), [(1, 1), (0, -1)])
+def test_with_bounds_checks_a_vector_beyond_its_array_is_an_error(row, column):
+    summed, picture = numba.njit(lambda picture, y, x: total(load(picture, y, x))), np.ones((2, 8), np.float32)
+    assert summed(picture, 0, 5) == 8
+    with pytest.raises(IndexError):
+        summed(picture, row, column)

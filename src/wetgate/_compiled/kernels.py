@@ -25,8 +25,8 @@ STEADY = {"nnan", "nsz"}
 kernel inside each of its callers and links whichever loads first, so copies that round differently would make the
 output depend on what the process did before."""
 
-INLINE: dict[str, Any] = {"forceinline": True, "fastmath": STEADY, "error_model": "numpy", "_nrt": False}
-"""For a small function inside a hot loop. It counts no references to its arrays, so it must make none."""
+INLINE: dict[str, Any] = {"forceinline": True, "fastmath": STEADY, "error_model": "numpy"}
+"""For a small function inside a hot loop."""
 
 _SOURCES = Path(__file__).parents[__name__.count(".")]
 _IMPORT = re.compile(rb"^from (wetgate[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)

@@ -1,7 +1,7 @@
 """Eight float32 values, or sixteen if *wide*, that a kernel handles as one.
 
-Numba vectorises long loops only. Block matching is made of runs of eight pixels, and is five to ten times faster
-written with these. LLVM maps them onto whatever the processor has, and they round the same on all.
+Numba vectorises long loops only, and block matching and warping are made of runs of eight pixels.
+LLVM maps them onto whatever the processor has, and they round the same on all.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
@@ -40,13 +40,17 @@ register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kin
 def _pointer(context: Any, builder: Any, lanes: Any, kind: Any, picture: Any, y: Any, x: Any) -> Any:
     assert (kind.dtype, kind.ndim, kind.layout) == (types.float32, 2, "C")
     array = context.make_array(kind)(context, builder, picture)
+    if config.BOUNDSCHECK:  # type: ignore[attr-defined]
+        first = builder.add(builder.mul(y, builder.extract_value(array.shape, 1)), x)
+        for place in (first, builder.add(first, first.type(lanes.count - 1))):
+            cgutils.do_boundscheck(context, builder, place, array.nitems)
     return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, array, [y, x]), lanes.vector.as_pointer())
 
 
 def _sources(lanes: _Vector) -> tuple[Any, Any]:
     @_intrinsic
     def load(typing: Any, picture: Any, y: Any, x: Any) -> Any:
-        """The run from `picture[y, x]` of a contiguous float32 (h, w) array. Bounds are not checked."""
+        """The run from `picture[y, x]` of a contiguous float32 (h, w) array. It may go on into the next row."""
 
         def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
             return builder.load(_pointer(context, builder, lanes, picture, *given), align=4)

@@ -60,7 +60,7 @@ def _indexed(rows: Array, columns: Array, height: int, width: int) -> tuple[Arra
     return blocks, pages
 
 
-@kernel(nogil=True, _nrt=False)
+@kernel(nogil=True)
 def _lay(
     blocks: Array, pages: Array, words: Array, height: int, width: int, tops: Array, lefts: Array, samples: Array
 ) -> None:
