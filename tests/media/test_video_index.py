@@ -11,6 +11,7 @@ from wetgate.media.video.reel import VideoReel
 
 ALL = list(range(COUNT))
 PCM = "pcm_s16le"
+FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
 FAST_START = {"movflags": "faststart"}
 SMALL_CLUSTERS = {"cluster_time_limit": "30"}  # FFmpeg gives up the rest of a damaged one
 WHOLE = [
@@ -26,6 +27,8 @@ WHOLE = [
     ("in.flv", "h264", "aac"),
     ("in.avi", "mpeg4", "mp3"),
     ("in.avi", "h264", "mp3"),
+    ("in.nut", "ffv1", PCM),
+    ("in.webm", "vp8", "libopus"),
 ]
 
 
@@ -122,6 +125,7 @@ def test_a_late_frame_is_reached_without_reading_the_video_from_its_start(tmp_pa
         ("in.mp4", "h264", "aac", FAST_START),
         ("in.avi", "ffv1", PCM, {}),
         ("in.mxf", "dnxhr", PCM, {}),
+        ("in.mxf", "h264", PCM, {}),
     ],
 )
 def test_every_frame_of_a_cut_video_is_in_its_place_or_named(tmp_path, name, codec, sound, muxer):
@@ -205,6 +209,98 @@ def test_sound_that_cannot_be_decoded_is_named_and_the_rest_stays_in_step(tmp_pa
     (sentence,) = copied(VideoReel(path), tmp_path / out).damage
     assert sentence.startswith("Sound track 1 is damaged at 0.")
     assert beep_lags(tmp_path / out) == pytest.approx([0], abs=0.005)
+
+
+def assert_in_place_or_named(reel):
+    found = shown(reel)
+    assert None in found
+    assert found == [None if each is None else number for number, each in zip(ALL, found, strict=True)]
+
+
+@pytest.mark.parametrize("back", [1, 2, 3])
+@pytest.mark.parametrize(("name", "codec", "sound"), [("in.mkv", "h264", "aac"), ("in.webm", "vp8", "libopus")])
+def test_small_frames_and_sound_lost_at_the_end_of_a_matroska_file_are_named(tmp_path, name, codec, sound, back):
+    path = numbered(tmp_path / name, codec, sound)
+    reel = VideoReel(zeroed(path, packet_places(path, video=0)[-back][0] - 4, 8))
+    assert_in_place_or_named(reel)
+    assert reel.damage[0].startswith("Sound track 1 breaks off")
+
+
+def test_sound_lost_at_the_start_of_a_matroska_file_is_named(tmp_path):
+    path = numbered(tmp_path / "in.mkv", "ffv1", PCM, **SMALL_CLUSTERS)
+    reel = VideoReel(zeroed(path, packet_places(path, audio=0)[0][0] - 3, 8))
+    assert reel.damage == ["Sound track 1 has lost a part at 0.00 s."]
+
+
+def test_a_packet_whose_time_is_zeroed_is_no_frame(tmp_path):
+    path = numbered(tmp_path / "in.webm", "vp8")
+    places = packet_places(path, video=0)
+    assert_in_place_or_named(VideoReel(zeroed(path, places[16][0] + 1, places[18][0] - places[16][0])))
+
+
+@pytest.mark.parametrize("last", [32, 33, 34, 35])
+@pytest.mark.parametrize("codec", ["mpeg2", "mpeg2 p"])
+def test_a_cut_mxf_file_of_mpeg_2_starts_at_its_first_frame_in_step(tmp_path, codec, last):
+    path = numbered(tmp_path / "in.mxf", codec, PCM)
+    path.write_bytes(path.read_bytes()[: packet_places(path, video=0)[last][0]])
+    reel = VideoReel(path)
+    assert_in_place_or_named(reel)
+    assert shown(reel)[:30] == ALL[:30]
+    assert reel.index.time(0) == 0
+
+
+@pytest.mark.parametrize("lost", [14, 15, 16, 20, COUNT - 1])
+@pytest.mark.parametrize("codec", ["h264", "mpeg2"])
+def test_no_picture_takes_the_place_of_one_that_an_mxf_file_lost(tmp_path, codec, lost):
+    path = numbered(tmp_path / "in.mxf", codec, PCM)
+    assert_in_place_or_named(VideoReel(zeroed(path, packet_places(path, video=0)[lost][0], 16)))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "muxer"),
+    [
+        ("in.ogg", "vp8", {}),
+        ("in.nut", "ffv1", {}),
+        ("in.nut", "ffv1", {"write_index": "0"}),
+        ("in.y4m", "raw", {}),
+        ("in.wmv", "wmv", {}),
+        ("in.mp4", "h264", FRAGMENTED),
+    ],
+)
+def test_other_containers_are_called_damaged_only_when_cut_or_zeroed(tmp_path, name, codec, muxer):
+    path = numbered(tmp_path / name, codec, **muxer)
+    whole, reel = path.read_bytes(), VideoReel(path)
+    assert (shown(reel), reel.damage) == (ALL, [])
+    assert "cut short" in VideoReel(cut(path, 0.77)).damage[0]
+    path.write_bytes(whole)
+    reel = VideoReel(zeroed(path, len(whole) // 2, len(whole) // 5))
+    found = shown(reel)
+    assert all(each in (number, None) for number, each in enumerate(found))
+    assert (len(found) == COUNT and None in found) or "cut short" in reel.damage[0]
+
+
+@pytest.mark.parametrize("dropped", [5, 11, 14, 23])
+def test_a_frame_dropped_from_an_asf_file_is_no_damage(tmp_path, dropped):
+    frames = [number for number in ALL if number != dropped]
+    reel = VideoReel(numbered(tmp_path / "in.wmv", "wmv", "mp3", frames))
+    assert (shown(reel), reel.damage) == (frames, [])
+
+
+def test_an_avi_whose_first_header_is_zeroed_loses_only_that_frame(tmp_path):
+    path = numbered(tmp_path / "in.avi", "ffv1", PCM)
+    reel = VideoReel(zeroed(path, packet_places(path, video=0)[0][0] - 8, 8))
+    assert (shown(reel), reel.damage) == ([None, *ALL[1:]], [])
+    copied(reel, tmp_path / "out.mov")
+    assert beep_lags(tmp_path / "out.mov") == pytest.approx([0], abs=0.005)
+
+
+def test_an_avi_written_to_a_pipe_is_whole(tmp_path):
+    data = bytearray(numbered(tmp_path / "in.avi", "ffv1", PCM).read_bytes().partition(b"idx1")[0])
+    for at, unknown in ((4, 2**32 - 1), (data.index(b"movi") - 4, 2**32 - 1), (data.index(b"strh") + 40, 2**30)):
+        struct.pack_into("<I", data, at, unknown)
+    (tmp_path / "in.avi").write_bytes(data)
+    reel = VideoReel(tmp_path / "in.avi")
+    assert (shown(reel), reel.damage) == (ALL, [])
 
 
 def test_a_record_of_format_1_finds_the_frames_that_it_knew(tmp_path):

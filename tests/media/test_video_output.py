@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import OpenImageIO as oiio
 import pytest
@@ -10,6 +11,7 @@ from videos import copied
 
 from wetgate.media.reel import Playback
 from wetgate.media.sequence import FileReel
+from wetgate.media.stills.png import chunk_of, with_only
 from wetgate.media.video.planes import display_matrix
 from wetgate.media.video.reel import VideoReel
 
@@ -182,3 +184,15 @@ def test_every_channel_of_unusual_sound_is_kept(tmp_path, suffix, layout, rate, 
             spectra = np.abs(np.fft.rfft(samples.reshape(-1, stream.channels), stream.rate, axis=0))
             heard += spectra.argmax(0).tolist()
     assert heard == pytest.approx(tones(channels), abs=2)
+
+
+@pytest.mark.parametrize(("name", "matrix"), [("out.mkv", 0), ("out.mov", 9), ("out.mp4", 9)])
+def test_png_frames_give_a_video_their_primaries_and_curve(tmp_path, name, matrix):
+    red = np.full((32, 32, 3), (200, 50, 50), np.uint8)
+    tagged = with_only(cv2.imencode(".png", red[..., ::-1])[1].tobytes(), chunk_of(b"cICP", bytes((9, 16, 0, 1))))
+    (tmp_path / "0.png").write_bytes(tagged)
+    copied(FileReel(tmp_path, {0: "0.png"}, as_planes=True), tmp_path / name)
+    with av.open(str(tmp_path / name)) as file:
+        picture = next(file.decode(video=0))
+    assert (picture.color_primaries, picture.color_trc, picture.colorspace) == (9, 16, matrix)
+    assert picture.to_ndarray(format="rgb24")[16, 16] == pytest.approx(red[0, 0], abs=3)

@@ -17,6 +17,10 @@ CODECS = {
     "h264": ("libx264", "yuv420p", LONG_GOP),
     "open": ("libx264", "yuv420p", LONG_GOP | {"x264-params": LONG_GOP["x264-params"] + ":open-gop=1"}),
     "mpeg2": ("mpeg2video", "yuv420p", {"g": "12", "bf": "2", "qmax": "2", "sc_threshold": "1000000000"}),
+    "mpeg2 p": ("mpeg2video", "yuv420p", {"g": "12", "qmax": "2"}),
+    "vp8": ("libvpx", "yuv420p", {"g": "12", "deadline": "realtime"}),
+    "wmv": ("wmv2", "yuv420p", {"g": "12", "qmax": "2"}),
+    "raw": ("rawvideo", "yuv420p", {}),
     "mpeg4": ("mpeg4", "yuv420p", {"g": "12", "bf": "2", "qmax": "2", "sc_threshold": "1000000000"}),
 }
 

@@ -102,6 +102,7 @@ class Playback(NamedTuple):
     rate: Fraction | None = None  # frames a second
     timecode: str | None = None  # HH:MM:SS:FF, with a semicolon before FF for drop-frame counting
     aspect: Fraction | None = None  # a pixel's width over its height
+    colour: tuple[int, int] | None = None  # H.273's numbers for the primaries and the curve
 
 
 class Reel(ABC, Lazy):

@@ -148,6 +148,7 @@ def header_of(path: Path, format_1: bool = False, forms: Sequence[str] = FORMS) 
         timecode[0] if isinstance(timecode, tuple) else None,
         spec.get_float_attribute("PixelAspectRatio"),
     )
+    playback = playback._replace(colour=png.stated_colour(path) if form == "png" else None)
     return Header(turn.shape(layout.shape), turn.playback(playback), layout.pictures)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 _SIGNATURE_BYTES = 8
 _SIZE_AND_KIND = slice(16, 26)  # of the header chunk, in the file
 _HEADER_END = 33
+_PRIMARIES, _CURVES = (1, *range(4, 13), 22), (1, *range(4, 19))  # that H.273 defines
 _OF_ONE_KIND = (b"PLTE", b"tRNS", b"bKGD", b"sBIT", b"hIST", b"acTL", b"fcTL", b"fdAT")  # of pixel, and no other
 
 
@@ -38,11 +39,22 @@ def profile_chunk(profile: bytes) -> bytes:
 
 def is_animated(path: Path) -> bool:
     """An animation states its count of frames before the first one's pixels."""
+    return int.from_bytes(_early_chunk(path, b"acTL")) > 1
+
+
+def stated_colour(path: Path) -> tuple[int, int] | None:
+    """H.273's numbers for its primaries and its curve."""
+    body = _early_chunk(path, b"cICP")
+    return (body[0], body[1]) if len(body) == 4 and body[0] in _PRIMARIES and body[1] in _CURVES else None
+
+
+def _early_chunk(path: Path, name: bytes) -> bytes:
+    """Its first four bytes, or none if it does not come before the pixels."""
     with path.open("rb") as file:
         file.seek(_SIGNATURE_BYTES)
-        while (head := file.read(8))[4:] not in (b"acTL", b"IDAT", b""):
+        while (head := file.read(8))[4:] not in (name, b"IDAT", b""):
             file.seek(int.from_bytes(head[:4]) + 4, 1)
-        return head[4:] == b"acTL" and int.from_bytes(file.read(4)) > 1
+        return file.read(4) if head[4:] == name else b""
 
 
 def chunk_of(name: bytes, body: bytes) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,10 +12,11 @@ from av.format import Flags
 from av.video.stream import VideoStream
 
 from wetgate.array import Array
-from wetgate.media.video import clock
+from wetgate.media.video import clock, losses
 from wetgate.media.video.losses import MARK_LEAD, Evidence, lost_times, moments
+from wetgate.media.video.lost_sound import lost_sound
 from wetgate.media.video.packets import Packets, counted_on
-from wetgate.media.video.truncation import format_of
+from wetgate.media.video.truncation import Condition, format_of
 
 USUAL_RATE = Fraction(24)
 DEEPEST_REORDERING = 16  # frames, in H.264
@@ -29,9 +31,20 @@ class FrameIndex:
     """
 
     def __init__(
-        self, container: InputContainer, stream: VideoStream, streams: dict[int, Packets], *, cut: bool, format_1: bool
+        self,
+        container: InputContainer,
+        stream: VideoStream,
+        streams: dict[int, Packets],
+        condition: Condition,
+        *,
+        format_1: bool,
     ) -> None:
-        self.packets = raw = streams[stream.index]  # with the file's own times, to seek by
+        kind, raw, broken = format_of(container), streams[stream.index], np.array(condition.broken, float)
+        if not format_1:
+            partial = losses.ends_within_packet(kind, raw, container.size or 0)
+            raw = replace(losses.without_false_times(kind, raw, broken), corrupt=np.append(raw.corrupt[:-1], partial))
+            streams = streams | {stream.index: raw}
+        self.packets = raw  # with the file's own times, to seek by
         coded = stream.codec_context.framerate if np.isnan(raw.pts).any() else None  # a guess from few times is low
         self.rate = coded or stream.guessed_rate or stream.average_rate or USUAL_RATE
         self.tick = stream.time_base or 1 / self.rate
@@ -40,7 +53,7 @@ class FrameIndex:
         self.damage: list[str] = []
         self._format_1, period = format_1, float(1 / self.rate)
         places = np.flatnonzero(~raw.hidden & (format_1 | ~raw.uncoded))
-        reorders, is_avi = stream.codec_context.has_b_frames, format_of(container) == "avi"
+        reorders, is_avi = stream.codec_context.has_b_frames, kind == "avi"
         # AVI stores no times: FFmpeg numbers its packets, which is not the order of showing if there are B-frames.
         self._timed = _distinct(raw.pts[places]) and not (is_avi and reorders)
         if Flags.ts_discont in Flags(container.format.flags) and not (format_1 and self._timed):
@@ -65,7 +78,9 @@ class FrameIndex:
             for place in np.flatnonzero(raw.corrupt):
                 self.corrupt[place:] |= raw.pts[place:] == raw.pts[place]
         else:
-            evidence = Evidence(container, stream, streams, _usual_step(times, period), cut or bool(raw.corrupt[-1]))
+            cut = condition.cut or losses.ends_abruptly(kind, raw, streams, container.size or 0)
+            step = _usual_step(times, period)
+            evidence = Evidence(container, stream, streams, step, cut, broken, condition.fragmented)
             times, lost, breaks = self._account(evidence, times, places)
         self._ticks = _rising(np.rint(np.sort(np.append(times, lost)) / float(self.tick)).astype(np.int64))
         self._numbers = np.full(len(raw), -1)  # by place
@@ -75,14 +90,28 @@ class FrameIndex:
         self._key_numbers = np.maximum.accumulate(self._numbers[self.keys])
         steady = self._ticks[0] + np.arange(len(self._ticks)) / float(self.rate * self.tick)
         self.steady = bool(np.abs(self._ticks - steady).max() <= 1)
+        self.doubtful = np.zeros(len(self._ticks), bool)  # by number: it may hold another frame's picture
+        guessed = not self._timed or (kind == "mxf" and condition.cut)  # FFmpeg guesses times if it has no index
         for place in breaks:
             self.spoilt[self.dependents(place)] = True
+            if guessed and reorders:
+                self.doubtful[self._reordered_around(place, stream.codec_context.reorder_depth)] = True
+
+    def _reordered_around(self, place: int, depth: int) -> Array:
+        """The numbers that a packet lost before this one may have had, and those after them in its group."""
+        after = int(np.searchsorted(self.keys, place))
+        sure = self.keys[after - 1] + 1 if after and place < len(self.packets) else 0  # a key frame keeps its number
+        first = max(place - depth, sure)
+        end = self.keys[after] if after < len(self.keys) else len(self.packets)
+        shown_before = np.append(0, np.cumsum(self._numbers >= 0))
+        return np.flatnonzero(self._places >= 0)[shown_before[first] : shown_before[end]]
 
     def _account(self, evidence: Evidence, times: Array, places: Array) -> tuple[Array, Array, Array]:
         """The true times of the frames that were found, those of the lost ones, and the breaks that lost them."""
         picture, step, skipped = evidence.picture, evidence.step, evidence.skipped()
-        times = times + step * np.cumsum(skipped)[places]
+        times = times + step * np.cumsum(skipped)[places] - evidence.delay()
         breaks, stated = np.union1d(evidence.breaks(), np.flatnonzero(skipped)), evidence.stated()
+        ends_early = len(picture) in breaks
         lost, beyond = lost_times(times, places, breaks, stated, step)
         joins = {index: each.places for index, each in self.shifts.items()}
         jumps = joins.get(evidence.stream.index, np.zeros(1, int))[1:]
@@ -97,14 +126,14 @@ class FrameIndex:
             self.notes.append(f"The video's clock jumps {moments(picture.dts[jumps])}; its parts were joined up.")
         if self.shifts and (pauses := picture.dts[:-1][evidence.splices()]).size:
             self.notes.append(f"The video has no frames for over a second {moments(pauses)}; the last one is held.")
-        if format_of(evidence.container) == "mpegts":  # FFmpeg's parser gives the mark to the packet before
+        if evidence.kind == "mpegts":  # FFmpeg's parser gives the mark to the packet before
             self.corrupt = np.append(False, self.corrupt[:-1])
         if beyond:
             self.damage.append(f"By its own times the video lacks {beyond} more frames, too many to stand in for.")
-        elif evidence.truncated and stated.end is None and stated.frames is None:
+        elif ends_early and not stated.complete:
             self.damage.append("The video is cut short, and does not say how long it was.")
-        self.lost_sound = list(evidence.lost_sound(joins))
-        return times, lost, breaks[breaks < len(picture)] if lost.size or self.damage else breaks[:0]
+        self.lost_sound = list(lost_sound(evidence, float(lost.min(initial=times[0])), joins))
+        return times, lost, breaks if lost.size or self.damage else breaks[:0]
 
     def __len__(self) -> int:
         return len(self._ticks)
@@ -137,14 +166,14 @@ class FrameIndex:
         return np.append(np.arange(place, key), key + np.flatnonzero(numbers < numbers[:1]))
 
     def numbering(self) -> Numbering:
-        return Numbering(self._numbers, None if self._timed else self.keys, self._format_1)
+        return Numbering(self._numbers, None if self._timed else self.keys, self._format_1, self.doubtful.copy())
 
 
 class Numbering:
     """Of the pictures that one decoder gives."""
 
-    def __init__(self, numbers: Array, keys: Array | None, format_1: bool) -> None:
-        self._numbers, self._keys, self._format_1 = numbers, keys, format_1
+    def __init__(self, numbers: Array, keys: Array | None, format_1: bool, doubtful: Array) -> None:
+        self._numbers, self._keys, self._format_1, self.doubtful = numbers, keys, format_1, doubtful
         self._left: dict[int, deque[int]] = {}
 
     def take(self, place: int) -> int:
@@ -155,10 +184,12 @@ class Numbering:
         return left.popleft() if left else -1
 
     def skip(self, place: int) -> None:
-        """This packet gives no picture."""
+        """This packet gives no picture. Which of its group's numbers it had is a guess, if they are dealt out."""
         if self._keys is not None and (left := self._group(place)):
             own = int(self._numbers[place])
             left.remove(own if own in left and not self._format_1 else left[0])
+            if not self._format_1:
+                self.doubtful[[each for each in left if each not in self._numbers[self._keys]]] = True
 
     def _group(self, place: int) -> deque[int]:
         assert self._keys is not None

@@ -1,15 +1,15 @@
 """What a cut or damaged video file has lost.
 
-A hole in the times is not enough, as a variable rate makes those too. The file must also show a break there: bytes
-that no packet accounts for, a mark by the demuxer, or a step that its format does not allow.
+A hole in the times is not enough, as a variable rate makes those too. The file must also show a break there: a broken
+chain of chunks, bytes that no packet accounts for, a mark by the demuxer, or a step that its format does not allow.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import av
@@ -25,7 +25,7 @@ HOLE = 1.6  # frames from one to the next; a repeated field makes 1.5
 REORDERING = 4  # packets between a break and the frames on either side of its hole, at most
 MARK_LEAD = 3  # packets by which a transport stream's mark of damage may come before the break
 HEADER_BYTES = 32  # of a packet in Matroska, FLV or NUT, at most
-CUE_BYTES = 40  # of a key frame's entry in Matroska's index, at most
+AVI_UNCOUNTED = 1 << 30  # the count of frames in one that was written to a pipe
 SOUND_HOLE = 0.01  # seconds
 SPLICE = 1.0  # seconds: a longer hole that ends on a key frame is where two recordings meet
 MOST_LOST, MOST_LOST_EACH = 1000, 10  # frames made up in all, and more for each that was found: a header may lie
@@ -37,6 +37,7 @@ class Stated(NamedTuple):
     start: float | None = None  # seconds
     end: float | None = None
     frames: int | None = None  # at least
+    complete: bool = False  # whether that is its whole length
 
 
 @dataclass(frozen=True)
@@ -45,21 +46,29 @@ class Evidence:
     stream: Stream
     streams: dict[int, Packets]
     step: float  # seconds from frame to frame
-    truncated: bool
+    truncated: bool  # or unreadable from some point to its end
+    broken: Array  # the bytes at which its chain of chunks breaks
+    fragmented: bool
+
+    @property
+    def kind(self) -> str:
+        return format_of(self.container)
 
     @property
     def picture(self) -> Packets:
         return self.streams[self.stream.index]
 
+    @property
+    def lacks_frames(self) -> bool:
+        """By the count of a format whose rate cannot vary."""
+        return self.kind in ("mxf", "yuv4mpegpipe") and len(self.picture) < (self.stream.duration or 0)
+
     def breaks(self) -> Array:
         """The places of the packets before which something is missing."""
-        kind, picture = format_of(self.container), self.picture
+        kind, picture = self.kind, self.picture
         broken, steps = np.zeros(len(picture) + 1, bool), np.diff(picture.dts)
-        if kind in ("matroska", "flv", "nut"):
+        if kind in ("matroska", "flv", "nut", "yuv4mpegpipe"):
             broken[1:-1] = stray_bytes(picture, [*self.streams.values()], HEADER_BYTES) > HEADER_BYTES
-        elif kind == "asf":  # its padding varies, so a break must stand out from all that lies between steady frames
-            stray = stray_bytes(picture, [*self.streams.values()], 0)
-            broken[1:-1] = stray > 1.5 * stray[steps < HOLE * self.step].max(initial=HEADER_BYTES)
         elif kind == "mxf" or (kind == "mpeg" and self.stream.codec_context.name in ("mpeg1video", "mpeg2video")):
             broken[1:-1] = steps > HOLE * self.step
         elif kind == "mpegts":
@@ -68,6 +77,7 @@ class Evidence:
         if kind in ("mpeg", "mpegts"):
             broken[1:-1] &= ~self.splices()
         broken[-1] = self.truncated
+        broken[places_after(picture, self.broken)] = True
         return np.flatnonzero(broken)
 
     def splices(self) -> Array:
@@ -78,70 +88,47 @@ class Evidence:
         """Before each packet of an MXF file, the frames that FFmpeg passed over without leaving a hole in the times."""
         picture, skipped = self.picture, np.zeros(len(self.picture))
         missing = (self.stream.duration or 0) - len(picture)
-        if (
-            format_of(self.container) != "mxf"
-            or missing <= 0
-            or len(picture) < 2
-            or self.breaks().size > self.truncated
-        ):
+        if self.kind != "mxf" or missing <= 0 or len(picture) < 2 or (np.diff(picture.dts) > HOLE * self.step).any():
             return skipped
         stray, usual = stray_bytes(picture, [*self.streams.values()], 0), np.median(picture.size)
         skipped[1:] = np.maximum(0, np.rint((stray - np.median(stray)) / usual))
+        skipped *= np.isin(np.arange(len(picture)), places_after(picture, self.broken))
         if not self.truncated and self._bytes_after() > 0:  # so its end is there, and the rest went from its start
             skipped[0] = min(missing - skipped.sum(), picture.position[0] // usual) * (self._bytes_after() < usual / 2)
         return np.diff(np.minimum(np.cumsum(skipped.clip(0)), missing), prepend=0)
 
+    def delay(self) -> float:
+        """Seconds. Without an MXF file's index, FFmpeg shows every frame late by the time that reordering may take."""
+        picture = self.picture
+        starts = self.kind == "mxf" and picture.key[0] and picture.dts[0] == 0
+        return float(np.nan_to_num(np.fmin.reduce(picture.pts))) if starts else 0
+
     def stated(self) -> Stated:
         """Only where that can be trusted. It leaves the container at another place."""
-        kind, stream = format_of(self.container), self.stream
-        tick, whole = float(stream.time_base or 0), (self.container.duration or 0) / 1e6 or None
-        if kind == "mxf":
-            return Stated(0 if stream.duration else None, frames=stream.duration)
-        if kind == "mov" and self.truncated:
-            return Stated(frames=sum(each.size > 0 and not each.is_discard for each in stream.index_entries))
-        if kind == "avi" and self.truncated and stream.frames:
-            return Stated(end=stream.frames * tick)
-        if kind == "matroska":
-            return self._stated_in_matroska(whole)
-        return Stated(end=whole if self.truncated and kind == "flv" else None)
+        kind, stream = self.kind, self.stream
+        whole, ends_early = (self.container.duration or 0) / 1e6 or None, len(self.picture) in self.breaks()
+        if kind == "mxf" and stream.duration:
+            return Stated(0, frames=stream.duration, complete=True)
+        if kind == "yuv4mpegpipe":  # FFmpeg counts the frames that would fill the file
+            return Stated(frames=stream.duration, complete=self.lacks_frames)
+        if kind == "mov" and ends_early:
+            indexed = sum(each.size > 0 and not each.is_discard for each in stream.index_entries)
+            return Stated(frames=indexed, complete=not self.fragmented)
+        if kind == "avi" and ends_early and 0 < stream.frames < AVI_UNCOUNTED:
+            return Stated(end=stream.frames * float(stream.time_base or 0), complete=True)
+        if kind not in ("matroska", "flv"):
+            return Stated()
+        start = self._first_cue() if kind == "matroska" else None
+        end = min(filter(None, (tagged_end(stream), whole)), default=None)
+        # The last frame may be held for any time, so an early end counts only if the file is broken there.
+        short = ends_early and end and not end - np.fmax.reduce(self.picture.ends) < self.step / 2
+        return Stated(start, end if short else None, complete=end is not None)
 
-    def _stated_in_matroska(self, whole: float | None) -> Stated:
-        """Its last frame may be held for any time, so an early end counts only if bytes are missing or astray."""
-        stream, picture = self.stream, self.picture
+    def _first_cue(self) -> float | None:
         with suppress(av.FFmpegError):  # it is only to load the index, which a cut file has lost
-            self.container.seek(0, stream=stream, backward=False, any_frame=True)
-        start = stream.index_entries[0].timestamp * float(stream.time_base or 0) if len(stream.index_entries) else None
-        own, allowed = _tagged_end(stream), np.median(picture.size) / 2 + CUE_BYTES * (picture.key.sum() + 1)
-        end = min(filter(None, (own, whole)), default=None)
-        if end and end - np.fmax.reduce(picture.ends) < self.step / 2:
-            return Stated(start, frames=0)
-        return Stated(start, end if self.truncated or (own and self._bytes_after() > allowed) else None)
-
-    def lost_sound(self, joins: dict[int, Array]) -> Iterator[str]:
-        """Sentences. `joins` are the places at which each stream's clock starts anew."""
-        kind, picture = format_of(self.container), self.picture
-        broken = kind in ("mpeg", "mpegts", "mxf") or self.breaks().size > self.truncated
-        short = kind == "mxf" and len(picture) < (self.stream.duration or 0)
-        paused = np.flatnonzero(np.diff(picture.dts) > HOLE * self.step) + 1
-        pauses = picture.dts[np.setdiff1d(paused, self.breaks()) - 1]  # which the sound may share
-        for track, stream in enumerate(self.container.streams.audio, 1):
-            sound = self.streams.get(stream.index)
-            ends = np.zeros(1) if sound is None else sound.ends
-            if sound is not None and broken:
-                holes = (sound.pts[1:] - ends[:-1] > np.maximum(SOUND_HOLE, 0.75 * sound.duration[:-1])) & (
-                    sound.duration[:-1] > 0
-                )
-                holes[joins.get(stream.index, np.zeros(1, int))[1:] - 1] = False
-                times = [time for time in ends[:-1][holes] if not (np.abs(pauses - time) < SPLICE).any()]
-                if times:
-                    yield f"Sound track {track} has lost a part {moments(times)}."
-            if sound is not None and kind == "avi" and (marked := sound.pts[:-1][sound.corrupt[:-1]]).size:
-                yield f"Sound track {track} is damaged {moments(marked)}."
-            end = float(np.fmax.reduce(ends, initial=0))
-            due = float((stream.duration or 0) * (stream.time_base or 0)) if kind in ("mov", "mxf") else None
-            due = due or _tagged_end(stream)
-            if (self.truncated or short) and (not due or due - end > SOUND_HOLE):
-                yield f"Sound track {track} breaks off at {end:.2f} s."
+            self.container.seek(0, stream=self.stream, backward=False, any_frame=True)
+        entries = self.stream.index_entries
+        return entries[0].timestamp * float(self.stream.time_base or 0) if len(entries) else None
 
     def _bytes_after(self) -> float:
         """Those after the picture's last packet that belong to no packet."""
@@ -149,6 +136,38 @@ class Evidence:
         return (
             self.container.size - last - sum(each.size[each.position >= last].sum() for each in self.streams.values())
         )
+
+
+def places_after(packets: Packets, positions: Array) -> Array:
+    """Of the first packet at or after each of these bytes."""
+    return np.searchsorted(np.fmax.accumulate(np.nan_to_num(packets.position)), positions)
+
+
+def ends_within_packet(kind: str, picture: Packets, size: int) -> bool:
+    """Whether the last packet is only partly there. FFmpeg fills up one of DV."""
+    return bool(picture.corrupt[-1] or (kind == "dv" and picture.position[-1] + picture.size[-1] > size))
+
+
+def ends_abruptly(kind: str, picture: Packets, streams: dict[int, Packets], size: int) -> bool:
+    """By its packets. Y4M has nothing after its last frame, and an AVI's may be damaged with more to come."""
+    last = picture.position[-1]
+    if kind == "yuv4mpegpipe":
+        return bool(last + picture.size[-1] < size)
+    return bool(picture.corrupt[-1]) and not (
+        kind == "avi" and any(each.position[-1] > last for each in streams.values())
+    )
+
+
+def without_false_times(kind: str, picture: Packets, broken: Array) -> Packets:
+    """Damage may reach into the header of the packet before a break. In Ogg, the one after it is counted on."""
+    pts, dts, hidden = picture.pts.copy(), picture.dts.copy(), picture.hidden.copy()
+    for after in np.unique(places_after(picture, broken)):
+        if kind == "ogg" and after + 1 < len(picture):
+            pts[after] = dts[after] = pts[after + 1] - picture.duration[after]
+        elif kind == "matroska" and after > 1:
+            time, earlier = pts[after - 1], pts[: after - 1]
+            hidden[after - 1] |= time in earlier or (time < earlier[picture.key[: after - 1]][-2:][:1]).any()
+    return replace(picture, pts=pts, dts=dts, hidden=hidden, key=picture.key & (hidden == picture.hidden))
 
 
 def lost_times(times: Array, places: Array, breaks: Array, stated: Stated, step: float) -> tuple[Array, int]:
@@ -185,6 +204,6 @@ def moments(seconds: Sequence[float] | Array, most: int = 5) -> str:
     return f"at {', '.join(f'{each:.2f} s' for each in seconds[:most])}{more}"
 
 
-def _tagged_end(stream: Stream) -> float | None:
+def tagged_end(stream: Stream) -> float | None:
     match = re.fullmatch(r"(\d{1,9}):(\d\d):(\d\d(\.\d+)?)", stream.metadata.get("DURATION", ""))
     return 3600 * int(match[1]) + 60 * int(match[2]) + float(match[3]) if match else None

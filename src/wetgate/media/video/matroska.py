@@ -1,4 +1,4 @@
-"""The parts of a Matroska file that PyAV does not reach: its stated size, and the picture's aspect when it is written.
+"""The parts of a Matroska file that PyAV does not reach: its lengths, and the picture's aspect when it is written.
 
 The track's name is written with `ROOM` after it, and those bytes are then given to the aspect, so nothing moves.
 """
@@ -14,6 +14,20 @@ _SEGMENT, _TRACKS, _TRACK, _NAME, _VIDEO, _CRC = map(bytes.fromhex, ("18538067",
 _WIDTH, _HEIGHT, _UNIT = map(bytes.fromhex, ("54b0", "54ba", "54b2"))
 _UNIT_IS_RATIO = b"\x03"
 _HEAD_BYTES = 1 << 20
+
+CLUSTER = bytes.fromhex("1f43b675")
+_PARENTS = (_SEGMENT, CLUSTER, b"\xa0")  # the last is a BlockGroup
+_BLOCKS = (b"\xa3", b"\xa1")
+_OTHERS = {  # all else that may stand anywhere, or in a segment, a cluster or a group
+    bytes.fromhex(name)
+    for names in (
+        "1a45dfa3 ec bf",
+        "114d9b74 1549a966 1654ae6b 1c53bb6b 1941a469 1043a770 1254c367",
+        "e7 5854 a7 ab af",
+        "a2 75a1 9b fa fb fd a4 75a2 8e c8",
+    )
+    for name in names.split()
+}
 
 ROOM = " " * 14  # a width and a height: each an id of 2 bytes, a size of 1 and a number of 4
 
@@ -39,6 +53,19 @@ def stated_size(head: bytes) -> int | None:
         return None
     width, size = _size(head, at)
     return None if size == (1 << 7 * width) - 1 else at + width + size
+
+
+def step_over(head: bytes) -> int | None:
+    """The bytes from this element to the next, which may be its child. None if it is no element."""
+    name = head[: 9 - head[0].bit_length()] if head else b""
+    if len(head) <= len(name) or not head[len(name)]:
+        return None
+    width, size = _size(head, len(name))
+    body = len(name) + width
+    if name in _PARENTS:
+        return body
+    has_track = name in _BLOCKS and any(head[body : body + 1])
+    return body + size if size >= 0 and (has_track or name in _OTHERS) else None
 
 
 def _with_aspect(track: bytes, aspect: Fraction) -> Iterator[bytes]:

@@ -31,6 +31,8 @@ FINEST_CLOCK = 10**6  # ticks a second
 
 _COLOUR_TAGS = ("color_range", "colorspace", "color_primaries", "color_trc")
 _RGB = 0  # H.273's number for no matrix
+# By H.273's number for the primaries: its number for the matrix that goes with them, and the scaler's name for that.
+_MATRICES = {5: (6, Colorspace.ITU601), 6: (6, Colorspace.ITU601), 9: (9, Colorspace.BT2020)}
 _PACKED_FOR_FFV1 = {"gbrp": "bgr0", "gbrap": "bgra"}
 _PROGRESSIVE = 1
 
@@ -119,7 +121,9 @@ class VideoOutput(Output):
         """Returns whether the fourth channel is infrared, which it is not if that has a page of its own."""
         first = next((each for each in reel.read(self._numbers) if isinstance(each, PlanarFrame)), None)
         number = first.number if first else self._numbers[0]
-        rate, timecode, aspect = reel.playback(number)
+        rate, timecode, aspect, colour = reel.playback(number)
+        if colour:
+            self._colour |= {"color_primaries": colour[0], "color_trc": colour[1]}
         self._rate = rate if rate and SLOWEST <= rate <= FASTEST else USUAL_RATE
         self._rate = self._rate if fps is None else rate_from(fps)
         self._tick, self._step = 1 / self._rate, reel.step
@@ -157,8 +161,12 @@ class VideoOutput(Output):
         return "prores_aw", "yuv422p10le", {"profile": "3"}
 
     @property
+    def _matrix(self) -> tuple[int, Colorspace]:
+        return _MATRICES.get(self._colour.get("color_primaries", BT709), (BT709, Colorspace.ITU709))
+
+    @property
     def _written_colour(self) -> dict[str, int]:
-        """Delivery formats are limited-range YCbCr, by BT.709's matrix unless the source has its own."""
+        """Delivery formats are limited-range YCbCr, by the source's own matrix or else one that suits its primaries."""
         if self._codec == "ffv1":
             return self._colour
         limited = {"color_range": ColorRange.MPEG.value}
@@ -166,7 +174,7 @@ class VideoOutput(Output):
             return self._colour | limited
         # QuickTime is told of the matrix only if the primaries and the curve are stated too.
         stated = {tag: value for tag, value in self._colour.items() if value != UNSPECIFIED}
-        return dict.fromkeys(_COLOUR_TAGS, BT709) | stated | limited | {"colorspace": BT709}
+        return dict.fromkeys(_COLOUR_TAGS, BT709) | stated | limited | {"colorspace": self._matrix[0]}
 
     def prepare(self, frame: StoredFrame | Unreadable, name: str, edits: Sequence[Edit]) -> Prepared:
         found = frame.remains if isinstance(frame, Unreadable) else frame
@@ -181,7 +189,7 @@ class VideoOutput(Output):
         if self._codec == "ffv1":
             picture = picture.reformat(format=self._format, threads=1)
         else:
-            matrix = None if type(self._shape.coding) is YCbCr else Colorspace.ITU709
+            matrix = None if type(self._shape.coding) is YCbCr else self._matrix[1]
             picture = picture.reformat(
                 format=self._format,
                 dst_colorspace=matrix,

@@ -18,7 +18,7 @@ from wetgate.array import Array
 
 MOST_FAILURES = 100  # in a row, before the rest of a file is given up
 
-_BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))  # zlib's CRC takes the low bit first
+BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))  # zlib's CRC takes the low bit first
 _MPEG4_PICTURE, _MPEG4_UNCODED_BYTES = b"\0\0\1\xb6", 7
 
 
@@ -101,4 +101,4 @@ def counted_on(values: Array, step: float) -> Array:
 
 def checksums_hold(packet: av.Packet) -> bool:
     """FFmpeg hides a bad FFV1 slice and only logs it. Each slice's CRC is zero, and so therefore is the packet's."""
-    return zlib.crc32(bytes(packet).translate(_BITS_REVERSED), 0xFFFFFFFF) == 0xFFFFFFFF
+    return zlib.crc32(bytes(packet).translate(BITS_REVERSED), 0xFFFFFFFF) == 0xFFFFFFFF

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,12 +20,14 @@ from wetgate.array import Array
 from wetgate.errors import BadInput
 from wetgate.image.frame import Mapper
 from wetgate.media.reel import LONGEST_SIDE, Reel, Shape, StoredFrame, Unreadable, check_size
+from wetgate.media.video.amended import Amended
+from wetgate.media.video.chunks import GLANCE, broken_bytes
 from wetgate.media.video.fields import mixing
 from wetgate.media.video.frame_index import FrameIndex
 from wetgate.media.video.packets import MOST_FAILURES, Packets, checksums_hold, demuxed, packet_lists
 from wetgate.media.video.planes import PlanarFrame, display_matrix, has_unheld_alpha, shape_and_alpha
 from wetgate.media.video.timecode import timecode_of
-from wetgate.media.video.truncation import format_of, is_truncated
+from wetgate.media.video.truncation import condition_of, format_of
 
 BURST, MOST_BURSTS = 11, 6  # frames in a run examined for fields, and runs
 WORTH_A_SEEK = 100  # packets
@@ -61,6 +64,7 @@ class VideoReel(Reel):
         self.upright = as_stills and upright
         self._patience = 1 if format_1 else MOST_FAILURES
         self._options = {"protocol_whitelist": "file", "max_pixels": str(LONGEST_SIDE**2)}
+        self._amendment: tuple[int, bytes] | None = None
         self.index = self._indexed(format_1)
         self.numbers, self.notes, self.damage = range(len(self.index)), self.index.notes, self.index.damage
         with closing(self._decoded(0)) as decoded:
@@ -80,11 +84,15 @@ class VideoReel(Reel):
 
     @contextmanager
     def opened(self) -> Iterator[tuple[InputContainer, VideoStream]]:
-        try:
-            container = av.open(str(self.path.absolute()), options=self._options, metadata_errors="replace")
-        except av.FFmpegError as error:
-            raise BadInput(f"{self.path} cannot be read as a video or a still: {error.strerror}") from error
-        with container:
+        with ExitStack() as stack:
+            source = self._amendment and stack.enter_context(Amended(self.path, *self._amendment))
+            try:
+                container = av.open(
+                    source or str(self.path.absolute()), "r", options=self._options, metadata_errors="replace"
+                )
+            except av.FFmpegError as error:
+                raise BadInput(f"{self.path} cannot be read as a video or a still: {error.strerror}") from error
+            stack.enter_context(container)
             streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
             if not streams or container.format.name.endswith(_NOT_VIDEO):
                 raise BadInput(
@@ -105,14 +113,17 @@ class VideoReel(Reel):
                 self._native, self.alpha = shape_and_alpha(context.format, context.height, context.width)
             except BadInput as error:
                 raise BadInput(f"{self.path} cannot be read: {error}") from error
-            cut = is_truncated(self.path, container)
-            whole = kind == "mov" and not cut  # its index holds every packet, so the other tracks can tell no more
+            condition = condition_of(self.path, container)
+            # Its index holds every packet, so the other tracks can tell no more.
+            whole = kind == "mov" and not (condition.cut or condition.broken)
             streams = packet_lists(demuxed(container, [stream] if whole else list(container.streams), self._patience))
             if stream.index not in streams or (streams[stream.index].hidden | streams[stream.index].uncoded).all():
                 raise BadInput(f"{self.path} holds no frames")
-            if kind == "avi" and not (cut or format_1) and _lacks_indexed_bytes(container, streams):
+            if kind == "avi" and not (condition.cut or format_1) and _lacks_indexed_bytes(container, streams):
                 streams = self._listed_by_index(streams)
-            index = FrameIndex(container, stream, streams, cut=cut, format_1=format_1)
+            if kind == "mxf" and len(streams[stream.index]) < (stream.duration or 0):
+                condition = condition._replace(broken=broken_bytes(self.path, kind))
+            index = FrameIndex(container, stream, streams, condition, format_1=format_1)
         with self.opened() as (container, stream):
             firsts = itertools.islice(demuxed(container, [stream]), 3 * (stream.codec_context.name == "ffv1"))
             self._sealed = any(map(checksums_hold, firsts))  # with FFV1's slice checksums
@@ -121,6 +132,7 @@ class VideoReel(Reel):
     def _listed_by_index(self, plain: dict[int, Packets]) -> dict[int, Packets]:
         """Where an AVI packet's header is damaged, FFmpeg skips it and moves all the rest earlier, unless told so."""
         self._options["fflags"] = "+sortdts"
+        self._amendment = _first_avi_header(self.path)
         with self.opened() as (container, _):
             streams = packet_lists(demuxed(container, list(container.streams)))
         for index, each in streams.items():
@@ -213,6 +225,8 @@ class VideoReel(Reel):
                         spoilt[index.dependents(source + 1)] = True
                     problem = "it is built on a damaged frame" if spoilt[source] else None
                     if (number := numbering.take(source)) >= 0:
+                        if numbering.doubtful[number]:
+                            problem = problem or "its place is in doubt, as a frame near it is lost"
                         yield _Decoded(number, picture, "its data are damaged" if damaged else problem)
 
     @contextmanager
@@ -268,6 +282,13 @@ class VideoReel(Reel):
 def _lacks_indexed_bytes(container: InputContainer, streams: dict[int, Packets]) -> bool:
     found = {index: each.size.sum() for index, each in streams.items()}
     return any(found.get(each.index, 0) < sum(entry.size for entry in each.index_entries) for each in container.streams)
+
+
+def _first_avi_header(path: Path) -> tuple[int, bytes] | None:
+    """Where that is damaged, and one to stand for it: FFmpeg lines the index up with the first that it finds."""
+    with path.open("rb") as file:
+        found = re.search(rb"LIST.{4}movi(?!\d\d[a-z]{2}|LIST|JUNK|ix\d\d)", file.read(GLANCE), re.DOTALL)
+    return (found.end(), b"00dc" + bytes(4)) if found else None
 
 
 def _middle(luma: Array, side: int = 1024) -> Array:
