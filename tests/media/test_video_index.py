@@ -286,6 +286,12 @@ def test_a_frame_dropped_from_an_asf_file_is_no_damage(tmp_path, dropped):
     assert (shown(reel), reel.damage) == (frames, [])
 
 
+def test_a_damaged_start_of_unknown_length_is_named(tmp_path):
+    path = numbered(tmp_path / "in.wmv", "wmv")
+    reel = VideoReel(zeroed(path, packet_places(path, video=0)[0][0], 64))
+    assert "damaged before its first frame" in reel.damage[0]
+
+
 def test_an_avi_whose_first_header_is_zeroed_loses_only_that_frame(tmp_path):
     path = numbered(tmp_path / "in.avi", "ffv1", PCM)
     reel = VideoReel(zeroed(path, packet_places(path, video=0)[0][0] - 8, 8))

@@ -128,6 +128,8 @@ class FrameIndex:
             self.notes.append(f"The video has no frames for over a second {moments(pauses)}; the last one is held.")
         if evidence.kind == "mpegts":  # FFmpeg's parser gives the mark to the packet before
             self.corrupt = np.append(False, self.corrupt[:-1])
+        if 0 in breaks and stated.start is None and times[0] > step / 2:
+            self.damage.append("The video is damaged before its first frame, and does not say when it started.")
         if beyond:
             self.damage.append(f"By its own times the video lacks {beyond} more frames, too many to stand in for.")
         elif ends_early and not stated.complete:

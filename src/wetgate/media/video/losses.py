@@ -116,6 +116,8 @@ class Evidence:
             return Stated(frames=indexed, complete=not self.fragmented)
         if kind == "avi" and ends_early and 0 < stream.frames < AVI_UNCOUNTED:
             return Stated(end=stream.frames * float(stream.time_base or 0), complete=True)
+        if kind == "ogg" and 0 in self.breaks():  # its times count its frames
+            return Stated(0)
         if kind not in ("matroska", "flv"):
             return Stated()
         start = self._first_cue() if kind == "matroska" else None
