@@ -56,7 +56,8 @@ class FrameIndex:
         reorders, is_avi = stream.codec_context.has_b_frames, kind == "avi"
         # AVI stores no times: FFmpeg numbers its packets, which is not the order of showing if there are B-frames.
         self._timed = _distinct(raw.pts[places]) and not (is_avi and reorders)
-        if Flags.ts_discont in Flags(container.format.flags) and not (format_1 and self._timed):
+        # Where a chunk is broken, a late start or a long hole is a loss, and no jump of the clock.
+        if Flags.ts_discont in Flags(container.format.flags) and not (self._timed and (format_1 or broken.size)):
             sounds = [each.index for each in container.streams.audio if each.index in streams]
             self.shifts = clock.shifts(streams, stream.index, sounds, period)
             streams = {index: self.shifts[index].applied(each) for index, each in streams.items()}
