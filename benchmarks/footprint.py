@@ -2,7 +2,7 @@
 
     python benchmarks/footprint.py REEL [length] [4k] [record] [media]
 
-Memory is the peak resident size of a process of its own, files included, with two workers. Linux only.
+Memory is the peak resident size of a process of its own, with two workers. Linux only.
 """
 
 import argparse
