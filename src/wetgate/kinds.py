@@ -25,7 +25,7 @@ class Method(NamedTuple):
 class Traits(NamedTuple):
     plural: str  # as `--only` and the summary have it
     order: int  # kinds are repaired from the lowest up, each on pictures and neighbours that are free of those before
-    reach: int  # pictures on each side that its methods see, unless the remover has a `reach` of its own
+    reach: int  # pictures each way from which the nearest neighbours come, unless the remover has its own `reach`
     colour: str  # on the review page and in the report
     detectors: dict[str, Method]
     removers: dict[str, Method]
@@ -86,7 +86,7 @@ class Kind(StrEnum):
         Traits(
             plural="dirt",
             order=2,
-            reach=2,
+            reach=3,
             colour="#f0b040",
             transient=True,
             detectors=_DIRT_DETECTORS,
@@ -115,3 +115,5 @@ METHODS = {
     for role, methods in (("detector", kind.traits.detectors), ("remover", kind.traits.removers))
 }
 """By the setting that chooses among them."""
+STRENGTHS = {f"{kind}_strength": kind for kind in Kind}
+"""By the setting that scales the strength for one kind."""

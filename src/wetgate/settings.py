@@ -10,7 +10,7 @@ import numpy as np
 
 from wetgate.array import Array
 from wetgate.image.box import Box
-from wetgate.kinds import DEFAULT, Kind, Method
+from wetgate.kinds import DEFAULT, STRENGTHS, Kind, Method
 
 ALPHA = "alpha"  # as `infrared`: it is in the picture's own files
 ARRAY = "array"  # as `infrared` or `mask`: it is given in Python
@@ -48,15 +48,26 @@ class Tuning:
     only: str | None = None  # the plural of a kind
     strength: float = 1.0
     polarity: Literal["dark", "bright"] | None = None
+    largest_dirt: int | None = None  # pixels along a speck's longer side
+    scales: Mapping[Kind, float] = field(default_factory=dict)  # of the strength, for one kind, where not 1
+
+    def changed(self, changes: Mapping[str, Any]) -> Tuning:
+        """`changes` has the names of fields, and of `STRENGTHS`."""
+        scales = {**self.scales, **{kind: changes[key] for key, kind in STRENGTHS.items() if key in changes}}
+        fields = {key: value for key, value in changes.items() if key not in STRENGTHS}
+        return replace(self, **fields, scales={kind: scale for kind, scale in scales.items() if scale != 1})
 
     def seeks(self, kind: Kind) -> bool:
         return self.only in (None, kind.traits.plural)
+
+    def strength_for(self, kind: Kind) -> float:
+        return self.strength * self.scales.get(kind, 1)
 
 
 @dataclass(frozen=True)
 class Override:
     frames: Span
-    changes: Mapping[str, Any]  # fields of `Tuning`
+    changes: Mapping[str, Any]  # for `Tuning.changed`
 
 
 @dataclass(frozen=True)
@@ -76,7 +87,7 @@ class KeepOut:
 
 @dataclass(frozen=True)
 class Settings:
-    tuning: Tuning = Tuning()
+    tuning: Tuning = field(default_factory=Tuning)
     methods: Mapping[str, str] = field(default_factory=dict)  # by the keys of `METHODS`, where not the default
     cuts: frozenset[int] = frozenset()  # frames known to start a shot
     overrides: tuple[Override, ...] = ()  # where two hold a frame, the later wins
@@ -90,12 +101,12 @@ class Settings:
         tuning = self.tuning
         for override in self.overrides:
             if override.frames.holds(frame):
-                tuning = replace(tuning, **override.changes)
+                tuning = tuning.changed(override.changes)
         return tuning
 
     def seeks(self, kind: Kind) -> bool:
         """Whether any frame is to have this kind of damage repaired."""
-        ranges = (replace(self.tuning, **each.changes) for each in self.overrides)
+        ranges = (self.tuning.changed(each.changes) for each in self.overrides)
         return any(each.seeks(kind) for each in (self.tuning, *ranges))
 
     def method(self, slot: str) -> str:

@@ -6,6 +6,8 @@ import pytest
 from scenes import HEIGHT, WIDTH, as_bytes, error_left, filmed, lay, repairs, restored, scenery, speck, stroke, visible
 
 import wetgate
+from wetgate.dirt.rank_order import rank_order
+from wetgate.lab.evaluation.single_method import windows_of
 
 PLACES = [(60, 50), (250, 190), (110, 170), (280, 40), (30, 200), (190, 90), (140, 30), (220, 140)]
 
@@ -45,6 +47,34 @@ def rain(shot):
         lay(frame, cover / 255, 0.95)
 
 
+def snow(shot):
+    rng = np.random.default_rng(3)
+    starts, speeds = rng.uniform(0, (WIDTH, HEIGHT), (400, 2)), rng.normal((3, 9), 1.5, (400, 2))
+    for t, frame in enumerate(shot):
+        cover = np.zeros((HEIGHT, WIDTH), np.uint8)
+        for x, y in ((starts + t * speeds) % (WIDTH, HEIGHT)).astype(int).tolist():
+            cv2.circle(cover, (x, y), 1, 220, -1, cv2.LINE_AA)
+        lay(frame, cover / 255, 0.97)
+
+
+def muzzle_flash(shot):
+    flame = cv2.fillPoly(np.zeros((HEIGHT, WIDTH)), [np.array([(150, 120), (166, 111), (188, 118), (170, 128)])], 1)
+    glow = cv2.GaussianBlur(flame, (0, 0), 22)
+    lay(shot[3], 0.45 * glow / glow.max(), 0.98)
+    lay(shot[3], cv2.GaussianBlur(flame, (0, 0), 1), 1.0)
+
+
+def cue_dot(shot):
+    for frame in shot[2:6]:
+        stroke(frame, [(280, 35)] * 2, 16, 0.04)
+
+
+def leader(shot):
+    for t, frame in enumerate(shot):
+        numeral = cv2.putText(np.zeros((HEIGHT, WIDTH), np.uint8), str(9 - t // 2), (115, 165), 0, 4, 255, 12)
+        lay(frame, cv2.GaussianBlur(numeral / 255, (0, 0), 1), 0.04)
+
+
 def whole_flash(shot):
     shot[3] = 0.25 + 0.95 * shot[3]
 
@@ -53,7 +83,9 @@ def part_flash(shot):
     shot[3, 40:170, 150:290] += 0.22
 
 
-@pytest.mark.parametrize("action", [ball, sword, cartoon, rain, whole_flash, part_flash])
+@pytest.mark.parametrize(
+    "action", [ball, sword, cartoon, rain, snow, muzzle_flash, cue_dot, leader, whole_flash, part_flash]
+)
 def test_brief_or_fast_picture_is_left_alone(action):
     shot = scenery()
     action(shot)
@@ -128,6 +160,83 @@ def test_hairs_and_soft_stains_go():
     result = restored(film)
     assert error_left(result[1], film[1], clean[1]) < 0.05
     assert error_left(result[3], film[3], clean[3]) < 0.05
+
+
+@pytest.mark.parametrize("pan, second", [(0, 1), (0, 0.5), (2, 0.7)])
+def test_dirt_on_two_frames_goes_from_both(pan, second):
+    clean = filmed(scenery(8, pan=pan))
+    film = clean.copy()
+    for seed, (x, y) in enumerate(PLACES):
+        for frame, share in ((2 + seed % 3, 1), (3 + seed % 3, second)):
+            dirty = film[frame].copy()
+            speck(dirty, x, y, radius=4, tone=(0.03, 0.98)[seed % 2], seed=seed)
+            film[frame] += share * (dirty - film[frame])
+    assert error_left(restored(film), film, clean) < 0.15
+
+
+def test_dirt_on_the_second_and_third_frames_is_not_copied_onto_the_first():
+    clean = filmed(scenery(6))
+    film = clean.copy()
+    for seed, (x, y) in enumerate(PLACES):
+        for frame in film[1:3]:
+            speck(frame, x, y, radius=5, tone=(0.03, 0.98)[seed % 2], opacity=0.5, seed=seed)
+    assert visible(restored(film)[0], clean[0]) < 10
+
+
+def test_a_short_scratch_that_is_barely_deeper_than_the_grain_is_one_blob():
+    film = filmed(
+        np.full((5, HEIGHT, WIDTH, 1), 0.5, np.float32) * np.linspace(0.6, 1.4, WIDTH, dtype=np.float32)[:, None],
+        grain=0.03,
+    )
+    film[2, 100:140, 160:162] -= 0.04
+    boxes = rank_order(windows_of(as_bytes(film))[2]).blobs.corners()
+    assert any(bottom - top > 20 and 157 <= left < right <= 165 for top, left, bottom, right in boxes)
+
+
+def test_short_scratches_in_bunches_go():
+    clean, rng = filmed(scenery(5, pan=2)), np.random.default_rng(0)
+    film = clean.copy()
+    for frame in film:
+        for tone, (x, y) in zip(
+            [0.03, 0.03, 0.98] * 2, rng.integers(20, (WIDTH - 30, HEIGHT - 60), (6, 2)), strict=True
+        ):
+            cover = np.zeros((HEIGHT, WIDTH))
+            for left, top, length in rng.integers((x, y, 12), (x + 16, y + 12, 40), (3, 3)):
+                cover[top : top + length, left] = rng.uniform(0.3, 0.7, length)
+            lay(frame, cv2.GaussianBlur(cover, (0, 0), 0.6), tone)
+    assert error_left(restored(film), film, clean) < 0.25
+
+
+@pytest.mark.parametrize("width", [2048, 4096])
+def test_dust_a_few_pixels_across_goes_from_a_large_frame(width):
+    clean, rng = filmed(scenery(5, pan=2, shape=(300, width))), np.random.default_rng(0)
+    film = clean.copy()
+    for frame in film:
+        for seed, (y, x) in enumerate(rng.integers((280, width - 20), size=(30, 2)).tolist()):
+            speck(frame[y : y + 20, x : x + 20], 10, 10, radius=2, tone=(0.03, 0.98)[seed % 2], seed=seed)
+    assert error_left(restored(film), film, clean) < 0.15
+
+
+def test_dirt_past_the_largest_size_is_left_for_review():
+    film = filmed(scenery(5, pan=2))
+    speck(film[2], 80, 80, radius=3)
+    speck(film[2], 220, 150, radius=12, seed=1)
+    _, _, found, *_ = wetgate.restore_frames(as_bytes(film), largest_dirt=16)
+    assert sorted((each.box.left > 150, each.state.name) for each in found.repairs) == [
+        (False, "APPLIED"),
+        (True, "NEAR_MISS"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "options, kinds",
+    [({}, {"dirt", "scratch"}), ({"dirt_strength": 0}, {"scratch"}), ({"scratch_strength": 0}, {"dirt"})],
+)
+def test_each_kind_has_a_strength_of_its_own(options, kinds):
+    film = speckled(filmed(scenery(5, pan=3)))
+    film[:, :, 165:167] *= 0.5
+    found = [each for result in wetgate.restore_frames(as_bytes(film), **options) for each in result.repairs]
+    assert {each.kind for each in found if each.state.name == "APPLIED"} == kinds
 
 
 def test_a_filthy_picture_is_not_taken_for_rain():

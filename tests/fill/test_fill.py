@@ -1,4 +1,4 @@
-"""The default fill on large frames: its colour, its grain, and its quick way through very many holes."""
+"""The default fill on large frames: its colour, its grain, and very many holes."""
 
 from functools import cache
 
@@ -11,9 +11,7 @@ from reels import quantised
 from scenes import error_left, filmed, restored, scenery, speck, visible
 
 import wetgate
-from wetgate.fill import filling
-from wetgate.fill.average import average_fill
-from wetgate.fill.holes import Hole, hole_pixels
+from wetgate.fill.holes import Hole
 from wetgate.fill.network import network_fill
 from wetgate.image.box import Box
 from wetgate.image.coding import YCbCr
@@ -22,6 +20,7 @@ from wetgate.timeline.pictures import pictures
 from wetgate.timeline.window import TemporalWindow
 
 SHAPE = (242, 1603)  # wider than its proxy, and no multiple of the step
+MANY = 60
 GRID = [(x, y) for y in (0, 80, 160, 241) for x in (*range(0, 1560, 78), 1602)]
 
 
@@ -54,69 +53,55 @@ def patched(frame, patches):
     return frame
 
 
-def wholly_averaged(window, holes):
-    """For each hole that can be averaged, whether a neighbour filled every pixel."""
-    bright = np.array([hole.bright for hole in holes])
-    return {
-        at: not unfilled.any() for at, _, unfilled in average_fill(window, hole_pixels(holes, window.proxy), bright)
-    }
-
-
 def fine(picture):
     return cv2.Laplacian(np.ascontiguousarray(picture[..., 0]), -1)[1:-1, 1:-1].std()
 
 
 @pytest.mark.parametrize("count, frame, channels", [(5, 2, 3), (5, 2, 1), (4, 1, 3), (3, 0, 3)])
-def test_many_holes_are_mostly_averaged_and_nearly_as_well_as_the_network_fills_them(count, frame, channels):
+def test_many_holes_are_filled_with_their_picture_and_grain(count, frame, channels):
     clean = np.ascontiguousarray(panning()[:count, ..., :channels])
     film, holes = dirtied(clean, frame)
-    window = scene_of(film, frame)
-    assert len(holes) >= filling.MANY_HOLES and sum(wholly_averaged(window, holes).values()) > 0.7 * len(holes)
-    quick, slow = (patched(film[frame], fill(window, holes)) for fill in (filling.fill_holes, network_fill))
-    assert error_left(quick, film[frame], clean[frame]) < 1.5 * error_left(slow, film[frame], clean[frame]) < 0.02
-    grains = [[fine(each[hole.box.slices]) for hole in holes] for each in (quick, clean[frame])]
+    result = patched(film[frame], network_fill(scene_of(film, frame), holes))
+    assert error_left(result, film[frame], clean[frame]) < 0.02 / 1.5
+    grains = [[fine(each[hole.box.slices]) for hole in holes] for each in (result, clean[frame])]
     assert 0.85 < np.median(np.divide(*grains)) < 1.15
 
 
 def test_many_holes_in_video_are_filled_too():
     film, holes = dirtied(panning(), 2)
     window = scene_of(film, 2, YCbCr(np.dtype(np.uint16), 1023, (2, 2)))
-    assert error_left(patched(film[2], filling.fill_holes(window, holes)), film[2], panning()[2]) < 0.04
+    assert error_left(patched(film[2], network_fill(window, holes)), film[2], panning()[2]) < 0.04
 
 
 def test_dirt_on_a_neighbour_is_outvoted():
     film, holes = dirtied(panning(), 2)
     for x, y in GRID:
         speck(film[1], x + 3, y, radius=5, tone=0.03, seed=x)
-    assert error_left(patched(film[2], filling.fill_holes(scene_of(film, 2), holes)), film[2], panning()[2]) < 0.04
-
-
-def test_a_hole_amid_picture_that_no_neighbour_shows_is_not_averaged():
-    clean, at = panning().copy(), GRID.index((780, 80))
-    clean[2, 55:105, 755:805] += 0.12 * np.sin(np.arange(50) / 2)[:, None]
-    film, holes = dirtied(clean, 2)
-    assert {at - 1, at, at + 1} - wholly_averaged(scene_of(film, 2), holes).keys() == {at}
+    assert error_left(patched(film[2], network_fill(scene_of(film, 2), holes)), film[2], panning()[2]) < 0.04
 
 
 @settings(max_examples=8)
 @given(st.integers(0, 999))
 def test_any_holes_get_a_value_for_exactly_their_pixels(seed):
     rng, holes = np.random.default_rng(seed), []
-    for y, x, tall, wide in rng.integers((0, 0, 1, 1), (*SHAPE, 40, 40), size=(filling.MANY_HOLES, 4)).tolist():
+    for y, x, tall, wide in rng.integers((0, 0, 1, 1), (*SHAPE, 40, 40), size=(MANY, 4)).tolist():
         box = Box(y, x, y + tall, x + wide).cut_to(Box(0, 0, *SHAPE))
         matte = rng.random(box.shape) < rng.random()
         matte[-1, -1] = True
         holes.append(Hole(box, matte, bool(seed % 2)))
     film = panning() + (rng.random((5, 1, SHAPE[1], 1), np.float32) < 0.02) * np.float32(0.2)
-    for hole, patch in zip(holes, filling.fill_holes(scene_of(film, 2), holes), strict=True):
+    for hole, patch in zip(holes, network_fill(scene_of(film, 2), holes), strict=True):
         assert np.array_equal(np.column_stack([patch.rows, patch.columns]), np.argwhere(hole.matte) + hole.box[:2])
         assert np.isfinite(patch.values).all() and 0 <= patch.opacity.min() <= patch.opacity.max() <= 1
 
 
 def test_a_filthy_reel_is_cleaned_alike_by_any_number_of_workers():
-    film = dirtied(dirtied(panning(), 2)[0], 3, [(x + 30, y) for x, y in GRID if x < 1560])[0]
+    film, rng = panning().copy(), np.random.default_rng(0)
+    for frame in film[2:4]:  # the same specks, shifted, would be things that drift together
+        for x, y, radius, seed in rng.integers((0, 0, 2, 0), (*SHAPE[::-1], 7, 9999), (len(GRID), 4)).tolist():
+            speck(frame, x, y, radius=radius, tone=(0.03, 0.98)[seed % 2], seed=seed)
     one, seven = (list(wetgate.restore_frames(quantised(film, 16), workers=count)) for count in (1, 7))
-    assert min(len(each.repairs) for each in one[2:4]) >= filling.MANY_HOLES
+    assert min(len(each.repairs) for each in one[2:4]) >= MANY
     assert np.array_equal(*([each.frame for each in run] for run in (one, seven)))
     assert error_left(one[2].frame / 65535, film[2], panning()[2]) < 0.15
 

@@ -34,6 +34,14 @@ def test_soft_specks_over_three_per_cent_of_a_grainy_frame_go_without_a_ring(ton
         assert abs(error[(shot.opacity > low) & (shot.opacity <= high)].mean()) < 4 / 255
 
 
+@pytest.mark.parametrize("tone", [0.02, 0.98])
+def test_soft_dust_on_coarse_grain_leaves_a_ring_of_under_two_levels(tone):
+    shot = film(5, grain=0.04).under(0.8 * specks(5, 14, radius=3, softness=1.8), tone)
+    error = brightness(restored(shot, infrared=shot.infrared()) - shot.clean)
+    for low, high in ((0.01, 0.05), (0.05, 0.15), (0.15, 0.4)):
+        assert abs(error[(shot.opacity > low) & (shot.opacity <= high)].mean()) < 2 / 255
+
+
 def test_weak_infrared_removes_the_specks_of_a_still():
     shot = dusty(1)
     assert shot.error_left(restored(shot, infrared=shot.infrared(depth=0.09, noise=0.002, ghost=0.02))) < 0.05

@@ -16,6 +16,7 @@ from splits import LAST, START, awkward_clip, recorded, shard_files, stored, wri
 
 import wetgate
 from wetgate.image.frame import ArrayFrame
+from wetgate.kinds import Kind
 from wetgate.options.checks import settings_from
 from wetgate.pipeline.stages import find_repairs, overlap
 from wetgate.pipeline.threads import worker_pool
@@ -178,5 +179,5 @@ def test_a_span_follows_motion_only_within_its_reach_and_stops_reading_there(mon
     pairs, motion, numbers = [], pictures.motion, iter(range(60))
     monkeypatch.setattr(pictures, "motion", lambda *proxies: pairs.append(1) or motion(*proxies))
     assert len(found(dirty_clip(60), numbers, Span(30, 30), only="dirt")) == 1
-    assert len(pairs) == 4
-    assert next(numbers) <= 36
+    assert len(pairs) == 2 * Kind.DIRT.traits.reach
+    assert next(numbers) <= 34 + Kind.DIRT.traits.reach

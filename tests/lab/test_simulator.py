@@ -3,10 +3,16 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import as_bytes, filmed, scenery, speck, stroke
 
 from wetgate.lab.simulation import actors
 from wetgate.lab.simulation import dirt as damage
 from wetgate.lab.simulation import weather as elements
+from wetgate.lab.simulation.real_marks import marks_of
+from wetgate.lab.simulation.stock import Stock
+from wetgate.lab.simulation.wear import add_wear
 
 GREY = 128
 LASTING = [actors.bouncer, actors.flock, elements.lamps, elements.smoke, elements.snow, elements.water]
@@ -20,7 +26,7 @@ def shown(actor, seed, shape=(200, 300)):
     return (shot != GREY).any(3)
 
 
-@pytest.mark.parametrize("actor", actors.CAST)
+@pytest.mark.parametrize("actor", actors.CAST | actors.STORMS)
 def test_every_actor_shows_even_on_a_tiny_frame(actor):
     assert sum(shown(actor, seed, (32, 40)).sum() for seed in range(6)) > 0
 
@@ -48,3 +54,21 @@ def test_a_blemish_changes_film_by_no_more_than_its_opacity(blemish, channels, m
 def test_a_stain_is_denser_at_its_rim_than_in_its_middle():
     layers = [damage.stain(np.random.default_rng(seed), 3.0)[0] for seed in range(10)]
     assert np.median([layer[len(layer) // 2, len(layer) // 2] / layer.max() for layer in layers]) < 0.7
+
+
+@given(st.integers(0, 9999), st.sampled_from([1, 3]))
+def test_wear_changes_film_just_where_it_is_opaque_and_by_no_more(seed, channels):
+    film, opacity = np.full((3, 40, 50, channels), 0.3, np.float32), np.zeros((3, 40, 50), np.float32)
+    add_wear(np.random.default_rng(seed), Stock(marks=[np.eye(5, dtype=np.float32)]), film, opacity, 3, 1)
+    assert 0 <= opacity.min() <= opacity.max() <= 1 + 1e-6
+    assert (np.abs(film - 0.3).max(3) <= 0.7 * opacity + 1e-5).all()
+
+
+def test_a_speck_is_lifted_with_its_opacity_and_a_rolling_ball_is_not():
+    shot = scenery(5, pan=2)
+    for t, frame in enumerate(shot):
+        stroke(frame, [(60 + 6 * t, 150)] * 2, 14, 0.97)
+    film = filmed(shot, grain=0.004)
+    speck(film[2], 200, 80, radius=5, tone=0, opacity=0.6)
+    (mark,) = marks_of(as_bytes(film))
+    assert mark.max() == pytest.approx(0.6, abs=0.08)

@@ -6,6 +6,7 @@ from scenes import visible
 
 import wetgate
 from wetgate.image.box import Box
+from wetgate.kinds import Kind
 from wetgate.media.paint import paint_of
 from wetgate.media.sequence import read_file
 from wetgate.options.checks import settings_from
@@ -41,9 +42,28 @@ def test_a_file_from_windows_gives_settings_by_range_and_options_win(tmp_path):
     assert [bool(settings.kept_out(n, np.array([3]), np.array([7]))[0]) for n in (4, 5, 6, 7)] == [0, 1, 1, 0]
 
 
+def test_a_kinds_strength_multiplies_the_strength_and_a_range_can_change_either(tmp_path):
+    ranges = '[[range]]\nframes = 5\nstrength = 0\n[[range]]\nframes = 6\ndirt-strength = 1\nlargest_dirt = "Any"'
+    (tmp_path / "s.toml").write_text(f"dirt_strength = 3\nlargest-dirt = 40\n{ranges}")
+    settings = settings_from(tmp_path / "s.toml", strength=2, scratch_strength=0.25)
+    tunings = [settings.at(number) for number in (4, 5, 6)]
+    assert [[each.strength_for(kind) for kind in Kind] for each in tunings] == [[6, 0.5], [0, 0], [2, 0.5]]
+    assert [each.largest_dirt for each in tunings] == [40, 40, None]
+
+
+def test_a_record_keeps_a_kinds_strength_and_the_largest_dirt(tmp_path, reel):
+    words = "restore", reel, tmp_path / "out", "--largest-dirt", "2"
+    assert not changes(*words[1:], "--dirt-strength", "1.5", "--scratch-strength", "0").any()
+    wetgate_says(*words, "--dirt-strength", "1.5", "--scratch-strength", "0")
+    assert "dirt_strength" in refusal(*words, "--scratch-strength", "0")
+
+
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
+        (b"dirt_strength = 1,5", "write a decimal with a point"),
+        (b"scratch_strength = -1", "scratch_strength must be a number"),
+        (b"largest_dirt = 0", "whole number of pixels"),
         (b"strenght = 2", "'strenght' is not a setting"),
         (b"\r\nstrength = 1,5\r\n", "line 2 (strength = 1,5): write a decimal with a point"),
         (b"cuts = 1,2", "put a list in brackets"),

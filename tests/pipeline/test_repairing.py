@@ -4,6 +4,7 @@ from dataclasses import replace
 from unittest.mock import patch as patched
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -90,3 +91,12 @@ def test_the_same_patches_give_the_same_repairs_in_turn_and_together(seed, count
     for one, other in zip(in_turn, together, strict=True):
         for name in ("rows", "columns", "matte", "old", "new"):
             assert np.array_equal(getattr(one, name), getattr(other, name))
+
+
+@pytest.mark.parametrize("sure, doubtful, said", [(0, 20, True), (3, 8, True), (0, 5, False), (30, 20, False)])
+def test_a_frame_is_mostly_doubtful_if_it_has_many_near_misses_and_few_repairs(sure, doubtful, said):
+    window, settings = scene_of(np.random.default_rng(0), Coding(BYTES, 255)), Settings()
+    specks = [Speck(Box(0, 0, 2, 2), np.ones((2, 2), bool), False, each) for each in [0.9] * sure + [0.4] * doubtful]
+    chosen = repairing.select_findings(specks, Kind.DIRT, settings.at(0))
+    made = repairing.repairs_of(window, Kind.DIRT, chosen, Kind.DIRT.traits.removers["default"].load(), settings)
+    assert repairing.mostly_doubtful(made.repairs[0], Kind.DIRT) == said

@@ -157,7 +157,8 @@ def test_keep_out_cuts_repairs_at_its_edge_on_its_frames_until_it_is_erased(tmp_
 @pytest.fixture(scope="module")
 def overlapping(tmp_path_factory):
     folder = tmp_path_factory.mktemp("overlapping")
-    restored(folder, scratched(dirty_clip(7)), **BOTH)
+    _, session = restored(folder, scratched(dirty_clip(7)), **BOTH)
+    assert session.queue  # so that the index is written before the folder is copied
     return folder
 
 

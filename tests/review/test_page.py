@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from reels import FIRST, HEIGHT, WIDTH, clean_clip, contents, dirty_clip, read_dpx_reel, speck_at, write_dpx_reel
 from reviewed import BOTH, DIRT, SCRATCH_COLUMN, restored, scratched, served, snowy
+from scenes import filmed, scenery, speck
 
 import wetgate
 
@@ -211,3 +212,19 @@ def test_file_names_stay_text(tmp_path, tab):
     page.goto(wetgate.report(tmp_path / name)[0].as_uri())
     expect(page.locator("h1")).to_have_text(name)
     assert page.evaluate("document.images.length > 0 && [...document.images].every((each) => each.naturalWidth)")
+
+
+def test_a_long_queue_opens_without_its_sure_dust(tmp_path, tab):
+    film, rng = filmed(scenery(6, pan=2, shape=(480, 640))), np.random.default_rng(0)
+    for frame in film:
+        for seed, (y, x) in enumerate(rng.integers((460, 620), size=(260, 2)).tolist()):
+            speck(frame[y : y + 20, x : x + 20], 10, 10, radius=2, tone=(0.03, 0.98)[seed % 2], seed=seed)
+    _, session = restored(tmp_path, film)
+    index = session.index
+    doubtful = np.count_nonzero(~index.applied | (index.confidence < 0.95) | (index.pixels >= 400))
+    assert doubtful < len(index.heads) / 2
+    with served(tmp_path / "clean") as (address, _):
+        page = tab(address)
+        expect(page.locator("#count")).to_contain_text(f"of {doubtful}")
+        page.select_option("[name=show]", "undecided")
+        expect(page.locator("#count")).to_contain_text(f"of {len(index.heads):,}")

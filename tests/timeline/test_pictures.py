@@ -9,6 +9,7 @@ from wetgate.lab.evaluation.single_method import windows_of
 from wetgate.pipeline.pool import sliding
 from wetgate.timeline.pictures import MOST_COPIES, pictures
 from wetgate.timeline.proxy import Proxy
+from wetgate.timeline.window import TemporalWindow
 
 
 def timeline(film, numbers=None, **options):
@@ -23,6 +24,14 @@ def test_a_cut_starts_a_shot_and_a_fast_pan_or_a_flash_does_not():
     film = filmed(np.concatenate([scenery(4, pan=14), scenery(4, pan=2, seed=5)]))
     film[6] *= 1.3
     assert shot_starts(timeline(film)) == [0, 4]
+
+
+@pytest.mark.parametrize(
+    "place, offsets", [(0, [1, 2, 3, 4]), (1, [-1, 1, 2, 3]), (3, [-1, 1, -2, 2]), (6, [-1, -2, -3, -4])]
+)
+def test_a_window_holds_the_four_nearest_pictures_of_its_shot(place, offsets):
+    window = TemporalWindow.of(timeline(filmed(scenery(7, pan=2))), place)
+    assert [each.offset for each in window.neighbours] == offsets
 
 
 def test_a_gap_in_the_numbers_or_a_known_cut_starts_a_shot():

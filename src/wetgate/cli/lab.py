@@ -44,6 +44,9 @@ def simulate(
     grey: Annotated[bool, Option("--grey", help="Generate black-and-white film.")] = False,
     dirt: Annotated[float, Option(min=0, max=5000, metavar="N", help="Specks on each frame, on average.")] = 20,
     scratches: Annotated[int, Option(min=0, max=200, metavar="N", help="Scratches in each 24 frames.")] = 2,
+    rough: Annotated[
+        bool, Option("--rough", help="Add fine dust, short scratches and dirt on two frames; and storms, if generated.")
+    ] = False,
     mattes: Annotated[
         Path | None, Option(metavar="PATH", help="Lay these opacity mattes too, as dark damage; see `reference`.")
     ] = None,
@@ -61,9 +64,11 @@ def simulate(
         raise BadInput(f"--size must be like 720x540, with sides of {SIDES[0]} to {SIDES[-1]}, not {size}")
     stock = Stock.load(clips, shapes)
     if over:
-        takes = samples.laid_over(over, count, dirt, scratches, stock, seed)
+        takes = samples.laid_over(over, count, dirt, scratches, stock, seed, rough)
     else:
-        takes = samples.generated(count or 48, (int(sides[2]), int(sides[1])), dirt, scratches, grey, stock, seed)
+        takes = samples.generated(
+            count or 48, (int(sides[2]), int(sides[1])), dirt, scratches, grey, stock, seed, rough
+        )
     if mattes:
         takes = samples.under_mattes(takes, mattes)
     say(f"Wrote {samples.write_takes(takes, folder, seed if infrared else None)} frames to {folder}")
@@ -75,6 +80,10 @@ def train(
     ],
     clips: Clips = None,
     shapes: Shapes = None,
+    marks: Annotated[
+        list[Path] | None,
+        Option(metavar="VIDEO", exists=True, dir_okay=False, help="Real, damaged film to lift marks from. Repeatable."),
+    ] = None,
     only: Annotated[list[str] | None, Option(metavar="NAME", help="Train this network alone.")] = None,
     effort: Annotated[float, Option(min=0, max=4, metavar="X", help="Scales the examples and the steps.")] = 1,
 ) -> None:
@@ -84,7 +93,7 @@ def train(
     from wetgate.lab.simulation.stock import Stock
     from wetgate.lab.training.recipe import train
 
-    train(Stock.load(clips, shapes), folder, only=only or (), effort=effort, report=say)
+    train(Stock.load(clips, shapes, marks or ()), folder, only=only or (), effort=effort, report=say)
 
 
 commands = (demo, simulate, train)

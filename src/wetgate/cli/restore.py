@@ -6,33 +6,35 @@ from dataclasses import asdict
 from inspect import Parameter, Signature, signature
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import wetgate
 from wetgate.cli.terminal import Status, progress_bar, say
-from wetgate.kinds import METHODS, Kind
+from wetgate.kinds import METHODS, STRENGTHS, Kind
 
 MOST_LISTED = 10
 MOST_NAMED = 500  # frames in a row with one trouble, each on a line of its own
 
 Method = Annotated[str | None, Option(metavar="NAME", help="See `wetgate methods`.")]
+Strength = Annotated[float | None, Option(metavar="X", help="Multiplies the strength, for this kind alone.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Threads to use. Default: one for each core.")]
 AsJson = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
 
 
-def _with_method_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads a command's options from its signature. This puts one for each of `METHODS` in place of `**`."""
+def _with_options_of_kinds(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's options from its signature. This puts each kind's own in place of `**`."""
+    options = dict.fromkeys(STRENGTHS, Strength) | dict.fromkeys(METHODS, Method)
     *named, _ = signature(command).parameters.values()
-    methods = (Parameter(slot, Parameter.KEYWORD_ONLY, default=None, annotation=Method) for slot in METHODS)
-    command.__signature__ = Signature([*named, *methods])  # type: ignore[attr-defined]
-    command.__annotations__ |= dict.fromkeys(METHODS, Method)
+    added = (Parameter(key, Parameter.KEYWORD_ONLY, default=None, annotation=each) for key, each in options.items())
+    command.__signature__ = Signature([*named, *added])  # type: ignore[attr-defined]
+    command.__annotations__ |= options
     return command
 
 
-@_with_method_options
+@_with_options_of_kinds
 def restore(
     source: Annotated[
         Path, Argument(metavar="IN", help="A folder of frames, a pattern (reel.%07d.dpx), a video or a still.")
@@ -45,6 +47,9 @@ def restore(
         float | None, Option(metavar="X", help="Above 1 repairs more doubtful damage, below 1 less. Default: 1.")
     ] = None,
     polarity: Annotated[str | None, Option(metavar="dark|bright", help="Repair only damage of this tone.")] = None,
+    largest_dirt: Annotated[
+        str | None, Option(metavar="PIXELS", help="Leave dirt that is longer than this for review. Default: any.")
+    ] = None,
     frames: Annotated[str | None, Option(metavar="A-B", help="Write only these, by the reel's own numbers.")] = None,
     keep_out: Annotated[
         list[str] | None,
@@ -76,7 +81,7 @@ def restore(
     discard_decisions: Annotated[
         bool, Option("--discard-decisions", help="Let the review's decisions go, on frames that are redone.")
     ] = False,
-    **methods: str | None,
+    **of_kinds: Any,
 ) -> None:
     """Remove dirt and scratches from a reel. Run it again to resume."""
     with progress_bar("Restoring") as progress:
@@ -86,6 +91,7 @@ def restore(
             only=only,
             strength=strength,
             polarity=polarity,
+            largest_dirt=largest_dirt,
             frames=frames,
             keep_out=keep_out,
             infrared=infrared,
@@ -102,7 +108,7 @@ def restore(
             device=device,
             overwrite=overwrite,
             progress=progress,
-            **methods,
+            **of_kinds,
         )
     for line in [json.dumps(asdict(summary))] if as_json else _in_words(summary, detect_only):
         say(line)

@@ -14,8 +14,9 @@ import numpy as np
 from wetgate._compiled.kernels import STEADY, kernel
 from wetgate.array import Array
 from wetgate.dirt.blobs import Blobs
+from wetgate.dirt.close_ups import CLOSE_FEATURES, close_features
 from wetgate.dirt.moments import count_parallel, principal_axes
-from wetgate.dirt.rank_order import RankOrder
+from wetgate.dirt.rank_order import RankOrder, unrest_at
 from wetgate.motion.point_matching import SEARCH_RADIUS, least, sad_costs
 from wetgate.timeline.window import NeighbourArrays, TemporalWindow
 
@@ -27,7 +28,9 @@ WIDE = 6  # spacing of the 7 x 7 points that sample the surroundings
 class _Measured(NamedTuple):
     """The networks read these in this order, and records hold them by these names.
 
-    "Behind" is the mean of the two aligned neighbours. An error is the mean difference from one of them.
+    "Behind" is the mean of the two nearest neighbours, aligned. An error is the mean difference from one of them,
+    or from one of the "far" two. "Level" and "slant" are the cosine and sine of twice its angle, times its slimness.
+    "Still" is its error against the same place in a neighbour, where dirt on two frames lies.
     """
 
     area: float
@@ -56,6 +59,18 @@ class _Measured(NamedTuple):
     tearing: float
     outside: float
     light: float
+    level: float
+    slant: float
+    error_least: float
+    error_most: float
+    still_least: float
+    far_error_least: float
+    far_error_most: float
+    far_disagreement: float
+    far_ring_error_least: float
+    far_ring_error_most: float
+    far_match_least: float
+    far_match_most: float
 
 
 class _Statistics(NamedTuple):
@@ -71,8 +86,25 @@ class _Statistics(NamedTuple):
     spikes: float
 
 
+_IN_CONTEXT = (
+    "parallel",
+    "parallel_share",
+    "crowd",
+    "noise",
+    "one_sided",
+    "crowd_same_sign",
+    "crowd_other_sign",
+    "neighbours",
+    "step",
+    "flash",
+    "unrest",
+    "over_unrest",
+    "over_noise",
+)
+HEAVY = 8  # in the rank-order detector's thresholds: the mass of a blob that counts in a crowd
+COUNTED_ROWS = 480  # of the frame: a taller picture's crowds are counted for each band this high, as in training
 _MEASURED = len(_Measured._fields)
-BLOB_FEATURES = (*_Measured._fields, "parallel", "parallel_share", "crowd", "noise", "one_sided")
+BLOB_FEATURES = (*_Measured._fields, *_IN_CONTEXT, *CLOSE_FEATURES)
 
 
 def blob_features(window: TemporalWindow, ranked: RankOrder, blobs: Blobs) -> Array:
@@ -89,15 +121,33 @@ def blob_features(window: TemporalWindow, ranked: RankOrder, blobs: Blobs) -> Ar
         proxy.contrast,
     )
     parallel, share = count_parallel(ranked.streaks, blobs)
+    heavy = ranked.blobs.sign[ranked.blobs.mass > HEAVY * ranked.seed]
+    band, same_sign = band_share(window), (len(heavy) + blobs.sign * heavy.sum()) / 2
+    unrest, peaks = unrest_at(ranked.unrest, blobs) / proxy.contrast, measured[:, _Measured._fields.index("peak")]
+    middle = (proxy.black + proxy.white) / 2
+    flashes = [np.abs(each.flicker.lift + (each.flicker.gain - 1) * middle).max() for each in nearest]
     columns: dict[str, Array | float] = {
         **dict(zip(_Measured._fields, measured.T, strict=True)),
-        "parallel": parallel,
+        **dict(zip(CLOSE_FEATURES, close_features(window, ranked.spikes, blobs).T, strict=True)),
+        "parallel": band * parallel,
         "parallel_share": share,
-        "crowd": len(ranked.blobs.sign),
+        "crowd": band * ranked.found,
         "noise": ranked.noise / proxy.contrast,
         "one_sided": nearest[0].offset * nearest[1].offset > 0,
+        "crowd_same_sign": band * same_sign,
+        "crowd_other_sign": band * (len(heavy) - same_sign),
+        "neighbours": len(window.neighbours),
+        "step": proxy.step,
+        "unrest": unrest,
+        "over_unrest": peaks / (unrest + 0.002),
+        "over_noise": peaks * proxy.contrast / ranked.seed,
+        "flash": max(flashes) / proxy.contrast,
     }
     return table_of(BLOB_FEATURES, columns, len(measured))
+
+
+def band_share(window: TemporalWindow) -> float:
+    return min(1, COUNTED_ROWS / window.picture.area.shape[0])
 
 
 def table_of(names: Sequence[str], columns: Mapping[str, Array | float], count: int) -> Array:
@@ -166,7 +216,7 @@ def _measure(
     signs: Array,
     luma: Array,
     spikes: Array,
-    changes: tuple[Array, Array],
+    changes: tuple[Array, ...],
     neighbours: NeighbourArrays,
     black: float,
     white: float,
@@ -176,12 +226,13 @@ def _measure(
     grid_height, grid_width = flows[0].shape[:2]
     zoom = width / grid_width
     out = np.empty((len(start), _MEASURED), np.float32)
+    matches = np.empty(len(changes))
     wide_rows, wide_columns = np.empty(49, np.int32), np.empty(49, np.int32)
     expected, costs = np.empty(2 * SAMPLES, np.float32), np.empty((2 * SEARCH_RADIUS, 2 * SEARCH_RADIUS), np.float32)
     for i in range(len(start)):
         ys, xs, sign = rows[start[i] : stop[i]], columns[start[i] : stop[i]], signs[i]
         end, unit = white if sign > 0 else black, -sign / contrast
-        length, breadth, _ = principal_axes(ys, xs)
+        length, breadth, angle = principal_axes(ys, xs)
         peak, darkest = 0.0, 1e9
         for j in range(len(ys)):
             peak, darkest = max(peak, sign * spikes[ys[j], xs[j]]), min(darkest, (luma[ys[j], xs[j]] - end) * unit)
@@ -193,18 +244,25 @@ def _measure(
             wide_columns[j] = min(max(x + (j % 7 - 3) * spacing, 0), width - 1)
         core = _statistics(point_rows[:inner], point_columns[:inner], luma, spikes, changes[0], changes[1])
         ring = _statistics(point_rows[inner:], point_columns[inner:], luma, spikes, changes[0], changes[1])
+        far_core = _statistics(point_rows[:inner], point_columns[:inner], luma, spikes, changes[2], changes[3])
+        far_ring = _statistics(point_rows[inner:], point_columns[inner:], luma, spikes, changes[2], changes[3])
         wide = _statistics(wide_rows, wide_columns, luma, spikes, changes[0], changes[1])
 
         # If the blob, with its ring, is somewhere close by in a neighbour, then it was the motion that failed.
-        lowest, most, travel, tearing, outside, light = 1e9, 0.0, 0.0, 0.0, 0.0, 0.0
+        still, travel, tearing, outside, light = 1e9, 0.0, 0.0, 0.0, 0.0
         v, u = y * grid_height // height, x * grid_width // width
-        for k in range(2):
+        for k in range(len(changes)):
             flow, lift = flows[k], lifts[k][y * lifts[k].shape[0] // height, x * lifts[k].shape[1] // width]
             dy, dx = round(flow[v, u, 1] * height / grid_height), round(flow[v, u, 0] * zoom)
             for j in range(len(point_rows)):
                 expected[j] = (luma[point_rows[j], point_columns[j]] - lift) / gains[k]
-            best = float(least(sad_costs(unaligned[k], point_rows, point_columns, expected, dy, dx, 1, costs)))
-            lowest, most, travel = min(lowest, best), max(most, best), travel + np.hypot(dy, dx)
+            matches[k] = least(sad_costs(unaligned[k], point_rows, point_columns, expected, dy, dx, 1, costs))
+            if k >= 2:
+                continue
+            error = 0.0
+            for j in range(inner):
+                error += abs(unaligned[k][point_rows[j], point_columns[j]] - expected[j]) / inner
+            still, travel = min(still, error), travel + np.hypot(dy, dx)
             for j in range(4):
                 b = min(max(v + (-1, 1, 0, 0)[j], 0), grid_height - 1)
                 a = min(max(u + (0, 0, -1, 1)[j], 0), grid_width - 1)
@@ -234,11 +292,23 @@ def _measure(
             wide_error_least=wide.error_least / contrast,
             wide_error_most=wide.error_most / contrast,
             wide_spikes=wide.spikes / contrast,
-            match_least=lowest / depth,
-            match_most=most / depth,
+            match_least=min(matches[0], matches[1]) / depth,
+            match_most=max(matches[0], matches[1]) / depth,
             travel=travel,
             tearing=tearing,
             outside=outside,
             light=light,
+            level=np.cos(2 * angle) * (1 - breadth / length),
+            slant=np.sin(2 * angle) * (1 - breadth / length),
+            error_least=core.error_least / depth,
+            error_most=core.error_most / depth,
+            still_least=still / depth,
+            far_error_least=far_core.error_least / depth,
+            far_error_most=far_core.error_most / depth,
+            far_disagreement=far_core.disagreement / depth,
+            far_ring_error_least=far_ring.error_least / contrast,
+            far_ring_error_most=far_ring.error_most / contrast,
+            far_match_least=min(matches[2], matches[3]) / depth,
+            far_match_most=max(matches[2], matches[3]) / depth,
         )
     return out

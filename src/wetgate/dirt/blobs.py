@@ -43,6 +43,16 @@ class Blobs(NamedTuple):
         """(blobs, 4), each as a `Box`."""
         return _corners(self.rows, self.columns, self.start, self.stop)
 
+    def peaks(self, signed: Array) -> Array:
+        """(2, blobs) int32: the row and column of each, where `signed` is furthest its way."""
+        return _peaks(*self[:5], signed)
+
+    def strides(self) -> Array:
+        """The steps in which each is sought in other pictures: about a quarter of its size."""
+        boxes = self.corners()
+        extents, breadths = (boxes[:, 2:] - boxes[:, :2]).max(1) - 1, np.rint(np.sqrt(self.stop - self.start) / 4)
+        return np.maximum(np.maximum(breadths, extents // 24), 1).astype(np.int64)
+
 
 def blobs_of(signed: Array, seed: float, edge: float) -> Blobs:
     """Regions of one sign in a float32 (h, w) map that pass `edge` throughout and `seed` somewhere."""
@@ -103,6 +113,18 @@ def _cores(
                 filled += 1
         bounds[i + 1] = filled
     return kept_rows, kept_columns, bounds
+
+
+@kernel(nogil=True)
+def _peaks(rows: Array, columns: Array, start: Array, stop: Array, sign: Array, signed: Array) -> Array:
+    places = np.empty((2, len(start)), np.int32)
+    for i in range(len(start)):
+        best = start[i]
+        for j in range(start[i], stop[i]):
+            if sign[i] * signed[rows[j], columns[j]] > sign[i] * signed[rows[best], columns[best]]:
+                best = j
+        places[0, i], places[1, i] = rows[best], columns[best]
+    return places
 
 
 @kernel()

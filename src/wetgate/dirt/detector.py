@@ -13,14 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from wetgate.array import Array
-from wetgate.dirt.blob_features import BLOB_FEATURES, blob_features, table_of
+from wetgate.dirt.blob_features import BLOB_FEATURES, band_share, blob_features, table_of
 from wetgate.dirt.blobs import Blobs, blobs_of
-from wetgate.dirt.crops import crops
+from wetgate.dirt.crops import Crops, crops
+from wetgate.dirt.crowd import CROWD_FEATURES, crowd_features, held_back
 from wetgate.dirt.dilation import grown
-from wetgate.dirt.margins import with_margins
 from wetgate.dirt.moments import count_parallel, direction_histogram
-from wetgate.dirt.rain import in_rain
-from wetgate.dirt.rank_order import RankOrder, rank_order
+from wetgate.dirt.patch_match import PATCH_FEATURES, patch_matches
+from wetgate.dirt.rank_order import RankOrder, rank_order, sharers
 from wetgate.dirt.segmentation import segment
 from wetgate.dirt.streak_match import STREAK_FEATURES, streak_features
 from wetgate.dirt.trajectory_match import TRAJECTORY_FEATURES, trajectory_features
@@ -34,6 +34,7 @@ FEATURES = (
     *BLOB_FEATURES,
     *TRAJECTORY_FEATURES,
     *STREAK_FEATURES,
+    *PATCH_FEATURES,
     "matte_peak",
     "matte_mean",
     "matte_area",
@@ -43,14 +44,16 @@ FEATURES = (
     "tint",
     "tint_behind",
     "tint_change",
+    *CROWD_FEATURES,
 )
+# Review and teaching need fewer, and the record holds them for every speck.
+RECORDED = tuple(name for name in FEATURES if name not in CROWD_FEATURES and not name.startswith(("far_", "patch_")))
+_RECORDED_COLUMNS = [FEATURES.index(name) for name in RECORDED]
 
-LEAST_MASS = 6  # in the screen's thresholds: a lighter blob is grain, or cannot be told from it
-FIRST_BLOBS, LATER_MASS = 300, 16  # beyond this many, a blob must be this heavy: the frame is grainy, or restless
-PREFILTER_PASS = 0.04  # probability of being dirt from which a blob is looked at more closely
-MATTE_SEED = 0.55  # an outline holds a pixel this likely to be dirt,
+LEAST_MASS = 2  # in the rank-order detector's thresholds: a lighter blob is grain, or cannot be told from it
+PREFILTER_PASS = 0.06  # probability of being dirt from which a blob is looked at more closely
+MATTE_SEED = 0.4  # an outline holds a pixel this likely to be dirt,
 MATTE_EDGE = 0.35  # and ends where the probability falls to this
-RAIN_FACTOR = 0.2  # scales the confidence of what may be a raindrop
 LEAST_CONFIDENCE = 0.01  # confidence below which no strength would repair it
 BATCH = 24  # outlines for each call of the classifier
 
@@ -58,35 +61,34 @@ BATCH = 24  # outlines for each call of the classifier
 class ClassifierInput(NamedTuple):
     outlines: Blobs
     features: Array  # (outlines, len(FEATURES))
-    crops: Array
-    wet: Array  # whether each may be a raindrop
+    crops: Crops
 
 
 def detect(window: TemporalWindow) -> list[Speck]:
     if len(window.neighbours) < 2:  # of two pictures that differ, either could be the dirty one
         return []
-    outlines, features, crops, raindrops = classifier_input(window, rank_order(window), shipped)
+    ranked = rank_order(window)
+    outlines, features, crops = classifier_input(window, ranked, shipped)
     if not len(features):
         return []
     classifier, most = shipped("dirt-verdict"), batch_size(BATCH)
-    outputs = [classifier(features[at : at + most], crops[at : at + most]) for at in range(0, len(features), most)]
-    confidences = np.concatenate(outputs)[:, 0] * np.where(raindrops, RAIN_FACTOR, 1)
-    confidences = with_margins(confidences, dict(zip(FEATURES, features.T, strict=True)))
+    outputs = [
+        classifier(*(each[at : at + most] for each in (features, *crops))) for at in range(0, len(features), most)
+    ]
+    confidences = held_back(np.concatenate(outputs)[:, 0], outlines.sign, dict(zip(FEATURES, features.T, strict=True)))
     kept = confidences > LEAST_CONFIDENCE
-    details = zip(
-        (outlines.sign[kept] > 0).tolist(), confidences[kept].tolist(), features[kept].astype("<f4"), strict=True
-    )
-    mattes = grown(outlines.only(kept), window.proxy.step, window.frame.box)
+    outlines, features = outlines.only(kept), features[kept][:, _RECORDED_COLUMNS].astype("<f4")
+    mattes, shared = grown(outlines, window.proxy.step, window.frame.box), sharers(window, ranked, outlines)
+    details = zip((outlines.sign > 0).tolist(), confidences[kept].tolist(), features, shared, strict=True)
     return [
-        Speck(box, drawn, bright, confidence, Features(FEATURES, values.tobytes()))
-        for (box, drawn), (bright, confidence, values) in zip(mattes, details, strict=True)
+        Speck(box, drawn, bright, confidence, Features(RECORDED, values.tobytes()), shared=offsets)
+        for (box, drawn), (bright, confidence, values, offsets) in zip(mattes, details, strict=True)
     ]
 
 
 def prefiltered(window: TemporalWindow, ranked: RankOrder, network: Network) -> tuple[Blobs, Array]:
     """The blobs worth a closer look, and the probability that each is dirt."""
-    masses = ranked.blobs.mass / ranked.seed  # the heaviest first
-    blobs = ranked.blobs.only(masses > np.where(np.arange(len(masses)) < FIRST_BLOBS, LEAST_MASS, LATER_MASS))
+    blobs = ranked.blobs.only(ranked.blobs.mass > LEAST_MASS * ranked.seed)
     probabilities = network(blob_features(window, ranked, blobs))[:, 0] if len(blobs.sign) else blobs.sign
     return blobs.only(probabilities > PREFILTER_PASS), probabilities[probabilities > PREFILTER_PASS]
 
@@ -103,28 +105,32 @@ def classifier_input(window: TemporalWindow, ranked: RankOrder, networks: Callab
     outlines, probabilities = segmented(window, ranked, networks)
     count = len(outlines.sign)
     if not count:
-        return ClassifierInput(outlines, np.empty(0), np.empty(0), np.empty(0))
+        return ClassifierInput(outlines, np.empty(0), Crops(*np.empty((3, 0))))
     peaks = np.maximum.reduceat(np.abs(probabilities[outlines.rows, outlines.columns]), outlines.start)
     areas = outlines.stop - outlines.start
     cores = outlines.cores(ranked.spikes)
     parallel, share = count_parallel(direction_histogram(cores), cores)
     tint, tint_behind, tint_change = _tints(window, outlines).T
+    ratio = window.neighbours[1].offset // window.neighbours[0].offset
+    matches = patch_matches(window.proxy.luma, ranked.spikes, ranked.unaligned, ratio, cores)
     columns = {
         **dict(zip(BLOB_FEATURES, blob_features(window, ranked, cores).T, strict=True)),
         **dict(zip(TRAJECTORY_FEATURES, trajectory_features(window, ranked, cores).T, strict=True)),
         **dict(zip(STREAK_FEATURES, streak_features(window.proxy.luma, ranked, cores).T, strict=True)),
+        **dict(zip(PATCH_FEATURES, matches.features.T, strict=True)),
         "matte_peak": -np.log(1.0001 - peaks),
         "matte_mean": outlines.mass / areas,
         "matte_area": areas,
-        "crowd_outlined": count,
-        "parallel_outlined": parallel,
+        "crowd_outlined": band_share(window) * count,
+        "parallel_outlined": band_share(window) * parallel,
         "share_outlined": share,
         "tint": tint,
         "tint_behind": tint_behind,
         "tint_change": tint_change,
     }
-    around = crops(window, ranked, outlines, probabilities)
-    return ClassifierInput(outlines, table_of(FEATURES, columns, count), around, in_rain(ranked, outlines))
+    columns |= zip(CROWD_FEATURES, crowd_features(window, outlines, columns).T, strict=True)
+    around = crops(window, ranked, outlines, probabilities, matches.shifts)
+    return ClassifierInput(outlines, table_of(FEATURES, columns, count), around)
 
 
 def _tints(window: TemporalWindow, outlines: Blobs) -> Array:

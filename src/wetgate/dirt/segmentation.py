@@ -13,11 +13,10 @@ from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.rank_order import RankOrder
 from wetgate.models.networks import Network, batch_bounds, batch_size
 from wetgate.models.sparse_grid import SparseGrid
-from wetgate.motion.sampling import read_flow, read_grid, read_square
-from wetgate.timeline.window import NeighbourArrays, TemporalWindow
+from wetgate.motion.sampling import read_flow, read_grid
+from wetgate.timeline.window import MOST_NEIGHBOURS, TemporalWindow
 
-NEAREST, FURTHER = 0, 2  # where the planes of the two nearest neighbours start, and of the next two
-LOCAL_CONTRAST, SPIKE, TONE, SPEED, NOISE, PREFILTER, PLANES = range(4, 11)
+LOCAL_CONTRAST, SPIKE, TONE, SPEED, NOISE, PREFILTER, PLANES = range(MOST_NEIGHBOURS, 11)  # after the neighbours
 DIFFERENCES = TONE  # the planes before it are differences of tone
 MARGIN = 3  # cells around a blob
 AROUND = 200  # pixels that those come to, roughly
@@ -47,8 +46,9 @@ def input_planes(
     proxy, (owners, rows, columns) = window.proxy, blobs.listed()
     sites = (blobs.sign > 0).astype(np.int32)[owners]
     sparse_grid, tones = SparseGrid.near(sites, rows, columns, MARGIN), (proxy.black, proxy.white, proxy.contrast)
-    pictures = proxy.luma, proxy.small_thumbnail, ranked.spikes, *ranked.changes
-    inputs = _planes(sparse_grid.sites, sparse_grid.tops, sparse_grid.lefts, pictures, ranked.unaligned, tones)
+    pictures = proxy.luma, proxy.small_thumbnail, ranked.spikes
+    motion = ranked.changes, ranked.unaligned.flows[0]
+    inputs = _planes(sparse_grid.sites, sparse_grid.tops, sparse_grid.lefts, pictures, *motion, tones)
     inputs[..., NOISE] = ranked.noise / proxy.contrast
     inputs.reshape(-1, PLANES)[sparse_grid.pixels(sites, rows, columns), PREFILTER] = np.sqrt(probabilities)[owners]
     return sparse_grid, inputs
@@ -60,12 +60,13 @@ def _planes(
     tops: Array,
     lefts: Array,
     pictures: tuple[Array, ...],
-    views: NeighbourArrays,
+    changes: tuple[Array, ...],
+    nearest: Array,
     tones: tuple[float, float, float],
 ) -> Array:
     """The picture less each of four neighbours, and less its surroundings; its spike; its tone; how fast it moves."""
-    (luma, small_thumbnail, spikes, first, second), (black, white, contrast) = pictures, tones
-    inputs, shape, nearest = np.zeros((len(sites), 4, PLANES), np.float32), luma.shape, views.flows[0]
+    (luma, small_thumbnail, spikes), (black, white, contrast) = pictures, tones
+    inputs, shape = np.zeros((len(sites), 4, PLANES), np.float32), luma.shape
     for cell in range(len(sites)):
         end, unit = (white, -1 / contrast) if sites[cell] else (black, 1 / contrast)
         top, left = tops[cell], lefts[cell]
@@ -75,18 +76,10 @@ def _planes(
         )
         for q in range(4):
             y, x = min(max(top + q // 2, 0), shape[0] - 1), min(max(left + q % 2, 0), shape[1] - 1)
-            inputs[cell, q, NEAREST], inputs[cell, q, NEAREST + 1] = -unit * first[y, x], -unit * second[y, x]
-            inputs[cell, q, FURTHER] = inputs[cell, q, FURTHER + 1] = luma[y, x]
+            for k in range(MOST_NEIGHBOURS):
+                inputs[cell, q, k] = -unit * changes[k][y, x]
             inputs[cell, q, LOCAL_CONTRAST], inputs[cell, q, SPIKE] = unit * (luma[y, x] - around), unit * spikes[y, x]
             inputs[cell, q, TONE], inputs[cell, q, SPEED] = unit * (luma[y, x] - end), abs(dy) + abs(dx)
-    for k in range(FURTHER, FURTHER + 2):
-        there, flow, lift, gain = views.lumas[k], views.flows[k], views.lifts[k], views.gains[k]
-        for cell in range(len(sites)):
-            top, left, unit = tops[cell], lefts[cell], (-1 if sites[cell] else 1) / contrast
-            dy, dx = read_flow(flow, top + 0.5, left + 0.5, shape)
-            light = read_grid(lift, top + 0.5, left + 0.5, shape)
-            for q, behind in enumerate(read_square(there, top + dy, left + dx)):
-                inputs[cell, q, k] = unit * (inputs[cell, q, k] - gain * behind - light)
     return inputs
 
 

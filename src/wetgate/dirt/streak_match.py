@@ -30,7 +30,7 @@ STREAK_FEATURES = tuple(f"streak_twin_{name}" for name in _Matches._fields)
 
 
 def streak_features(luma: Array, ranked: RankOrder, blobs: Blobs) -> Array:
-    """(blobs, len(STREAK_CLUES)) float32."""
+    """(blobs, len(STREAK_FEATURES)) float32."""
     return _search(*blobs[:4], luma, ranked.unaligned.lumas)
 
 

@@ -1,7 +1,7 @@
 """Searches for a match of each blob in the neighbouring pictures, further off than motion is followed.
 
 A ball in flight is on one frame only at any one place, just as dirt is. What gives it away is a match in each
-neighbour, the three of them evenly spaced along a line.
+neighbour, all of them evenly spaced along a line.
 """
 
 from __future__ import annotations
@@ -17,12 +17,12 @@ from wetgate.dirt.blob_features import SAMPLES, sample_points
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.rank_order import RankOrder
 from wetgate.image.box import OUTWARDS
-from wetgate.motion.point_matching import least, sad_costs
+from wetgate.motion.point_matching import SEARCH_RADIUS, least, sad_costs
 from wetgate.motion.refine import motion_around
 from wetgate.motion.sampling import read_grid
-from wetgate.timeline.window import NeighbourArrays, TemporalWindow
+from wetgate.timeline.window import NeighbourArrays, TemporalWindow, padded
 
-REACH = 24  # strides, each about a quarter of the blob's size
+REACH = 24  # strides
 OPAQUE, TRANSPARENT = 0, 1  # the two ways of matching
 
 
@@ -32,21 +32,26 @@ class _Trajectory(NamedTuple):
     flight: float  # the cost of the best pair of matches that lie on a line through the blob, evenly spaced
     speed: float  # of that pair, in strides
     chance: float  # the share of all shifts that match nearly as well as the best
+    down: float  # that pair's mean shift for one picture, in strides
+    across: float
 
 
 _EACH = len(_Trajectory._fields)
-TRAJECTORY_FEATURES = tuple(f"{kind}_{name}" for kind in ("opaque_twin", "sheer_twin") for name in _Trajectory._fields)
+_FAR = ("far_twin_least", "far_twin_most")  # the costs in the other two neighbours, along the transparent pair's line
+TRAJECTORY_FEATURES = (
+    *(f"{kind}_{name}" for kind in ("opaque_twin", "sheer_twin") for name in _Trajectory._fields),
+    *_FAR,
+)
 
 
 def trajectory_features(window: TemporalWindow, ranked: RankOrder, blobs: Blobs) -> Array:
-    """(blobs, len(TWIN_CLUES)) float32. A mismatch of 0 is a perfect match; where nothing is, it is about 1."""
-    luma, nearest, boxes = window.proxy.luma, window.neighbours[:2], blobs.corners()
-    extents, breadths = (boxes[:, 2:] - boxes[:, :2]).max(1) - 1, np.rint(np.sqrt(blobs.stop - blobs.start) / 4)
-    strides = np.maximum(np.maximum(breadths, extents // 24), 1).astype(np.int64)
-    searched = boxes + (REACH + 4) * strides[:, None] * OUTWARDS
+    """(blobs, len(TRAJECTORY_FEATURES)) float32. A perfect match costs 0, and no match about 1."""
+    luma, nearest, strides = window.proxy.luma, window.neighbours[:2], blobs.strides()
+    searched = blobs.corners() + (REACH + 4) * strides[:, None] * OUTWARDS
     # The flow steers round a small thing that only the neighbour shows, and that is just what is sought.
     first, second = (replace(each, flow=each.flow.smoothed).warped_difference(luma, searched) for each in nearest)
-    return _search(*blobs[:4], strides, luma, (first, second), ranked.unaligned, nearest[1].offset // nearest[0].offset)
+    offsets = padded([each.offset for each in window.neighbours])
+    return _search(*blobs[:4], strides, luma, (first, second, *ranked.changes[2:]), ranked.unaligned, offsets)
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
@@ -57,13 +62,14 @@ def _search(
     stop: Array,
     strides: Array,
     luma: Array,
-    changes: tuple[Array, Array],
+    changes: tuple[Array, ...],
     neighbours: NeighbourArrays,
-    ratio: int,
+    offsets: tuple[int, ...],
 ) -> Array:
     out, side, shape = np.empty((len(start), len(TRAJECTORY_FEATURES)), np.float32), 2 * REACH, luma.shape
     (unaligned, flows, lifts, gains), nothing = neighbours, np.zeros(SAMPLES, np.float32)
     costs, found = np.empty((2, 2, side, side), np.float32), np.empty((3, side, side), np.float32)
+    close, far = np.empty((2 * SEARCH_RADIUS, 2 * SEARCH_RADIUS), np.float32), np.empty(2, np.float32)
     for i in range(len(start)):
         ys, xs = rows[start[i] : stop[i]], columns[start[i] : stop[i]]
         stride = strides[i]
@@ -88,15 +94,23 @@ def _search(
                     costs[OPAQUE, k, y, x] = (tone[y, x] + slight) / (min(change[y, x], deep) + slight)
                     costs[TRANSPARENT, k, y, x] = scale * mark[y, x]
         for way in (OPAQUE, TRANSPARENT):
-            out[i, way * _EACH : (way + 1) * _EACH] = _trajectory(costs[way], ratio)
+            path = _trajectory(costs[way], offsets[0], offsets[1])
+            out[i, way * _EACH : (way + 1) * _EACH] = path
+        slack = min(2 + int(path.speed / 3), SEARCH_RADIUS - 1)
+        for k in range(2, 4):
+            dy, dx = round(stride * offsets[k] * path.down), round(stride * offsets[k] * path.across)
+            sad_costs(changes[k], point_rows, point_columns, marks, dy, dx, stride, close)
+            near = slice(SEARCH_RADIUS - slack, SEARCH_RADIUS + slack + 1)
+            far[k - 2] = scale * close[near, near].min()
+        out[i, -2], out[i, -1] = min(far[0], far[1]), max(far[0], far[1])
     return out
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _trajectory(costs: Array, ratio: int) -> _Trajectory:
-    """From the cost of every shift in two neighbours; the second is `ratio` times as far in time."""
+def _trajectory(costs: Array, offset: int, other_offset: int) -> _Trajectory:
+    """From the cost of every shift in two neighbours, which are so many pictures away."""
     side, first, second = costs.shape[1], 1.0 * float(least(costs[0])), 1.0 * float(least(costs[1]))
-    flight, speed, similar = 4.0, 0.0, 0
+    flight, speed, down, across, similar, ratio = 4.0, 0.0, 0.0, 0.0, 0, other_offset // offset
     for y in range(side):
         close = 0
         for x in range(side):
@@ -113,6 +127,14 @@ def _trajectory(costs: Array, ratio: int) -> _Trajectory:
                 for a in range(max(u - tolerance, 0), min(u + tolerance + 1, side)):
                     if max(costs[0, y, x], costs[1, b, a]) < flight:
                         flight, speed = max(costs[0, y, x], costs[1, b, a]), pace
+                        down = ((y - REACH) / offset + (b - REACH) / other_offset) / 2
+                        across = ((x - REACH) / offset + (a - REACH) / other_offset) / 2
     return _Trajectory(
-        least=min(first, second), most=max(first, second), flight=flight, speed=speed, chance=similar / side**2
+        least=min(first, second),
+        most=max(first, second),
+        flight=flight,
+        speed=speed,
+        chance=similar / side**2,
+        down=down,
+        across=across,
     )

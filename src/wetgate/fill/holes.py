@@ -26,18 +26,6 @@ class Hole(NamedTuple):
     opacity: Array | None = None  # covering the box, if it is known
 
 
-class HolePixels(NamedTuple):
-    """The pixels of some holes, in turn."""
-
-    bounds: Array  # hole i has those from bounds[i] up to bounds[i + 1]
-    sites: Array  # the hole of each
-    rows: Array
-    columns: Array
-    small_rows: Array  # in the proxy
-    small_columns: Array
-    free: Array  # bool, over the proxy: in no hole
-
-
 class HoleBatch(NamedTuple):
     """Each hole is a site of the sparse grid, which is in the proxy's pixels. Other arrays are over the frame's
     pixels."""
@@ -53,22 +41,16 @@ class HoleBatch(NamedTuple):
     free: Array  # bool, over the proxy: in no hole, of this batch or another
 
 
-def hole_pixels(holes: Sequence[Hole], proxy: Proxy, free: Array | None = None) -> HolePixels:
-    """There is at least one pixel in every hole. `free` is that of a longer list, if these are part of one."""
-    boxes, mattes = np.array([hole.box for hole in holes]), np.concatenate([hole.matte.ravel() for hole in holes])
-    free = np.ones(proxy.shape, bool) if free is None else free
-    bounds, (sites, rows, columns, small_rows, small_columns) = _listed(boxes, mattes, proxy.step, free)
-    return HolePixels(bounds, sites, rows, columns, small_rows, small_columns, free)
-
-
 def middles(bounds: Array) -> Array:
     """The number of a pixel half way through each hole."""
     return (bounds[:-1] + bounds[1:]) // 2
 
 
-def batches(holes: Sequence[Hole], proxy: Proxy, most: int, free: Array | None = None) -> Iterator[HoleBatch]:
-    """In order, each of about `most` pixels or fewer."""
-    bounds, sites, rows, columns, small_rows, small_columns, free = hole_pixels(holes, proxy, free)
+def batches(holes: Sequence[Hole], proxy: Proxy, most: int) -> Iterator[HoleBatch]:
+    """In order, each of about `most` pixels or fewer. There is at least one pixel in every hole."""
+    boxes, mattes = np.array([hole.box for hole in holes]), np.concatenate([hole.matte.ravel() for hole in holes])
+    free = np.ones(proxy.shape, bool)
+    bounds, (sites, rows, columns, small_rows, small_columns) = _listed(boxes, mattes, proxy.step, free)
     bright = np.array([hole.bright for hole in holes])
     hints, margin = np.full(len(rows), NO_HINT, np.float32), MARGIN if proxy.step == 1 else WIDE_MARGIN
     for site, hole in enumerate(holes):

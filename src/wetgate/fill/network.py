@@ -27,16 +27,12 @@ BATCH = 10_000  # pixels for each call of the network
 OPACITY, GRAIN_KEPT = 3, 4  # the network's outputs after red, green and blue. The second is a share of the variance.
 
 
-def network_fill(window: TemporalWindow, given: Sequence[Hole], free: Array | None = None) -> list[Patch]:
-    """One patch for each hole; none is read as part of another's surround. A still needs no neighbours.
-
-    `free` is as for `holes.hole_pixels`.
-    """
+def network_fill(window: TemporalWindow, given: Sequence[Hole]) -> list[Patch]:
+    """One patch for each hole; none is read as part of another's surround. A still needs no neighbours."""
     order = sorted(range(len(given)), key=lambda at: given[at].box.left)  # so that a batch meets few scratches
-    each = batches([given[at] for at in order], window.proxy, batch_size(BATCH), free)
-    usual = (
-        GrainSamples.over(window.picture) if window.proxy.step > 1 else None
-    )  # or the proxy tells grain from texture
+    each = batches([given[at] for at in order], window.proxy, batch_size(BATCH))
+    reduced = window.proxy.step > 1  # or the proxy tells grain from texture
+    usual = GrainSamples.over(window.picture) if reduced else None
     patches = dict(zip(order, (patch for holes in each for patch in _blended(window, holes, usual)), strict=True))
     return [patches[at] for at in range(len(given))]
 

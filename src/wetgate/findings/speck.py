@@ -10,6 +10,8 @@ from wetgate.image.box import Box
 from wetgate.image.repair import Patch
 from wetgate.timeline.window import TemporalWindow
 
+PAINTED = "painted"  # the feature of a finding that comes from a mask or a hand mark
+
 
 @dataclass(frozen=True)
 class Speck:
@@ -21,6 +23,7 @@ class Speck:
     confidence: float = 1.0  # repaired from 0.5 up at the default strength; a near miss below
     features: Mapping[str, float] = field(default_factory=dict)
     opacity: Array | None = None  # float32, covering the box, where the detector knows it
+    shared: frozenset[int] = frozenset()  # the offsets of neighbours that have this dirt too
 
 
 Detector = Callable[[TemporalWindow], list[Speck]]

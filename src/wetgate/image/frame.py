@@ -22,17 +22,20 @@ STRIP_ROWS = 32  # reduced at a time, which keeps a strip in the processor's cac
 
 
 class Remark(StrEnum):
-    """Why a frame was restored without what was given to guide it, or was not searched for dirt."""
+    """Why a frame was restored without what was given to guide it, or may have kept its dirt."""
 
     SILVER = "the picture shows in the infrared, as on silver black-and-white film, so the infrared was not used"
     INFRARED_UNREADABLE = "the infrared could not be read"
     MASK_UNREADABLE = "the mask could not be read"
     SHORT_SHOT = "no dirt could be sought, as that takes three pictures in a row with no cut, gap or unreadable frame"
     HELD = "no dirt could be sought, as one picture is held, with the same dirt on each frame"
+    DOUBTFUL = (
+        "much was left that could be either dirt or picture, such as rain or snow; the review shows the likeliest"
+    )
 
     @property
     def unsearched(self) -> bool:
-        return self in (Remark.SHORT_SHOT, Remark.HELD)
+        return self in (Remark.SHORT_SHOT, Remark.HELD, Remark.DOUBTFUL)
 
 
 class Companions(NamedTuple):

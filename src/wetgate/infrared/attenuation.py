@@ -47,7 +47,7 @@ def attenuation_of(scan: Array, picture: Array, area: Box, step: int, contrast: 
     if not graded:
         scan = (scan > scan.min()).astype(np.float32)
     if scan.shape != picture.shape[:2]:
-        method = cv2.INTER_AREA if len(scan) > len(picture) else cv2.INTER_LINEAR
+        method = cv2.INTER_AREA if len(scan) > len(picture) else cv2.INTER_CUBIC if graded else cv2.INTER_LINEAR
         scan = cv2.resize(scan, picture.shape[1::-1], interpolation=method)
     if _marks_are_bright(scan[area.slices]):
         scan = max(1.0, float(scan.max())) - scan

@@ -17,7 +17,7 @@ from wetgate.image.frame import Frame, Remark, brightness
 from wetgate.infrared.attenuation import Attenuation, attenuation_of
 from wetgate.infrared.lines import lines_in
 from wetgate.infrared.painted import painted_specks
-from wetgate.infrared.specks import as_pictured, look, marks_in
+from wetgate.infrared.specks import as_pictured, look, marks_in, with_skirt
 from wetgate.kinds import MARKED, Kind
 from wetgate.media.paint import paint_of
 from wetgate.timeline.window import Picture, TemporalWindow
@@ -82,6 +82,7 @@ class KnownDamage:
         marked = as_pictured(window, self.specks, self.graded)
         marked = [each for each in marked if _share(each, self.painted) < 1 - EXPLAINED]
         sure = [each for each in marked if each.confidence >= 0.5] + list(self.painted)
+        marked = [with_skirt(each, window) for each in marked]
         return marked + self._doubted([each for each in found if _share(each, sure) < EXPLAINED], UNSEEN_DIRT)
 
     def painted_on(self, window: TemporalWindow) -> list[Speck]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from wetgate.array import Array
 from wetgate.findings.components import specks_in
-from wetgate.findings.speck import Speck
+from wetgate.findings.speck import PAINTED, Speck
 from wetgate.media.paint import TOUCHED
 
 MEANT = 0.08  # of full paint: what a stroke must reach somewhere
@@ -28,5 +28,5 @@ def painted_specks(paint: Array) -> list[Speck]:
             core = cv2.erode(speck.matte.view(np.uint8), np.ones((5, 5), np.uint8)) > 0  # within a brush's soft edge
             flat = (inside[core if core.sum() > 0.2 * speck.matte.sum() else speck.matte] > SOLID * inside.max()).all()
             opacity = inside / inside.max() if flat else inside
-            specks.append(replace(speck, opacity=opacity, features={**speck.features, "painted": 1}))
+            specks.append(replace(speck, opacity=opacity, features={**speck.features, PAINTED: 1}))
     return specks

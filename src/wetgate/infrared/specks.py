@@ -20,6 +20,7 @@ from wetgate.timeline.window import TemporalWindow
 
 SEED, EDGE = 5.5, 3.0  # deviations of the scan: what a mark must reach somewhere, and where it ends
 FAINTEST_RIM = 0.05  # of a mark's peak: a quiet scan shows a wider halo than the picture does
+HALVINGS, MOST_SKIRT = 3, 5  # a mark is grown until it has halved so often, by so many pixels of the proxy at most
 SURROUND = 4  # pixels of the proxy round a speck from which the picture under it is guessed
 MOST_MARKS = 2000  # on one frame, the largest first
 SHOWS = 4.5  # grain deviations by which a faint mark must show in the picture to be repaired
@@ -51,9 +52,31 @@ def marks_in(attenuation: Attenuation, step: int) -> list[Speck]:
         matte = speck.matte & (attenuation.soft[site] > FAINTEST_RIM * peak)
         features = {"area": float(matte.sum()), "infrared": peak}
         features["deviations"] = float(strength[site][speck.matte].max())
+        features["softness"] = _softness(attenuation.soft[site], matte)
         opacity = np.where(matte, np.maximum(attenuation.share[site], 0), 0)
         specks.append(Speck(speck.box, matte, False, features=features, opacity=opacity))
     return specks
+
+
+def _softness(soft: Array, matte: Array) -> float:
+    """The pixels over which a mark halves, at its rim."""
+    levels, inner = (
+        soft[matte],
+        cv2.erode(np.pad(matte, 1).view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))),
+    )
+    return float(np.count_nonzero(levels < 2 * levels.min()) / (len(levels) - np.count_nonzero(inner)))
+
+
+def with_skirt(speck: Speck, window: TemporalWindow) -> Speck:
+    """A soft mark goes on below the scan's noise, which would be left as a ring. Only neighbours can show how much."""
+    reach = min(int(HALVINGS * speck.features["softness"]), MOST_SKIRT * window.proxy.step)
+    if not reach or not window.neighbours:
+        return speck
+    disc, whole = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2), speck.box.grown(reach)
+    box = whole.cut_to(window.frame.box)
+    matte = cv2.dilate(np.pad(speck.matte, reach).view(np.uint8), disc)[box.inside(whole)] > 0
+    opacity = None if speck.opacity is None else np.pad(speck.opacity, reach)[box.inside(whole)]
+    return replace(speck, box=box, matte=matte, opacity=opacity)
 
 
 def as_pictured(window: TemporalWindow, marks: Sequence[Speck], graded: bool) -> list[Speck]:

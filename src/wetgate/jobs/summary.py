@@ -35,7 +35,7 @@ class Summary(_Repairs):
     gaps: list[Span]  # numbers that the source lacks
     left_out: list[str]  # stray pictures beside a sequence, and tracks that the output cannot hold
     remarks: dict[str, list[Span]]  # why some frames were restored without their infrared or mask, and which
-    unsearched: dict[str, list[Span]]  # why no dirt could be sought on some frames, and which
+    unsearched: dict[str, list[Span]]  # why dirt could not be sought, or was left, on some frames, and which
     notes: list[str]  # what was changed to suit the output, apart from repairs
     edited: list[str]  # files of OUT that someone has changed since they were written. They are left alone.
     faults: list[str]  # whatever else is lost or damaged, in the source or in OUT

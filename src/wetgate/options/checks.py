@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from wetgate.errors import BadInput
-from wetgate.kinds import DEFAULT, METHODS, Kind
+from wetgate.kinds import DEFAULT, METHODS, STRENGTHS, Kind
 from wetgate.models.networks import PROVIDERS, models_hash
 from wetgate.options.frames import span_from
 from wetgate.options.keep_out import is_box, keep_out_from
@@ -22,7 +22,7 @@ BOTH = "both"
 MOST_STRENGTH = 100
 LARGEST_MODEL = 2**22  # bytes
 CHOICES = {"only": (*(kind.traits.plural for kind in Kind), BOTH), "polarity": ("dark", "bright", BOTH)}
-TUNING_KEYS = ("strength", *CHOICES)
+TUNING_KEYS = ("strength", *STRENGTHS, "largest_dirt", *CHOICES)
 SIDECAR_KEYS = ("infrared", "mask")
 
 
@@ -32,7 +32,7 @@ def settings_from(file: str | PathLike[str] | None = None, **options: Any) -> Se
     filed = {} if file is None else _filed(Path(file))
     merged = filed | given | {key: filed.get(key, ()) + given.get(key, ()) for key in ("keep_out", "cuts")}
     settings = Settings(
-        Tuning(**{key: merged[key] for key in TUNING_KEYS if key in merged}),
+        Tuning().changed({key: merged[key] for key in TUNING_KEYS if key in merged}),
         {slot: merged[slot] for slot in METHODS if merged.get(slot, DEFAULT) != DEFAULT},
         cuts=frozenset(merged["cuts"]),
         overrides=merged.get("range", ()),
@@ -106,10 +106,14 @@ def _tuned(key: str, value: Any) -> Any:
     if key in CHOICES:
         choice = _chosen(key, value, CHOICES[key])
         return None if choice == BOTH else choice
+    if key == "largest_dirt":
+        if not re.fullmatch(r"any|0*[1-9]\d{0,8}", size := str(value).strip().lower()):
+            raise BadInput(f"largest_dirt must be a whole number of pixels, such as 40, or any, not {value!r}")
+        return None if size == "any" else int(size)
     with suppress(ValueError):
         if 0 <= (strength := float(str(value))) <= MOST_STRENGTH:
             return strength
-    raise BadInput(f"strength must be a number from 0 to {MOST_STRENGTH}, such as 1.2, not {value!r}")
+    raise BadInput(f"{key} must be a number from 0 to {MOST_STRENGTH}, such as 1.2, not {value!r}")
 
 
 def _sidecar(key: str, value: Any, folder: Path) -> str:

@@ -14,7 +14,7 @@ _SINGLE_QUOTES = "in double quotes a backslash starts an escape; put a Windows p
 _ADVICE = {  # for a line that does not parse. The first that matches is given.
     "[\u2018-\u201f\u00ab\u00bb]": 'curly quotes are not quotes here; type straight ones, as in "dirt"',
     _WINDOWS_PATH: _SINGLE_QUOTES,
-    r"(?i)^\s*strength\s*=\s*\d+,\d+": "write a decimal with a point, as in 1.2",
+    r"(?i)^\s*(\w+[_-])?strength\s*=\s*\d+,\d+": "write a decimal with a point, as in 1.2",
     r"=\s*\d+\s*,": "put a list in brackets, as in [86448, 86520]",
     r"=\s*0\d": "write a number without leading zeros",
     r"""=\s*[^\s"'\[{]""": 'put text, and a range of frames, in quotes, as in "86400-86499"',

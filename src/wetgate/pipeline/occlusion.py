@@ -1,4 +1,7 @@
-"""A neighbour with damage in the same place, such as a hair in the gate, has nothing to lend. Infrared can tell."""
+"""A neighbour with damage in the same place, such as a hair in the gate, has nothing to lend.
+
+Infrared or a mask can tell, and so can a detector that finds dirt on two frames.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ def without_occluded(remove: Remover, known: Mapping[int, KnownDamage | None]) -
     """The remover, shown for each speck only the neighbours that are clear there. `known` are theirs, by offset."""
 
     def hidden(speck: Speck) -> frozenset[int]:
-        return frozenset(offset for offset, each in known.items() if each and each.hide(speck))
+        return speck.shared.union(offset for offset, each in known.items() if each and each.hide(speck))
 
     def without(window: TemporalWindow, offsets: frozenset[int]) -> TemporalWindow:
         return replace(window, neighbours=tuple(each for each in window.neighbours if each.offset not in offsets))

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from wetgate.findings.line import Line
-from wetgate.findings.speck import Speck
+from wetgate.findings.speck import PAINTED, Speck
 from wetgate.image.box import Box
 from wetgate.image.frame import Frame
 from wetgate.image.repair import Patch
 from wetgate.settings import Settings
+from wetgate.timeline.window import Picture
 
 Finding = Speck | Line
 
@@ -27,10 +28,12 @@ def near_miss_patch(frame: Frame, finding: Finding) -> Patch:
     return Patch(rows, columns, frame.values_at(rows, columns), np.ones(len(rows), np.float32))
 
 
-def allowed(patch: Patch, area: Box, copies: Sequence[Frame], settings: Settings) -> Patch:
-    """The part that is in the picture's area, and kept out of on none of its copies."""
-    if area != copies[0].box:
-        patch = patch.only(area.holds(patch.rows, patch.columns))
-    for copy in copies if settings.keep_out else ():
+def allowed(patch: Patch, finding: Finding, picture: Picture, perforations: Sequence[Box], settings: Settings) -> Patch:
+    """The part that is painted or outside the overscan, and kept out of on none of the picture's copies."""
+    if picture.area != picture.frame.box and PAINTED not in finding.features:
+        patch = patch.only(picture.area.holds(patch.rows, patch.columns))
+        for box in perforations:
+            patch = patch.only(~box.holds(patch.rows, patch.columns))
+    for copy in picture.copies if settings.keep_out else ():
         patch = patch.only(~settings.kept_out(copy.number, patch.rows, patch.columns))
     return patch

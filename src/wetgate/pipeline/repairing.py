@@ -25,6 +25,7 @@ from wetgate.image.repair import Patch, Repair, State
 from wetgate.kinds import Kind
 from wetgate.pipeline.patches import Finding, allowed, near_miss_patch
 from wetgate.settings import Settings, Tuning
+from wetgate.timeline.area import perforations_at_edge
 from wetgate.timeline.window import TemporalWindow
 
 SURROUND = 48  # pixels of the proxy: how far beyond a finding its remover sees earlier repairs
@@ -44,16 +45,23 @@ def confidence_needed(strength: float) -> float:
     return 1 / (1 + strength**3)
 
 
-def select_findings(findings: Iterable[Finding], tuning: Tuning) -> list[tuple[Finding, State]]:
-    """Those to repair, then a capped number of near misses; the surest first."""
-    needed = confidence_needed(tuning.strength)
-    ranked = sorted(
-        (each for each in findings if tuning.polarity in (None, "bright" if each.bright else "dark")),
-        key=lambda each: -each.confidence,
-    )
-    sure = [each for each in ranked if each.confidence >= needed and tuning.strength > 0]
-    near = [each for each in ranked[len(sure) :][:MOST_NEAR_MISSES] if each.confidence >= NEAR_MISS_SHARE * needed]
-    return [(each, State.APPLIED) for each in sure] + [(each, State.NEAR_MISS) for each in near]
+def select_findings(findings: Iterable[Finding], kind: Kind, tuning: Tuning) -> list[tuple[Finding, State]]:
+    """Those to repair, then a capped number of near misses; the surest first. Dirt that is too large is a near miss."""
+    strength, largest = tuning.strength_for(kind), tuning.largest_dirt if kind is Kind.DIRT else None
+    needed, sure, near = confidence_needed(strength), list[Finding](), list[Finding]()
+    for each in sorted(findings, key=lambda each: -each.confidence):
+        if tuning.polarity in (None, "bright" if each.bright else "dark"):
+            if each.confidence >= needed and strength > 0 and (largest is None or max(each.box.shape) <= largest):
+                sure.append(each)
+            elif each.confidence >= NEAR_MISS_SHARE * needed:
+                near.append(each)
+    return [(each, State.APPLIED) for each in sure] + [(each, State.NEAR_MISS) for each in near[:MOST_NEAR_MISSES]]
+
+
+def mostly_doubtful(repairs: Iterable[Repair], kind: Kind) -> bool:
+    """Whether a frame has all the near misses of this kind that are kept, and fewer repairs."""
+    states = [each.state for each in repairs if each.kind is kind]
+    return states.count(State.APPLIED) < states.count(State.NEAR_MISS) == MOST_NEAR_MISSES
 
 
 def repairs_of(
@@ -85,6 +93,10 @@ class _RepairLog:
         self._repairs: tuple[list[Repair], ...] = tuple([] for _ in window.picture.copies)
         self._indices: list[int] = []  # of each repair's finding
         self._boxes = np.empty((len(findings), 4), np.int64)  # of each repair, as far as there are any
+        proxy = window.proxy
+        self._perforations = [
+            box.scaled(proxy.step) for box in perforations_at_edge(proxy.luma, proxy.area, proxy.contrast)
+        ]
 
     def copies_within(self, boxes: Array) -> tuple[Frame, ...]:
         """The copies as repaired so far, but only within (n, 4) boxes: a filthy frame has hundreds of repairs."""
@@ -97,8 +109,8 @@ class _RepairLog:
     def window_within(self, boxes: Array) -> TemporalWindow:
         return replace(self._window, picture=replace(self._window.picture, copies=self.copies_within(boxes)))
 
-    def allowed(self, patch: Patch) -> Patch:
-        return allowed(patch, self._window.picture.area, self._window.picture.copies, self._settings)
+    def allowed(self, patch: Patch, finding: Finding) -> Patch:
+        return allowed(patch, finding, self._window.picture, self._perforations, self._settings)
 
     def append(self, indices: Sequence[int], patches: EncodedPatches, copies: Sequence[Frame]) -> None:
         """For the invariant to hold, the patches must share no pixel, and `copies` be up to date on all of them."""
@@ -121,7 +133,7 @@ def _remove_in_turn(log: _RepairLog, remove: Callable[[TemporalWindow, Any], Pat
     for index, (finding, state) in enumerate(log.findings):
         window = log.window_within(np.array([finding.box]) + log.reach)
         patch = log.allowed(
-            remove(window, finding) if state is State.APPLIED else near_miss_patch(window.frame, finding)
+            remove(window, finding) if state is State.APPLIED else near_miss_patch(window.frame, finding), finding
         )
         if len(patch.rows):
             copies = log.copies_within(np.array([Box.around(patch.rows, patch.columns)]) + TOUCH * OUTWARDS)
@@ -141,7 +153,9 @@ def _remove_together(log: _RepairLog, batch: range, remove: BatchRemover) -> Non
         copies, patches = log.copies_within(boxes[group] + TOUCH * OUTWARDS), {}
         for index in (batch[place] for place in group):
             finding, state = findings[index]
-            patch = log.allowed(fills[index] if state is State.APPLIED else near_miss_patch(copies[0], finding))
+            patch = log.allowed(
+                fills[index] if state is State.APPLIED else near_miss_patch(copies[0], finding), finding
+            )
             if len(patch.rows):
                 patches[index] = patch
         if patches:

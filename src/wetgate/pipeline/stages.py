@@ -16,10 +16,10 @@ from wetgate.pipeline.features import with_features, with_taught_confidence
 from wetgate.pipeline.occlusion import without_occluded
 from wetgate.pipeline.patches import Finding
 from wetgate.pipeline.pool import WorkerPool, sliding
-from wetgate.pipeline.repairing import repairs_of, select_findings
+from wetgate.pipeline.repairing import mostly_doubtful, repairs_of, select_findings
 from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span, Tuning
 from wetgate.timeline.pictures import MOST_COPIES, around, pictures
-from wetgate.timeline.window import Picture, TemporalWindow
+from wetgate.timeline.window import MOST_NEIGHBOURS, Picture, TemporalWindow
 
 if TYPE_CHECKING:
     from wetgate.infrared.known_damage import KnownDamage
@@ -72,6 +72,10 @@ class _Stage(NamedTuple):
     @property
     def window_reach(self) -> int:
         return int(getattr(self.remover, "reach", self.kind.traits.reach))
+
+    @property
+    def most_neighbours(self) -> int:
+        return 2 * getattr(self.remover, "reach", MOST_NEIGHBOURS // 2)
 
     @property
     def tracking_reach(self) -> int:
@@ -157,7 +161,7 @@ def _through(
 
 
 def _seen(stage: _Stage, nearby: Sequence[_Work], place: int) -> _Seen:
-    window = TemporalWindow.of([work.picture for work in nearby], place)
+    window = TemporalWindow.of([work.picture for work in nearby], place, stage.most_neighbours)
     observed = stage.detector.observe(window) if isinstance(stage.detector, Detector) else None
     known = {each.offset: nearby[place + each.offset].known for each in window.neighbours}
     return _Seen(nearby[place], window, observed, known)
@@ -166,7 +170,7 @@ def _seen(stage: _Stage, nearby: Sequence[_Work], place: int) -> _Seen:
 def _decided(stage: _Stage, nearby: Sequence[_Seen], place: int, settings: Settings) -> _Work:
     (kind, detector, remover), (work, window, _, known_around) = stage, nearby[place]
     painted = work.known.painted_on(window) if work.known and kind is MARKED else []
-    if work.known and not kind.traits.lines:
+    if not kind.traits.lines:
         remover = without_occluded(remover, known_around)
 
     def chosen(tuning: Tuning) -> Chosen:
@@ -178,11 +182,13 @@ def _decided(stage: _Stage, nearby: Sequence[_Seen], place: int, settings: Setti
             found = found if kind.traits.lines else with_features(window, found, kind, settings)
         return [
             *((each, State.APPLIED) for each in painted),
-            *select_findings(with_taught_confidence(found, kind, settings), tuning),
+            *select_findings(with_taught_confidence(found, kind, settings), kind, tuning),
         ]
 
     findings, repairs = _repaired(window, kind, chosen, remover, settings)
-    unsearched = _unsearched(work, window, settings) if kind.traits.transient else None
+    unsearched = (
+        _unsearched(work, window, settings, mostly_doubtful(repairs[0], kind)) if kind.traits.transient else None
+    )
     return replace(
         work,
         picture=work.picture if kind is IN_ORDER[-1] else work.picture.after(repairs),
@@ -209,10 +215,12 @@ def _repaired(
     return tuple(findings), tuple(repairs)
 
 
-def _unsearched(work: _Work, window: TemporalWindow, settings: Settings) -> Remark | None:
+def _unsearched(work: _Work, window: TemporalWindow, settings: Settings, doubtful: bool) -> Remark | None:
     if settings.infrared and work.known and not work.known.remarks:
         return None
-    return Remark.HELD if work.picture.held else Remark.SHORT_SHOT if len(window.neighbours) < 2 else None
+    if work.picture.held:
+        return Remark.HELD
+    return Remark.SHORT_SHOT if len(window.neighbours) < 2 else Remark.DOUBTFUL if doubtful else None
 
 
 def _results(work: _Work, earlier: _Work | None, settings: Settings) -> Iterator[Result]:
@@ -225,7 +233,7 @@ def _results(work: _Work, earlier: _Work | None, settings: Settings) -> Iterator
             links = enumerate(range(len(made))) if same else _line_links(made, findings, *before[1:], copy.width)
             for here, there in links:
                 repairs[here] = replace(repairs[here], follows=(before[0], there))
-        unsearched = (why for kind, why in work.unsearched.items() if tuning.seeks(kind) and tuning.strength)
+        unsearched = (why for kind, why in work.unsearched.items() if tuning.seeks(kind) and tuning.strength_for(kind))
         remarks = (*(work.known.remarks if work.known else ()), *dict.fromkeys(unsearched))
         yield Result(copy, repairs, work.starts_shot() and not nth, repeats=nth > 0, remarks=remarks)
         before = copy.number, made, findings

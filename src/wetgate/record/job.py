@@ -6,13 +6,13 @@ import base64
 import json
 import re
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from wetgate.image.box import Box
-from wetgate.kinds import DEFAULT, METHODS
+from wetgate.kinds import DEFAULT, METHODS, STRENGTHS
 from wetgate.media.outputs import Form
 from wetgate.settings import ALPHA, KeepOut, Override, Settings, Span, Tuning
 
@@ -62,7 +62,8 @@ class Job:
 
 def _plain_settings(settings: Settings) -> dict[str, Any]:
     return {
-        **asdict(settings.tuning),
+        **{key: value for key, value in vars(settings.tuning).items() if key != "scales"},
+        **{key: settings.tuning.scales.get(kind, 1) for key, kind in STRENGTHS.items()},
         **{slot: settings.method(slot) for slot in METHODS},
         "cuts": sorted(settings.cuts),
         "range": [{"frames": each.frames, **each.changes} for each in settings.overrides],
@@ -81,7 +82,9 @@ def _plain_region(region: KeepOut) -> dict[str, Any]:
 
 def _settings(plain: dict[str, Any]) -> Settings:
     return Settings(
-        Tuning(plain["only"], float(plain["strength"]), plain["polarity"]),
+        Tuning(plain["only"], float(plain["strength"]), plain["polarity"], plain.get("largest_dirt")).changed(
+            {key: float(plain.get(key, 1)) for key in STRENGTHS}
+        ),
         {slot: plain[slot] for slot in METHODS if plain.get(slot, DEFAULT) != DEFAULT},
         cuts=frozenset(plain["cuts"]),
         overrides=tuple(Override(Span(*each.pop("frames")), each) for each in plain["range"]),

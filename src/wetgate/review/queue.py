@@ -17,12 +17,13 @@ from wetgate.settings import Span
 LEAST_DOUBT = 0.01  # so that, among sure repairs, the large still come first
 MISS_WEIGHT = 0.5  # leaving a speck is a smaller fault than erasing picture
 SURELY_WRONG = 0.15  # the doubt of what a model is sure is wrong: an answer to that teaches it little
+SURE, DUST = 0.95, 400  # the confidence from which, and the pixels under which, a repair needs no card
 FASTEST = 2  # hundredths of the width a frame: faster motion is no riskier
 
 
 @dataclass(frozen=True)
 class Filter:
-    show: Literal["undecided", "disputed", "decided", "rejected", "promoted", "all"] = "undecided"
+    show: Literal["doubtful", "undecided", "disputed", "decided", "rejected", "promoted", "all"] = "undecided"
     kind: Kind | Literal["any"] = "any"
     found: Literal["any", "repairs", "near misses"] = "any"
     first: int = 0  # frames
@@ -56,6 +57,7 @@ class ReviewQueue:
         """For each track, whether it passes."""
         index, confidence, verdict = self.index, self.confidence, decision_state.verdict
         passing = {
+            "doubtful": lambda: (verdict == UNDECIDED) & ~self._sure_dust(),
             "undecided": lambda: verdict == UNDECIDED,
             "disputed": lambda: (verdict == UNDECIDED) & ((confidence >= 0.5) != index.applied),
             "decided": lambda: verdict != UNDECIDED,
@@ -72,6 +74,10 @@ class ReviewQueue:
         passing &= (index.pixels >= wanted.least_pixels) & (index.pixels <= wanted.most_pixels)
         passing &= (confidence >= wanted.least_confidence) & (confidence <= wanted.most_confidence)
         return passing[index.heads]
+
+    def _sure_dust(self) -> Array:
+        index = self.index
+        return index.applied & index.of_kind(Kind.DIRT) & (self.confidence >= SURE) & (index.pixels < DUST)
 
     def page(self, decision_state: DecisionState, wanted: Filter, skip: int, count: int) -> tuple[Array, int]:
         """The rows that head some of the tracks that pass, and the number of all that do."""

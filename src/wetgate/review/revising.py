@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wetgate.findings.speck import PAINTED
 from wetgate.image.frame import Frame, RepairedFrame
 from wetgate.image.repair import Repair, State
 from wetgate.kinds import IN_ORDER, Kind
@@ -38,13 +39,15 @@ def revised(source_cache: SourceCache, decision_state: DecisionState, number: in
     window = cache(lambda: _window(source_cache, decision_state, number))
     done: list[Repair] = []
 
-    def made(kind: Kind, find: Callable[[TemporalWindow], Finding | None]) -> Repair | None:
+    def made(kind: Kind, find: Callable[[TemporalWindow], Finding | None], painted: bool) -> Repair | None:
         # Worked out on the picture's first copy, so that repeated frames stay the same as each other.
         copies = RepairedFrame(window().frame, done), RepairedFrame(source_cache.frame(number), done)
         current = TemporalWindow(replace(window().picture, copies=copies), window().neighbours)
         finding = find(current)
         if finding is None:
             return None
+        if painted:
+            finding = replace(finding, features={**finding.features, PAINTED: 1})
         result = repairs_of(current, kind, [(finding, State.APPLIED)], settings.remover(kind).load(), settings)
         return result.repairs[1][-1] if result.findings else None
 
@@ -55,7 +58,8 @@ def revised(source_cache: SourceCache, decision_state: DecisionState, number: in
             disturbed.append(repair)
             done.append(_left_alone(repair))
         elif place in frame_decisions.promoted or (applied and any(_overlap(repair, each) for each in disturbed)):
-            remade = made(repair.kind, lambda window: finding_of_repair(window, repair))  # noqa: B023
+            painted = PAINTED in repair.features
+            remade = made(repair.kind, lambda window: finding_of_repair(window, repair), painted)  # noqa: B023
             disturbed += [each for each in (repair, remade) if each and each.state is State.APPLIED]
             recorded = {"confidence": repair.confidence, "features": repair.features, "follows": repair.follows}
             done.append(replace(remade, **recorded) if remade else _left_alone(repair))  # type: ignore[arg-type]
@@ -63,7 +67,7 @@ def revised(source_cache: SourceCache, decision_state: DecisionState, number: in
             done.append(_trimmed(repair, settings) if applied and frame_decisions.keep_out else repair)
     marks = []
     for mark in frame_decisions.marks:
-        if remade := made(kind_of(mark), lambda window: finding_of_mark(window, mark)):  # noqa: B023
+        if remade := made(kind_of(mark), lambda window: finding_of_mark(window, mark), painted=True):  # noqa: B023
             done.append(remade)
             marks.append(mark.id)
     return Revised(done, marks)

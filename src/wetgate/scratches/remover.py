@@ -25,6 +25,7 @@ END_MARGIN = 0.12  # of the height: how far beyond where a detector says that a 
 NARROWEST = 0.8  # pixels
 REACH = 4.2  # deviations of the profile, on each side
 THIN, THICK = 0.6, 0.85  # opacities between which inversion gives way to filling
+FAINTEST = 0.02  # opacity: a line that the fit finds no stronger than this anywhere was a false alarm
 LEAST_CHANGE = 0.004  # of the contrast: a smaller change is not made
 
 
@@ -40,6 +41,8 @@ def remove(window: TemporalWindow, line: Line) -> Patch:
     scale = FrameScale(frame.height, proxy.step, proxy.black, proxy.black + proxy.contrast)
     opacity, colour = fit_layer(values, detection, scale)
     patch = Patch(*_inverted(values, opacity, colour, longer.top, lefts, frame.width, LEAST_CHANGE * proxy.contrast))
+    if np.abs(opacity).max() < FAINTEST:
+        return patch.only(np.zeros(len(patch.rows), bool))
     if patch.opacity.max(initial=0) > THIN:
         ys = patch.rows - longer.top
         xs, confidence = patch.columns - lefts[ys], np.clip((THICK - opacity) / (THICK - THIN), 0, 1)

@@ -14,7 +14,8 @@ from wetgate.motion.block_matching import CELL
 from wetgate.motion.flow import SMALLEST_SIDE, pyramid_of
 from wetgate.timeline.area import picture_area
 
-PROXY_SIDE = 900  # pixels: frames are reduced by the whole factor that brings their longer side nearest this
+PROXY_SIDE = 1400  # pixels: frames are reduced by the least whole factor that brings their longer side within this
+HALVED_SIDE = 3600  # but by 2 at most up to this: between 2K and UHD, a scan is most often a 2K picture in its overscan
 THUMBNAIL_SIDE = 360
 LEAST_GRAIN = 0.0015  # of the contrast: what a grainless picture is taken to have
 LEAST_CONTRAST = 20  # grain deviations: what a blank picture is taken to have
@@ -34,7 +35,8 @@ class Proxy:
 
     @classmethod
     def of(cls, frame: Frame) -> Proxy:
-        step = min(max(1, round(max(frame.width, frame.height) / PROXY_SIDE)), frame.width, frame.height)
+        side = max(frame.width, frame.height)
+        step = min(-(-side // PROXY_SIDE), side if side > HALVED_SIDE else 2, frame.width, frame.height)
         luma = np.ascontiguousarray(frame.luma(step))
         thumbnail, area = _thumbnail(luma), picture_area(luma)
         zoom = np.divide(thumbnail.shape, luma.shape)

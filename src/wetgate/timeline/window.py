@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from math import ceil, floor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -22,6 +22,12 @@ from wetgate.timeline.flicker import Flicker
 from wetgate.timeline.proxy import Proxy
 
 MOST_NEIGHBOURS = 4
+T = TypeVar("T")
+
+
+def padded(each: Sequence[T]) -> tuple[T, ...]:
+    """One for each of MOST_NEIGHBOURS, so that a kernel is compiled once. Too few are repeated, the last first."""
+    return tuple(islice(cycle([*each, *reversed(each)]), MOST_NEIGHBOURS))
 
 
 @dataclass(frozen=True)
@@ -96,14 +102,13 @@ class NeighbourArrays(NamedTuple):
 
     @classmethod
     def of(cls, window: TemporalWindow) -> NeighbourArrays:
-        """Always of MOST_NEIGHBOURS, so that a kernel is compiled once. Too few are repeated; a still has itself."""
+        """They are `padded`. A still has itself."""
         still = np.zeros((1, 1, 2), np.float32)
         neighbours = window.neighbours or [
             Neighbour(window.picture, 0, Flow(still), Flicker(1.0, still[..., 0].copy()))
         ]
-        padded = islice(cycle([*neighbours, *reversed(neighbours)]), MOST_NEIGHBOURS)
-        parts = ((each.picture.proxy.luma, each.flow.grid, each.flicker.lift, each.flicker.gain) for each in padded)
-        return cls(*zip(*parts, strict=True))
+        parts = ((each.picture.proxy.luma, each.flow.grid, each.flicker.lift, each.flicker.gain) for each in neighbours)
+        return cls(*zip(*padded(list(parts)), strict=True))
 
 
 @dataclass(frozen=True)
@@ -113,10 +118,14 @@ class TemporalWindow:
     damage: Sequence[Any] = ()  # for a remover: every speck, or every line, that is being repaired on the picture
 
     @classmethod
-    def of(cls, shot: Sequence[Picture], index: int) -> TemporalWindow:
-        """Around `shot[index]`, with every other picture given as a neighbour. They must follow on without a cut."""
+    def of(cls, shot: Sequence[Picture], index: int, most: int = MOST_NEIGHBOURS) -> TemporalWindow:
+        """Around `shot[index]`, with the `most` nearest others as its neighbours. They follow on without a cut."""
+        nearest = sorted(range(len(shot)), key=lambda other: abs(other - index))[: most + 1]
         picture, neighbours = shot[index], []
-        for direction, others in ((-1, range(index - 1, -1, -1)), (1, range(index + 1, len(shot)))):
+        for direction, others in (
+            (-1, range(index - 1, min(nearest) - 1, -1)),
+            (1, range(index + 1, max(nearest) + 1)),
+        ):
             flow = None
             for other in others:
                 hop = shot[other + 1].back if direction < 0 else shot[other].arriving

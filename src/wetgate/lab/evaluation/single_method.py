@@ -23,7 +23,9 @@ from wetgate.timeline.window import TemporalWindow
 def windows_of(frames: Iterable[Array], reach: int = 2) -> list[TemporalWindow]:
     """One for each picture of some (h, w, channels) frames, with `reach` neighbours on each side."""
     found = pictures(ArrayFrame(number, frame) for number, frame in enumerate(frames))
-    return [TemporalWindow.of(*nearby) for nearby in sliding(found, reach, lambda picture: picture.back is None)]
+    return [
+        TemporalWindow.of(*nearby, 2 * reach) for nearby in sliding(found, reach, lambda picture: picture.back is None)
+    ]
 
 
 def lines_found(name: str, windows: Sequence[TemporalWindow]) -> list[list[Line]]:

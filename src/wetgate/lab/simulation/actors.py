@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.random import Generator
 from wetgate.array import Array
 from wetgate.lab.simulation.distributions import spread
 from wetgate.lab.simulation.drawing import Stroke, flight, heading, lay, perform, somewhere
+from wetgate.lab.simulation.storms import blizzard, drizzle, gunfire, lightning
 from wetgate.lab.simulation.weather import flash, lamps, rain, smoke, snow, sparks, splash, water
 
 
@@ -160,11 +161,19 @@ CAST: dict[Actor, tuple[float, int]] = {  # the chance that a shot has any, and 
     rain: (0.05, 1),
     flash: (0.15, 2),
 }
+STORMS: dict[Actor, tuple[float, int]] = {
+    rain: (0.08, 1),
+    snow: (0.08, 1),
+    blizzard: (0.11, 1),
+    drizzle: (0.1, 1),
+    lightning: (0.09, 1),
+    gunfire: (0.08, 2),
+}
 
 
-def populate(rng: Generator, shot: Array, size: float) -> None:
+def populate(rng: Generator, shot: Array, size: float, cast: Mapping[Actor, tuple[float, int]] = CAST) -> None:
     """`size` is 1 for standard definition."""
-    for actor, (chance, most) in CAST.items():
+    for actor, (chance, most) in cast.items():
         if rng.random() < chance:
             for _ in range(rng.integers(1, most + 1)):
                 actor(rng, shot, size)

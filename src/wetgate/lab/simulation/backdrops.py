@@ -11,8 +11,8 @@ from wetgate.lab.simulation.distributions import clouds, colour, spread
 from wetgate.lab.simulation.stock import Stock
 
 
-def backdrop(rng: Generator, stock: Stock, count: int, shape: tuple[int, int]) -> Array:
-    """(count, h, w, 3) uint8: one shot."""
+def backdrop(rng: Generator, stock: Stock, count: int, shape: tuple[int, int], nearness: float = 1) -> Array:
+    """(count, h, w, 3) uint8: one shot. Below a `nearness` of 1 it is seen from further off, with finer detail."""
     if stock.clips and rng.random() < 0.85:
         variety = np.sqrt([len(clip) for clip in stock.clips])
         clip = stock.clips[rng.choice(len(variety), p=variety / variety.sum())]
@@ -22,6 +22,7 @@ def backdrop(rng: Generator, stock: Stock, count: int, shape: tuple[int, int]) -
         zoom = max(shape) / max(frames[0].shape) * spread(rng, 0.7, 2.2)
     else:
         frames, zoom = [painted_set(rng, (480, 640))] * count, max(shape) / 640 * spread(rng, 0.8, 1.6)
+    zoom *= nearness
     if zoom < 0.65:  # warping alone would alias
         frames, zoom = [cv2.resize(frame, None, fx=0.5, fy=0.5) for frame in frames], 2 * zoom
     if rng.random() < 0.4:

@@ -26,11 +26,11 @@ def add_dirt(rng: Generator, stock: Stock, film: Array, per_frame: float, size: 
     dark_share, blur = rng.uniform(0.2, 0.8), size * rng.uniform(0.4, 0.9)
     for frame, hidden in zip(film, opacity, strict=True):
         for _ in range(rng.poisson(per_frame)):
-            layer = _speck(rng, stock, size, blur * rng.uniform(0.7, 1.3)) * np.float32(min(1, rng.uniform(0.2, 1.35)))
+            layer = speck(rng, stock, size, blur * rng.uniform(0.7, 1.3)) * np.float32(min(1, rng.uniform(0.2, 1.35)))
             centre = rng.integers(hidden.shape)
             tint = rng.uniform(0, 0.3, frame.shape[2]) if rng.random() < 0.1 else np.zeros(1)
             depth = rng.uniform(0, 0.14 if rng.random() < 0.85 else 0.3) + tint
-            _deposit(frame, hidden, centre, layer, depth if rng.random() < dark_share else 1 - depth)
+            deposit(frame, hidden, centre, layer, depth if rng.random() < dark_share else 1 - depth)
     return opacity
 
 
@@ -42,7 +42,7 @@ def add_blemishes(rng: Generator, film: Array, opacity: Array, dirt: float, size
             for _ in range(rng.poisson(per_frame)):
                 layer, paint = blemish(rng, size)
                 paint = paint if frame.shape[2] == 3 else paint.mean(-1, keepdims=True)
-                _deposit(frame, hidden, rng.integers(hidden.shape), layer, paint)
+                deposit(frame, hidden, rng.integers(hidden.shape), layer, paint)
 
 
 def mote(rng: Generator, size: float) -> tuple[Array, Array]:
@@ -56,7 +56,7 @@ def mote(rng: Generator, size: float) -> tuple[Array, Array]:
 def dye_spot(rng: Generator, size: float) -> tuple[Array, Array]:
     """Where one or two of the three dye layers are lost, or were shaded in printing."""
     paint = rng.permutation([rng.uniform(0, 0.25), rng.uniform(0.75, 1), rng.random()])
-    return rng.uniform(0.4, 1) * _sized(rng, _blotch(rng), size * spread(rng, 2.5, 20), 0.7 * size), paint
+    return rng.uniform(0.4, 1) * sized(rng, blotch(rng), size * spread(rng, 2.5, 20), 0.7 * size), paint
 
 
 def stain(rng: Generator, size: float) -> tuple[Array, Array]:
@@ -65,7 +65,7 @@ def stain(rng: Generator, size: float) -> tuple[Array, Array]:
     rim = np.exp(-((field / spread(rng, 0.04, 0.12)) ** 2)) * np.clip(1 + 0.4 * clouds(rng, field.shape, 5), 0, 1)
     shape = np.maximum(rim, rng.uniform(0.1, 0.6) * (field > 0))
     paint = rng.uniform(0, 0.25) * np.array([1.4, 1, 0.5])  # brown, and its opposite if it was on the negative
-    layer = rng.uniform(0.2, 0.7) * _sized(rng, shape, size * spread(rng, 9, 70), 0.7 * size)
+    layer = rng.uniform(0.2, 0.7) * sized(rng, shape, size * spread(rng, 9, 70), 0.7 * size)
     return layer, paint if rng.random() < 0.75 else 1 - paint
 
 
@@ -81,7 +81,7 @@ def mould(rng: Generator, size: float) -> tuple[Array, Array]:
         roots += [(points[-1], angles[-1]), (points[2], angles[2] + rng.normal(0, 1))]
     shape = threads / np.float32(255)
     shape = np.minimum(shape + rng.uniform(0, 1.5) * cv2.blur(shape, (13, 13)), 1)
-    return rng.uniform(0.3, 0.9) * _sized(rng, shape, size * spread(rng, 18, 90), 0.6 * size), _dark_or_bright(rng)
+    return rng.uniform(0.3, 0.9) * sized(rng, shape, size * spread(rng, 18, 90), 0.6 * size), _dark_or_bright(rng)
 
 
 def spatter(rng: Generator, size: float) -> tuple[Array, Array]:
@@ -89,14 +89,14 @@ def spatter(rng: Generator, size: float) -> tuple[Array, Array]:
     spots = np.zeros((96, 96), np.uint8)
     for x, y, radius in rng.integers((10, 10, 2), (86, 86, 8), (rng.integers(2, 9), 3)).tolist():
         cv2.circle(spots, (x, y), radius, int(rng.integers(110, 256)), -1, cv2.LINE_AA)
-    layer = _sized(rng, spots / np.float32(255), size * spread(rng, 30, 100), size * rng.uniform(0.7, 1.5))
+    layer = sized(rng, spots / np.float32(255), size * spread(rng, 30, 100), size * rng.uniform(0.7, 1.5))
     return rng.uniform(0.4, 1) * layer, _dark_or_bright(rng)
 
 
 def flake(rng: Generator, size: float) -> tuple[Array, Array]:
     """Lost emulsion: clear film within a ragged edge, along parts of which the emulsion has piled up."""
     shape = np.clip(20 * _pool(rng, rng.uniform(0.08, 0.2), spread(rng, 6, 20)), 0, 1)
-    layer = _sized(rng, shape, size * spread(rng, 14, 110), 0.7 * size)
+    layer = sized(rng, shape, size * spread(rng, 14, 110), 0.7 * size)
     inward = cv2.GaussianBlur(layer, (0, 0), size * rng.uniform(1, 2.5))
     tone = np.clip(6 * (inward - 0.5) + 1.2 * clouds(rng, layer.shape, 5), 0.05, rng.uniform(0.9, 1))
     return layer, np.dstack([tone if rng.random() < 0.8 else 1 - tone] * 3)
@@ -112,10 +112,12 @@ BLEMISHES: dict[Blemish, tuple[float, float]] = {  # the chance that a shot has 
 }
 
 
-def _deposit(frame: Array, hidden: Array, centre: Array, layer: Array, paint: Array) -> None:
+def deposit(frame: Array, hidden: Array, centre: Array, layer: Array, paint: Array) -> None:
     top, left = centre - np.array(layer.shape) // 2
     extent = Box(top, left, top + layer.shape[0], left + layer.shape[1])
     box = extent.cut_to(Box(0, 0, *hidden.shape))
+    if box.empty:
+        return
     part = box.inside(extent)
     alpha = np.where(layer[part] > FAINTEST, layer[part], 0)
     frame[box.slices] += alpha[..., None] * ((paint[part] if paint.ndim == 3 else paint) - frame[box.slices])
@@ -136,20 +138,20 @@ def _radius(shape: tuple[int, int]) -> Array:
     return np.hypot(np.linspace(-1, 1, shape[0])[:, None], np.linspace(-1, 1, shape[1]))
 
 
-def _speck(rng: Generator, stock: Stock, size: float, blur: float) -> Array:
+def speck(rng: Generator, stock: Stock, size: float, blur: float) -> Array:
     """The opacity of one piece of dirt, peaking at 1."""
     if stock.shapes and rng.random() < 0.55:
         shape = stock.shapes[rng.integers(len(stock.shapes))]
     else:
-        shape = _hair(rng) if rng.random() < 0.25 else _blotch(rng)
+        shape = _hair(rng) if rng.random() < 0.25 else blotch(rng)
     sparse = shape.mean() < 0.2
     across = size * (spread(rng, 9, 80) if sparse else spread(rng, 2, 10) if rng.random() < 0.7 else spread(rng, 8, 64))
     if not sparse and rng.random() < 0.12:  # out of focus, or a stain
         blur = max(blur, across * rng.uniform(0.08, 0.25))
-    return _sized(rng, shape, across, blur)
+    return sized(rng, shape, across, blur)
 
 
-def _sized(rng: Generator, shape: Array, across: float, blur: float) -> Array:
+def sized(rng: Generator, shape: Array, across: float, blur: float) -> Array:
     """A shape brought to this many pixels across, turned any way and blurred, peaking at 1."""
     doubled = [max(2, round(2 * across / max(shape.shape) * side)) for side in shape.shape[::-1]]
     shape = cv2.resize(shape.astype(np.float32), doubled, interpolation=cv2.INTER_AREA)
@@ -160,7 +162,7 @@ def _sized(rng: Generator, shape: Array, across: float, blur: float) -> Array:
     return np.minimum(alpha * np.float32(rng.uniform(1, 1.35) / max(alpha.max(), 1e-6)), 1)
 
 
-def _blotch(rng: Generator) -> Array:
+def blotch(rng: Generator) -> Array:
     shape = (48, int(rng.integers(20, 49)))
     radius = _radius(shape)
     field = 0.8 - radius + rng.uniform(0, 0.35) * clouds(rng, shape, spread(rng, 3, 14))

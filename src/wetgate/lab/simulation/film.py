@@ -29,17 +29,19 @@ class Look:
     colour_grain: float = 0.5  # against the grain that all channels share
 
     @classmethod
-    def any(cls, rng: Generator) -> Look:
+    def any(cls, rng: Generator, large: bool = False) -> Look:
+        """A `large` scan most often resolves more than the lens did, and shows the grain coarse."""
+        resolved = large and rng.random() < 0.6
         return cls(
             grey=bool(rng.random() < 0.5),
             gamma=spread(rng, 0.65, 1.8),
             tones=(rng.uniform(0, 0.4), rng.uniform(0.6, 1)) if rng.random() < 0.3 else (0.0, 1.0),
-            softness=rng.choice([0, 0, rng.uniform(0.4, 1.3)]),
-            weave=spread(rng, 0.08, 1.6),
+            softness=rng.uniform(0.6, 1.8) if resolved else rng.choice([0, 0, rng.uniform(0.4, 1.3)]),
+            weave=spread(rng, 0.08, 8 if resolved else 1.6),
             flicker=spread(rng, 0.003, 0.07),
             local_flicker=rng.choice([0, 0, spread(rng, 0.005, 0.07)]),
-            grain=spread(rng, 0.003, 0.032),
-            grain_size=rng.choice([0.3, 0.6, 0.6, rng.uniform(0.4, 1.3)]),
+            grain=spread(rng, 0.008 if resolved else 0.003, 0.036),
+            grain_size=rng.uniform(0.5, 1.6) if resolved else rng.choice([0.3, 0.6, 0.6, rng.uniform(0.4, 1.3)]),
             streaks=rng.choice([0, 0, 0, rng.uniform(0, 0.7)]),
             colour_grain=rng.uniform(0, 1),
         )

@@ -24,15 +24,26 @@ SHOT = 24  # frames held at a time; generated film cuts, and scratches end, this
 
 
 def generated(
-    count: int, shape: tuple[int, int], dirt: float, scratches: int, grey: bool, stock: Stock, seed: int
+    count: int,
+    shape: tuple[int, int],
+    dirt: float,
+    scratches: int,
+    grey: bool,
+    stock: Stock,
+    seed: int,
+    rough: bool = False,
 ) -> Iterator[Take]:
     look = Look(grey=grey)
     for first in range(0, count, SHOT):
         rng, length = np.random.default_rng([seed, first]), min(SHOT, count - first)
-        yield simulate(rng, count=length, shape=shape, dirt=dirt, scratches=scratches, stock=stock, look=look)
+        yield simulate(
+            rng, count=length, shape=shape, dirt=dirt, scratches=scratches, stock=stock, look=look, rough=rough
+        )
 
 
-def laid_over(source: Path, count: int | None, dirt: float, scratches: int, stock: Stock, seed: int) -> Iterator[Take]:
+def laid_over(
+    source: Path, count: int | None, dirt: float, scratches: int, stock: Stock, seed: int, rough: bool = False
+) -> Iterator[Take]:
     """Damage over the first `count` frames of a clean reel."""
     reel, rng = open_reel(source), np.random.default_rng(seed)
     reel.survey(reel.numbers[:count])
@@ -40,7 +51,7 @@ def laid_over(source: Path, count: int | None, dirt: float, scratches: int, stoc
         np.clip(frame.values(frame.box), 0, 1) for frame in readable_frames(reel, reel.read(reel.numbers[:count]))
     )
     while shot := list(islice(stream, SHOT)):
-        yield damaged(rng, np.stack(shot), dirt=dirt, scratches=scratches, stock=stock)
+        yield damaged(rng, np.stack(shot), dirt=dirt, scratches=scratches, stock=stock, rough=rough)
 
 
 def under_mattes(takes: Iterable[Take], source: Path) -> Iterator[Take]:

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.random import Generator
 
 from wetgate.array import Array
-from wetgate.lab.simulation.actors import populate
+from wetgate.lab.simulation.actors import CAST, STORMS, populate
 from wetgate.lab.simulation.backdrops import backdrop
 from wetgate.lab.simulation.dirt import add_blemishes, add_dirt
 from wetgate.lab.simulation.distributions import spread
 from wetgate.lab.simulation.film import Look, exposed, shifted
 from wetgate.lab.simulation.scratches import add_scratches
 from wetgate.lab.simulation.stock import Stock
+from wetgate.lab.simulation.wear import add_wear
 
 SD_WIDTH = 720  # sizes are stated for this width, and grow with the square root of the width
 
@@ -43,20 +44,32 @@ def simulate(
     scratches: int,
     stock: Stock | None = None,
     look: Look | None = None,
+    rough: bool = False,
 ) -> Take:
-    """A generated shot of `count` frames, with about `dirt` specks on each and `scratches` lines through them."""
+    """A generated shot of `count` frames, with about `dirt` specks on each and `scratches` lines through them.
+
+    A `rough` one may have finer detail, haze, storms and wear as well.
+    """
     size = damage_size(shape[1])
-    shot = np.ascontiguousarray(backdrop(rng, stock or Stock(), count, shape))
-    populate(rng, shot, max(size, size**2))
-    return damaged(rng, exposed(rng, shot, look or Look()), dirt=dirt, scratches=scratches, stock=stock)
+    nearness = min(1, spread(rng, 0.6 / max(size, 0.6), 1.5)) if rough else 1
+    shot = np.ascontiguousarray(backdrop(rng, stock or Stock(), count, shape, nearness))
+    if rough and rng.random() < 0.3:  # haze, against which what is near stands out as dirt would
+        clear = rng.uniform(0.3, 0.8)
+        shot = np.stack([cv2.convertScaleAbs(each, None, clear, 140 * (1 - clear)) for each in shot])
+    populate(rng, shot, max(size, size**2), CAST | STORMS if rough else CAST)
+    return damaged(rng, exposed(rng, shot, look or Look()), dirt=dirt, scratches=scratches, stock=stock, rough=rough)
 
 
-def damaged(rng: Generator, clean: Array, *, dirt: float, scratches: int, stock: Stock | None = None) -> Take:
+def damaged(
+    rng: Generator, clean: Array, *, dirt: float, scratches: int, stock: Stock | None = None, rough: bool = False
+) -> Take:
     """Of float32 (count, h, w, 1 or 3) film."""
     film, size = clean.copy(), damage_size(clean.shape[2])
     scratched = add_scratches(rng, film, scratches, size)
     dirty = add_dirt(rng, stock or Stock(), film, dirt, size)
     add_blemishes(rng, film, dirty, dirt, size)
+    if rough:
+        add_wear(rng, stock or Stock(), film, dirty, dirt, size)
     return Take(_bytes(clean), _bytes(film), scratched + dirty * (1 - scratched), scratched)
 
 

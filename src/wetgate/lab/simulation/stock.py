@@ -1,7 +1,8 @@
-"""The outside material that the simulator may draw on: clean clips, and mattes of real dirt."""
+"""The outside material that the simulator may draw on: clean clips, mattes of real dirt, and real marks."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 
 from wetgate.array import Array
 from wetgate.errors import BadInput
+from wetgate.lab.simulation.real_marks import marks_of
 
 VIDEOS = {".mp4", ".mkv", ".mov", ".avi"}
 MOST_FRAMES = 240  # kept from each clip
@@ -18,18 +20,23 @@ MOST_FRAMES = 240  # kept from each clip
 
 @dataclass(frozen=True)
 class Stock:
-    """Both lists may be empty: the simulator then generates everything."""
+    """Any list may be empty: the simulator then generates everything."""
 
     clips: list[list[Array]] = field(default_factory=list)  # uint8 RGB frames
     shapes: list[Array] = field(default_factory=list)  # float32 opacity
+    marks: list[Array] = field(default_factory=list)  # float32 opacity, at the size and strength they were found
 
     @classmethod
-    def load(cls, clips: Path | None = None, shapes: Path | None = None) -> Stock:
-        """From a folder of clean videos, and a folder of grey PNG mattes in which dirt is white."""
+    def load(cls, clips: Path | None = None, shapes: Path | None = None, damaged: Sequence[Path] = ()) -> Stock:
+        """From a folder of clean videos, a folder of grey PNG mattes in which dirt is white, and damaged videos."""
         videos = [path for path in sorted(clips.iterdir()) if path.suffix.lower() in VIDEOS] if clips else []
         mattes = [path for path in sorted(shapes.iterdir()) if path.suffix.lower() == ".png"] if shapes else []
         read = [cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE) for path in mattes]
-        return cls([_frames(path) for path in videos], [each / np.float32(255) for each in read if each is not None])
+        return cls(
+            [_frames(path) for path in videos],
+            [each / np.float32(255) for each in read if each is not None],
+            [mark for path in damaged for mark in marks_of(_frames(path))],
+        )
 
 
 def _frames(path: Path) -> list[Array]:

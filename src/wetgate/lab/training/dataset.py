@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,28 @@ from numpy.random import Generator
 
 from wetgate.array import Array
 from wetgate.image.frame import ArrayFrame, Frame
+from wetgate.kinds import Kind
 from wetgate.lab.simulation.film import Look
 from wetgate.lab.simulation.simulator import scanned, simulate
 from wetgate.lab.simulation.stock import Stock
 from wetgate.models.networks import Network
 from wetgate.pipeline.pool import sliding
 from wetgate.timeline.pictures import pictures
+from wetgate.timeline.proxy import PROXY_SIDE
 from wetgate.timeline.window import TemporalWindow
 
-SHAPES = ((72, 104), (240, 432), (360, 480), (400, 720), (480, 640), (400, 960), (560, 1400), (560, 2048))
-SHAPE_CHANCES = (0.05, 0.2, 0.24, 0.2, 0.1, 0.09, 0.07, 0.05)
+SHAPES = {  # and the chance of each. The widest are strips of large scans; none is taller than COUNTED_ROWS.
+    (72, 104): 0.04,
+    (240, 432): 0.25,
+    (360, 480): 0.18,
+    (400, 720): 0.15,
+    (480, 640): 0.04,
+    (400, 960): 0.06,
+    (320, 1280): 0.04,
+    (380, 1500): 0.13,
+    (400, 2048): 0.075,
+    (390, 3700): 0.035,
+}
 
 
 class Example(NamedTuple):
@@ -37,15 +50,24 @@ Damage = Callable[[Generator], tuple[float, int]]
 
 
 def shots(
-    stock: Stock, seed: int, damage: Damage, reach: int, frames: int
+    stock: Stock, seed: int, damage: Damage, kind: Kind, frames: int
 ) -> Iterator[tuple[Generator, list[Example]]]:
     for number in count():
         rng = np.random.default_rng([seed, number])
-        shape, (dirt, scratches) = SHAPES[rng.choice(len(SHAPES), p=SHAPE_CHANCES)], damage(rng)
-        take = simulate(rng, count=frames, shape=shape, dirt=dirt, scratches=scratches, stock=stock, look=Look.any(rng))
+        shape, (dirt, scratches) = list(SHAPES)[rng.choice(len(SHAPES), p=list(SHAPES.values()))], damage(rng)
+        take = simulate(
+            rng,
+            count=frames,
+            shape=shape,
+            dirt=dirt,
+            scratches=scratches,
+            stock=stock,
+            look=Look.any(rng, large=shape[1] > PROXY_SIDE),
+            rough=True,
+        )
         take, shot_examples = scanned(rng, take), []
         stream = pictures(ArrayFrame(t, frame) for t, frame in enumerate(take.damaged))
-        for nearby, place in sliding(stream, reach, lambda picture: picture.back is None):
+        for nearby, place in sliding(stream, kind.traits.reach, lambda picture: picture.back is None):
             t = nearby[place].frame.number
             shot_examples.append(
                 Example(
@@ -55,16 +77,21 @@ def shots(
         yield rng, shot_examples
 
 
-def gathered(batches: Examples, wanted: int) -> list[Array]:
-    """The first `wanted` rows of a stream of parallel arrays."""
-    held, filled = None, 0
-    for batch in batches:
-        held = held or [np.empty((wanted, *each.shape[1:]), each.dtype) for each in batch]
+def gathered(streams: Sequence[Examples], wanted: int) -> list[Array]:
+    """`wanted` rows of parallel arrays, dealt in turn from the streams. Each of those has a thread to itself."""
+    first = next(streams[0])
+    held = [np.empty((wanted, *each.shape[1:]), each.dtype) for each in first]
+    shares = ([each[place :: len(streams)] for each in held] for place in range(len(streams)))
+    with ThreadPoolExecutor(len(streams)) as threads:
+        list(threads.map(_fill, shares, [chain([first], streams[0]), *streams[1:]]))
+    return held
+
+
+def _fill(stores: Sequence[Array], batches: Examples) -> None:
+    filled, wanted = 0, len(stores[0])
+    while filled < wanted:
+        batch = next(batches)
         taken = min(len(batch[0]), wanted - filled)
-        for store, each in zip(held, batch, strict=True):
+        for store, each in zip(stores, batch, strict=True):
             store[filled : filled + taken] = each[:taken]
         filled += taken
-        if filled == wanted:
-            break
-    assert held is not None
-    return held

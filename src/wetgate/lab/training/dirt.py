@@ -15,21 +15,24 @@ from wetgate.dirt import detector, segmentation
 from wetgate.dirt.blob_features import blob_features
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.rank_order import RankOrder, rank_order
+from wetgate.kinds import Kind
 from wetgate.lab.simulation.distributions import spread
 from wetgate.lab.simulation.stock import Stock
 from wetgate.lab.training.dataset import Example, Examples, Networks, shots
 from wetgate.lab.training.grid_batches import held, laid_out, pixels_in
 
 CROP = 20  # pixels each way from a blob: what one example of a matte holds
-MOST_OUTLINES = 50  # of one picture: a few rainy shots would otherwise be most of the examples
+MOST_OUTLINES = 36  # of one picture: a few rainy shots would otherwise be most of the examples
+PARTLY = 0.15  # of a blob: with this much dirt it should pass the prefilter, and the matte find which part
+LARGE = 2  # the weight from which a blob is large
 VISIBLE = 0.018  # of the contrast: damage that a matte should cover
 
 
 def dirty_examples(stock: Stock, seed: int, usual: float, filthy: float = 4) -> Iterator[tuple[Generator, Example]]:
     def damage(rng: Generator) -> tuple[float, int]:
-        return usual * spread(rng, 0.1, 3) * (filthy if rng.random() < 0.03 else 1), 0
+        return usual * spread(rng, 0.1, 3) * rng.choice([0, 1, filthy], p=[0.2, 0.77, 0.03]), 0
 
-    for rng, shot_examples in shots(stock, seed, damage, reach=2, frames=7):
+    for rng, shot_examples in shots(stock, seed, damage, Kind.DIRT, frames=7):
         yield from ((rng, example) for example in shot_examples if len(example.window.neighbours) >= 2)
 
 
@@ -39,55 +42,67 @@ def _damage(example: Example) -> Array:
     return (proxy.luma - example.clean.luma(proxy.step)) / proxy.contrast
 
 
-def labelled(example: Example, ranked: RankOrder, blobs: Blobs) -> tuple[Array, Array]:
-    """Whether each blob is dirt, and how much it matters: a large or strong one costs more to miss or to erase."""
-    window, count = example.window, len(blobs.sign)
-    damage = _damage(example)
-    spikes = ranked.spikes / window.proxy.contrast
-    labels, weights = np.empty((count, 1), np.float32), np.empty((count, 1), np.float32)
-    for index, sign in enumerate(blobs.sign):
-        pixels = blobs.pixels(index)
-        true = sign * damage[pixels]
-        dirty = true.max() > VISIBLE and true.sum() > 0.4 * np.maximum(sign * spikes[pixels], 0).sum()
-        stake = true if dirty else np.abs(spikes[pixels])
-        labels[index], weights[index] = dirty, min(0.15 + np.sqrt(np.maximum(stake - 0.025, 0).sum()), 5)
-    return labels, weights
+def labelled(example: Example, ranked: RankOrder, blobs: Blobs, share: float = 0.35) -> tuple[Array, Array]:
+    """Whether dirt makes this `share` of each blob, and how much it matters: a large or strong one costs more to miss
+    or to erase."""
+    proxy, (owners, rows, columns) = example.window.proxy, blobs.listed()
+    true, spikes = blobs.sign[owners] * [_damage(example)[rows, columns], ranked.spikes[rows, columns] / proxy.contrast]
+
+    def total(values: Array) -> Array:
+        return np.bincount(owners, values, len(blobs.sign))
+
+    dirty = (total(true > VISIBLE) > 0) & (total(true) > share * total(np.maximum(spikes, 0)))
+    stakes = total(np.maximum(np.where(dirty[owners], true, np.abs(spikes)) - 0.025, 0))
+    weights = np.minimum(0.15 + np.sqrt(proxy.step * stakes), np.where(dirty, 5, 10))
+    return dirty[:, None].astype(np.float32), weights[:, None].astype(np.float32)
 
 
 def prefilter_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
-    for rng, example in dirty_examples(stock, seed, 30):
+    for rng, example in dirty_examples(stock, seed, 18):
         ranked = rank_order(example.window)
-        blobs = ranked.blobs.only(rng.permutation(len(ranked.blobs.sign))[:250])
+        blobs = ranked.blobs.only(rng.permutation(len(ranked.blobs.sign))[:150])
         if len(blobs.sign):
-            yield blob_features(example.window, ranked, blobs), *labelled(example, ranked, blobs)
+            yield blob_features(example.window, ranked, blobs), *labelled(example, ranked, blobs, PARTLY)
 
 
 def classifier_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
-    for rng, example in dirty_examples(stock, seed, 16, filthy=12):
+    for rng, example in dirty_examples(stock, seed, 11, filthy=8):
         ranked = rank_order(example.window)
-        outlines, features, crops, _ = detector.classifier_input(example.window, ranked, networks)
+        outlines, features, crops = detector.classifier_input(example.window, ranked, networks)
         if count := len(features):
+            labels, weights = labelled(example, ranked, outlines)
             kept = rng.permutation(count)[:MOST_OUTLINES]
-            yield features[kept], crops[kept].astype(np.float16), *labelled(example, ranked, outlines.only(kept))
+            kept = kept[rng.random(len(kept)) < weights[kept, 0]]  # a slight one stands for several
+            yield (
+                features[kept],
+                *(each[kept].astype(np.float16) for each in crops),
+                labels[kept],
+                np.maximum(weights[kept], 1),
+            )
 
 
-def classifier_inputs(features: Array, crops: Array, *_: Array) -> tuple[Tensor, ...]:
-    return torch.from_numpy(features[:2]), torch.from_numpy(crops[:2]).float()
+def classifier_inputs(*examples: Array) -> tuple[Tensor, ...]:
+    return tuple(torch.from_numpy(each[:2]).float() for each in examples[:-2])
 
 
-def judge_loss(caution: float) -> Callable[..., Tensor]:
-    """`caution` is the cost of a false alarm, against 1 for a miss of the same size."""
+def judge_loss(caution: float, growth: float = 0, reduction: str = "mean") -> Callable[..., Tensor]:
+    """`caution` is the cost of a false alarm, against 1 for a miss of the same size.
+
+    For a large one, that rises with its weight to the power `growth`: it would erase a limb, not a glint.
+    """
 
     def loss(network: nn.Module, *parts: Tensor) -> Tensor:
         *given, labels, weights = parts
-        weights = weights * (caution + (1 - caution) * labels)
-        return functional.binary_cross_entropy_with_logits(network(*given), labels, weights)
+        weights = weights * torch.where(labels > 0, 1, caution * (weights / LARGE).clamp(min=1) ** growth)
+        return functional.binary_cross_entropy_with_logits(
+            network(*given), labels, weights, reduction=reduction
+        ).squeeze(-1)
 
     return loss
 
 
 def matte_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
-    for rng, example in dirty_examples(stock, seed, 30):
+    for rng, example in dirty_examples(stock, seed, 18):
         ranked = rank_order(example.window)
         blobs, chances = detector.prefiltered(example.window, ranked, networks("dirt-sieve"))
         if not len(chances):
@@ -121,6 +136,6 @@ def matte_loss(network: nn.Module, tops: Array, lefts: Array, both: Array) -> Te
     planes, _, tables = laid_out(tops, lefts, both)
     given, damage = planes[..., :-1], planes[..., -1]
     covered = ((damage - VISIBLE / 2) / VISIBLE).clamp(0, 1)
-    stake = 1 + 12 * torch.where(covered > 0, damage, -given[..., :2].amax(2)).clamp(0, 0.25)
+    stake = 1 + 12 * torch.where(covered > 0, damage, -given[..., segmentation.SPIKE]).clamp(0, 0.25)
     output = network(given, *tables)
     return 10 * functional.binary_cross_entropy_with_logits(output, covered, stake, pos_weight=torch.tensor(3.0))

@@ -28,6 +28,7 @@ from wetgate.lab.training.grid_batches import held, laid_out, padded
 from wetgate.timeline.window import TemporalWindow
 
 MOST_CELLS = 1500
+SMALL = 100  # pixels of a hole: fewer of the smaller are kept, or fine dust would be most of the examples
 FALSE_ALARMS = 0.08  # of the outlines that are not dirt, kept so that the network learns to give picture back
 MASKING = 0.11  # of the contrast: the local deviation at which an error is half as easy to see
 CLEAN, OPACITY, PLAINNESS = slice(sources.PLANES, sources.PLANES + 3), -2, -1  # planes that follow the sources
@@ -35,12 +36,14 @@ CLEAN, OPACITY, PLAINNESS = slice(sources.PLANES, sources.PLANES + 3), -2, -1  #
 
 def fill_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     """Holes as the detector draws them, and true ones, as infrared or a painter gives them."""
-    for rng, example in dirty_examples(stock, seed, 45):
-        given = list(_true_holes(rng, example) if rng.random() < 0.2 else _found_holes(rng, example, networks))
+    for rng, example in dirty_examples(stock, seed, 30):
+        marked = rng.random() < 0.35
+        given = list(_true_holes(rng, example) if marked else _found_holes(rng, example, networks))
         if not given:
             continue
+        lonely = rng.random() < (0.4 if marked else 0.03)  # a still, or a shot of two pictures
         window = TemporalWindow(
-            example.window.picture, example.window.neighbours[: rng.integers(2) if rng.random() < 0.06 else None]
+            example.window.picture, example.window.neighbours[: rng.choice([0, 0, 1]) if lonely else None]
         )
         (holes,) = batches(given, window.proxy, sys.maxsize)
         surround, sparse_grid = surround_of(window, holes), holes.sparse_grid
@@ -55,9 +58,10 @@ def fill_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
         for site in rng.permutation(len(given))[:100]:
             cells, pixels = slice(*bounds[site : site + 2]), slice(*holes.bounds[site : site + 2])
             hardness = np.quantile(misses[pixels], 0.95) - 1.5 * window.proxy.grain / window.proxy.contrast
-            if cells.stop - cells.start < MOST_CELLS and rng.random() < 0.2 + 12 * max(
-                hardness, 0
-            ):  # easy ones teach little
+            worth = (0.25 + 12 * max(hardness, 0)) * min(
+                1, (pixels.stop - pixels.start) / SMALL
+            )  # easy ones teach little
+            if cells.stop - cells.start < MOST_CELLS and rng.random() < worth:
                 yield held(
                     sparse_grid.tops[cells].copy(),
                     sparse_grid.lefts[cells].copy(),

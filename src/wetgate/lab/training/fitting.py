@@ -5,17 +5,21 @@ from __future__ import annotations
 import copy
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 
 from wetgate.array import Array
 
 Loss = Callable[..., Tensor]
-"""Of the network and one batch of each array of examples."""
+"""Of the network and one batch of each array of examples. One that gives each example's loss, and not their mean, has
+the hard examples drawn more often, and weighted less to match."""
+EASY, UNSEEN = 0.12, 2.0  # how often an example with no loss is drawn, and a new one, against one with a loss of 1
+REDRAW = 200  # steps for which examples are drawn at once
 HIDDEN = 16  # outputs: a layer with fewer is a last one
 
 
@@ -51,20 +55,24 @@ def fit(
         torch.optim.lr_scheduler.LambdaLR(each, lambda step: min((step + 1) / 100, 1.01 - step / steps))
         for each in optimisers
     ]
-    recent = []
+    recent, hardness = [], np.full(len(examples[0]), UNSEEN)
+    drawn = _batches(rng, hardness, batch)
     for step in range(steps):
-        picks = rng.integers(len(examples[0]), size=batch)
+        picks, weights = next(drawn)
         parts: list[Any] = [each[picks] if each.dtype == object else torch.from_numpy(each[picks]) for each in examples]
         if pictorial:
             mirrored = [axis for axis in (1, 2) if rng.random() < 0.5 and all(part.ndim == 4 for part in parts)]
             parts = [part.flip(mirrored).permute(0, 3, 1, 2) if part.ndim == 4 else part for part in parts]
         with torch.autocast("cpu", enabled=quick):
             cost = loss(network, *(part.float() if isinstance(part, Tensor) else part for part in parts))
+        if cost.ndim:
+            hardness[picks] = EASY + np.sqrt(cost.detach().numpy())
+            cost = (cost * torch.from_numpy(weights)).mean()
         network.zero_grad()
         cost.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
-        for matrix, weights in zip(matrices, hidden, strict=True):
-            matrix.grad = _as_matrix(weights.grad)
+        for matrix, layer in zip(matrices, hidden, strict=True):
+            matrix.grad = _as_matrix(layer.grad)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             schedule.step()
@@ -73,6 +81,16 @@ def fit(
             report(f"step {step + 1} of {steps}: loss {np.mean(recent):.4f}")
             recent.clear()
     network.eval()
+
+
+def _batches(rng: Generator, hardness: Array, batch: int) -> Iterator[tuple[Array, Array]]:
+    """The examples of each, drawn in proportion to their hardness as it then stands, and weights that undo that."""
+    while True:
+        if hardness.min() == hardness.max():
+            yield rng.integers(len(hardness), size=batch), np.ones(batch)
+        else:
+            picks = rng.choice(len(hardness), (REDRAW, batch), p=hardness / hardness.sum())
+            yield from zip(picks, hardness.mean() / hardness[picks], strict=True)
 
 
 def _as_matrix(weights: Any) -> Tensor:

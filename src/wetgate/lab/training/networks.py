@@ -9,13 +9,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wetgate.dirt import crops, segmentation
+from wetgate.dirt import close_ups, crops, segmentation
 from wetgate.dirt.detector import FEATURES
 from wetgate.fill import sources, surround
 from wetgate.models.sparse_grid import LEVELS
 from wetgate.timeline.window import MOST_NEIGHBOURS
 
 KNEE = 0.08  # of the contrast: differences beyond this are compressed, so that faint and strong damage look alike
+FEATURE_NOISE = 0.15  # deviations
 
 
 class Standardised(nn.Module):
@@ -40,7 +41,7 @@ def _perceptron(inputs: int, width: int) -> nn.Sequential:
 
 def prefilter(examples: Tensor) -> nn.Module:
     """A blob's features in, the log odds that it is dirt out."""
-    return nn.Sequential(Standardised(examples), _perceptron(examples.shape[1], 64))
+    return nn.Sequential(Standardised(examples), _perceptron(examples.shape[1], 96))
 
 
 def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -49,26 +50,36 @@ def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: in
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
+def _small_eye(planes: int) -> nn.Sequential:
+    return nn.Sequential(conv(planes, 16, 4, 2), conv(16, 32, 2, 2), conv(32, 32), conv(32, 16, 2, 2), nn.Flatten())
+
+
 class Classifier(nn.Module):
     """An outline's features and crops in, the log odds that it is dirt out."""
 
     def __init__(self, examples: Tensor) -> None:
         super().__init__()
         self.features = Standardised(examples)
-        self.eye = nn.Sequential(
+        self.near = nn.Sequential(
             conv(crops.PLANES, 16, 4, 2), conv(16, 32), conv(32, 48, 2, 2), conv(48, 48), conv(48, 64, 2, 2)
         )
-        self.layers = _perceptron(len(FEATURES) + 2 * 64, 128)
-        self.scales = nn.Buffer(torch.tensor([1 / (2 * KNEE)] * 5 + [1, 1] + [1 / (2 * KNEE)] * 2)[:, None, None])
+        self.wide, self.close = _small_eye(crops.WIDE_PLANES), _small_eye(close_ups.PLANES)
+        self.layers = _perceptron(len(FEATURES) + 4 * 64, 160)
+        self.scales = nn.Buffer(torch.full((crops.PLANES, 1, 1), 1 / (2 * KNEE)))
+        self.scales[[crops.TONE, crops.MATTE]] = 1
 
-    def forward(self, features: Tensor, planes: Tensor) -> Tensor:
-        given = functional.softsign(planes * self.scales)
+    def forward(self, features: Tensor, near: Tensor, wide: Tensor, close: Tensor) -> Tensor:
+        given = [functional.softsign(each) for each in (near * self.scales, wide / (2 * KNEE), close / (2 * KNEE))]
+        measured = self.features(features)
         if self.training:
-            given = given.flip([axis for axis in (2, 3) if torch.rand(()) < 0.5])
-            given = given.transpose(2, 3) if torch.rand(()) < 0.5 else given
-            given = given.contiguous(memory_format=torch.channels_last)
-        seen = self.eye(given)
-        return self.layers(torch.cat([self.features(features), seen.mean((2, 3)), seen[:, :, 1, 1]], 1)).float()
+            mirrored, turned = [axis for axis in (2, 3) if torch.rand(()) < 0.5], torch.rand(()) < 0.5
+            given = [(each.transpose(2, 3) if turned else each).flip(mirrored) for each in given]
+            given = [each.contiguous(memory_format=torch.channels_last) for each in given]
+            # Or it would know each shot by the features that all its outlines share.
+            measured = measured + FEATURE_NOISE * torch.randn_like(measured)
+        seen = self.near(given[0])
+        parts = measured, seen.mean((2, 3)), seen[:, :, 1, 1], self.wide(given[1]), self.close(given[2])
+        return self.layers(torch.cat(parts, 1)).float()
 
 
 def _gathered(layer: Any, features: Tensor, table: Tensor) -> Tensor:

@@ -20,6 +20,7 @@ from wetgate.lab.training.scratch_network import Scratch
 from wetgate.models.networks import Network, load, shipped
 
 LEAST_EXAMPLES = 64
+STREAMS = 2  # of examples, made side by side. A fixed number, so that any machine makes the same ones.
 
 
 class TrainingSpec(NamedTuple):
@@ -44,14 +45,14 @@ def _classifier(features: Array) -> nn.Module:
 
 SPECS = {
     "dirt-sieve": TrainingSpec(
-        dirt.prefilter_examples, 500_000, _prefilter, dirt.judge_loss(1), 8_000, 1024, True, orthogonal=True
+        dirt.prefilter_examples, 800_000, _prefilter, dirt.judge_loss(1), 20_000, 1024, True, orthogonal=True
     ),
     "dirt-matte": TrainingSpec(
         dirt.matte_examples,
-        130_000,
+        150_000,
         lambda _: networks.Matte(),
         dirt.matte_loss,
-        16_000,
+        20_000,
         48,
         True,
         dirt.matte_inputs,
@@ -59,18 +60,18 @@ SPECS = {
     ),
     "dirt-verdict": TrainingSpec(
         dirt.classifier_examples,
-        480_000,
+        800_000,
         _classifier,
-        dirt.judge_loss(1.5),
-        54_000,
-        192,
+        dirt.judge_loss(1.6, 0.6, "none"),
+        50_000,
+        128,
         True,
         dirt.classifier_inputs,
         True,
     ),
     "dirt-fill": TrainingSpec(
         fill.fill_examples,
-        120_000,
+        100_000,
         lambda _: networks.Fill(),
         fill.fill_loss,
         40_000,
@@ -103,7 +104,7 @@ def train(
         torch.manual_seed(seed)
         count = max(LEAST_EXAMPLES, round(effort * spec.wanted))
         report(f"{name}: simulating {count} examples")
-        examples = gathered(spec.examples(stock, trained, seed), count)
+        examples = gathered([spec.examples(stock, trained, STREAMS * seed + each) for each in range(STREAMS)], count)
         network = spec.network(examples[0])
         fit(
             network,

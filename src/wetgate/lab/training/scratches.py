@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from wetgate.array import Array
+from wetgate.kinds import Kind
 from wetgate.lab.simulation.stock import Stock
 from wetgate.lab.training.dataset import Example, Examples, Networks, shots
 from wetgate.scratches.network_input import COLUMNS, SECTIONS, TONE, network_input
@@ -29,7 +30,7 @@ def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     def damage(rng: Generator) -> tuple[float, int]:
         return rng.choice([0, 5, 20]), rng.choice([0, 3, 6, 9, 12, 24], p=[0.14, 0.22, 0.28, 0.2, 0.13, 0.03])
 
-    for rng, shot_examples in shots(stock, seed, damage, reach=1, frames=4):
+    for rng, shot_examples in shots(stock, seed, damage, Kind.SCRATCH, frames=4):
         for place, example in enumerate(shot_examples):
             window = TemporalWindow(example.window.picture, ()) if rng.random() < 0.06 else example.window
             strips = Strips.of(window)

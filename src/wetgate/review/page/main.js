@@ -6,9 +6,11 @@ import "./timeline.js";
 import { soon } from "./decisions.js";
 import { refreshFrame } from "./frames.js";
 import { byId, capital, notice } from "./page.js";
-import { loadPage, pick } from "./queue.js";
+import { loadPage, pick, queue } from "./queue.js";
 import { Refusal, get } from "./server.js";
 import { state, update } from "./state.js";
+
+const LONG_QUEUE = 1000; // cards, beyond which it opens without sure dust
 
 addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof Refusal) event.preventDefault(); // anything else is a fault, and goes to the console too
@@ -22,6 +24,10 @@ for (const [kind, { colour }] of Object.entries(job.kinds)) {
 }
 update({ job, frame: job.first, radius: Math.max(3, Math.round(job.width / 200)) });
 await loadPage(0, false);
+if (queue.total > LONG_QUEUE) {
+  byId("filters").elements.show.value = "doubtful";
+  await loadPage(0, false);
+}
 if (state.frame === job.first && !state.selection.length && !state.playing) pick(0);
 await refreshFrame();
 soon(0);

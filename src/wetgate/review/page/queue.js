@@ -88,7 +88,7 @@ const fetchPage = latestOnly(async () => {
   if (!page.cards.length && queue.skip) page = await get("queue", { ...filter(), skip: (queue.skip = 0), count: queue.size });
   for (const card of queue.cards) URL.revokeObjectURL(card.address);
   Object.assign(queue, page, { cursor: 0 });
-  grid.dataset.empty = filter().show === "undecided" ? "Nothing here is left to decide." : "Nothing passes these filters.";
+  grid.dataset.empty = ["undecided", "doubtful"].includes(filter().show) ? "Nothing here is left to decide." : "Nothing passes these filters.";
   grid.replaceChildren(...queue.cards.map(build));
   render();
   loadCrops();
@@ -136,7 +136,7 @@ export function pick(at, extending = false, toggling = false) {
 export function advance() {
   const open = (card, at) => at !== queue.cursor && !card.verdict;
   const next = queue.cards.findIndex((card, at) => at > queue.cursor && open(card, at));
-  if (!["undecided", "disputed"].includes(filter().show)) return pick(queue.cursor + 1);
+  if (!["undecided", "doubtful", "disputed"].includes(filter().show)) return pick(queue.cursor + 1);
   if (next >= 0) return pick(next);
   return queue.cards.some(open) ? pick(queue.cards.findIndex(open)) : nextPage();
 }
