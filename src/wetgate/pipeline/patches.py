@@ -34,6 +34,8 @@ def allowed(patch: Patch, finding: Finding, picture: Picture, perforations: Sequ
         patch = patch.only(picture.area.holds(patch.rows, patch.columns))
         for box in perforations:
             patch = patch.only(~box.holds(patch.rows, patch.columns))
+    if picture.frame.coding.dtype.kind == "f" and PAINTED not in finding.features:  # infinite and missing values stay
+        patch = patch.only(np.isfinite(picture.frame.samples_at(patch.rows, patch.columns)).min(1))
     for copy in picture.copies if settings.keep_out else ():
         patch = patch.only(~settings.kept_out(copy.number, patch.rows, patch.columns))
     return patch
