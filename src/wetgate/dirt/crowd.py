@@ -87,7 +87,9 @@ def _pool(signs: Array, places: Array, looks: Array, directions: Array, pooled: 
             parallel = directions[i, 0] * directions[j, 0] + directions[i, 1] * directions[j, 1]
             together = directions[i, 2] * directions[j, 2] + directions[i, 3] * directions[j, 3]
             same = signs[i] == signs[j]
-            for group in range(SIMILAR if same else OPPOSITE, OPPOSITE if same else OPPOSITE + 1):
+            for group in (SIMILAR, NEARBY, OPPOSITE):
+                if same == (group == OPPOSITE):
+                    continue
                 weight, sums = stride / (1 + (apart if group == NEARBY else unlike) ** 2), out[i, group]
                 sums[0] += weight
                 sums[1] += weight * parallel

@@ -1,1 +1,1 @@
-"""The default fill of holes, for any kind of damage. Start at `filling`."""
+"""The default fill of holes, for any kind of damage. Start at `network`."""
