@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from wetgate.array import Array
-from wetgate.lab.simulation.distributions import spread
-from wetgate.lab.simulation.drawing import Stroke, flight, heading, lay, perform, somewhere
+from wetgate.lab.simulation.distributions import clouds, spread
+from wetgate.lab.simulation.drawing import Stroke, flight, heading, lay, perform, somewhere, sprinkle
 from wetgate.lab.simulation.storms import blizzard, drizzle, gunfire, lightning
 from wetgate.lab.simulation.weather import flash, lamps, rain, smoke, snow, sparks, splash, water
 
@@ -57,6 +57,20 @@ def flock(rng: Generator, shot: Array, size: float) -> None:
         return [(np.stack([body] * 2), 1.8 * thickness) for body in bodies] + wings
 
     perform(rng, shot, strokes, rng.choice([0, 0, 0.25]))
+
+
+def gliders(rng: Generator, shot: Array, size: float) -> None:
+    """Birds or insects far off: specks that creep, and change a little from frame to frame."""
+    count, extent = int(spread(rng, 4, 50)), np.array(shot.shape[2:0:-1])
+    spans, places = size**0.5 * spread(rng, 3, 12) * rng.uniform(0.5, 1.5, count), rng.uniform(0, extent, (count, 2))
+    velocities = size * spread(rng, 0.3, 4) * (rng.normal(0, 1, 2) + rng.normal(0, 0.7, (count, 2)))
+    beat, banks, phases = spread(rng, 0.1, 1.8), rng.normal(0, 0.7, count), rng.uniform(0, 7, count)
+    paint = np.full(3, rng.uniform(10, 80) if rng.random() < 0.85 else 245)
+    opacity, blur = rng.uniform(0.5, 1.3, count), rng.uniform(0.5, 1.1)
+    for t, frame in enumerate(shot):
+        bodies, lift = places + velocities * t, np.sin(beat * t + phases)
+        tips = [bodies + spans[:, None] / 2 * heading(banks + angle) for angle in (lift, np.pi - lift)]
+        sprinkle(frame, np.stack([tips[0], bodies, tips[1]], 1), spans / 4.5, opacity, paint, blur)
 
 
 def sword(rng: Generator, shot: Array, size: float) -> None:
@@ -115,6 +129,8 @@ def cutout(rng: Generator, shot: Array, size: float) -> None:
     side = int(min(size * spread(rng, 24, 260), *shot.shape[1:3]))
     top, left = (rng.integers(limit - side + 1) for limit in shot.shape[1:3])
     skin = np.clip(shot[0, top : top + side, left : left + side] * rng.uniform(0.4, 1.3), 0, 255).astype(np.float32)
+    if rng.random() < 0.3:
+        skin = np.clip(skin.mean((0, 1)) * (1 + spread(rng, 0.1, 0.6) * _weave(rng, side, size))[..., None], 0, 255)
     cover = np.zeros((side, side), np.uint8)
     rim = side / 2 + side / 2 * rng.uniform(0.25, 1, (9, 1)) * heading(np.sort(rng.uniform(0, 2 * np.pi, 9)))
     cv2.fillPoly(cover, [rim.astype(np.int32)], 255, cv2.LINE_AA)
@@ -129,6 +145,14 @@ def cutout(rng: Generator, shot: Array, size: float) -> None:
         matrix = np.column_stack([bend, path(t) - corner - bend @ (side / 2, side / 2)])
         moved = cv2.blur(cv2.warpAffine(layer, matrix, (int(1.4 * side),) * 2), (smear, 1))
         lay(frame, corner[1], corner[0], moved[..., 3], moved[..., :3])
+
+
+def _weave(rng: Generator, side: int, size: float) -> Array:
+    """Knitting, checks or wicker, from -1 to 1: a pattern that repeats, and so matches itself in the wrong place."""
+    places, period = np.dstack(np.indices((side, side))), size * spread(rng, 3, 12)
+    bends = [places @ heading(rng.uniform(0, 7)) + period / 3 * clouds(rng, (side, side), 6) for _ in range(2)]
+    waves = np.sin(2 * np.pi * bends[0] / period) + np.sin(2 * np.pi * bends[1] / (period * rng.uniform(0.6, 1.6)))
+    return np.tanh(waves * rng.uniform(0.4, 2)).astype(np.float32)
 
 
 def cartoon(rng: Generator, shot: Array, size: float) -> None:
@@ -152,6 +176,7 @@ CAST: dict[Actor, tuple[float, int]] = {  # the chance that a shot has any, and 
     cartoon: (0.1, 4),
     bouncer: (0.2, 3),
     flock: (0.12, 2),
+    gliders: (0.08, 1),
     lamps: (0.08, 2),
     smoke: (0.08, 2),
     sparks: (0.06, 2),
@@ -162,12 +187,22 @@ CAST: dict[Actor, tuple[float, int]] = {  # the chance that a shot has any, and 
     flash: (0.15, 2),
 }
 STORMS: dict[Actor, tuple[float, int]] = {
-    rain: (0.08, 1),
-    snow: (0.08, 1),
-    blizzard: (0.11, 1),
-    drizzle: (0.1, 1),
+    rain: (0.05, 1),
+    snow: (0.05, 1),
+    blizzard: (0.08, 1),
+    drizzle: (0.08, 1),
     lightning: (0.09, 1),
     gunfire: (0.08, 2),
+}
+ALOFT: dict[Actor, tuple[float, int]] = {  # the cast of a shot of the sky
+    gliders: (0.7, 2),
+    flock: (0.3, 2),
+    ball: (0.2, 2),
+    cutout: (0.15, 2),
+    smoke: (0.1, 2),
+    lightning: (0.35, 2),
+    flash: (0.25, 3),
+    blizzard: (0.05, 1),
 }
 
 

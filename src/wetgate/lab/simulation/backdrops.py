@@ -13,13 +13,13 @@ from wetgate.lab.simulation.stock import Stock
 
 def backdrop(rng: Generator, stock: Stock, count: int, shape: tuple[int, int], nearness: float = 1) -> Array:
     """(count, h, w, 3) uint8: one shot. Below a `nearness` of 1 it is seen from further off, with finer detail."""
-    if stock.clips and rng.random() < 0.85:
+    if stock.clips and rng.random() < 0.88:
         variety = np.sqrt([len(clip) for clip in stock.clips])
         clip = stock.clips[rng.choice(len(variety), p=variety / variety.sum())]
         stride = min(rng.choice([0, 1, 1, 2, 2, 3, 4]), (len(clip) - 1) // count)
         first = rng.integers(len(clip) - stride * (count - 1))
         frames = [clip[first + stride * t] for t in range(count)][:: rng.choice([-1, 1])]
-        zoom = max(shape) / max(frames[0].shape) * spread(rng, 0.7, 2.2)
+        zoom = max(shape) / max(frames[0].shape) * spread(rng, 0.5, 2.2)
     else:
         frames, zoom = [painted_set(rng, (480, 640))] * count, max(shape) / 640 * spread(rng, 0.8, 1.6)
     zoom *= nearness
@@ -27,7 +27,22 @@ def backdrop(rng: Generator, stock: Stock, count: int, shape: tuple[int, int], n
         frames, zoom = [cv2.resize(frame, None, fx=0.5, fy=0.5) for frame in frames], 2 * zoom
     if rng.random() < 0.4:
         frames = _with_uprights(rng, frames)
+    if rng.random() < 0.3:
+        vividness = rng.uniform(1.3, 2.5)
+        frames = [cv2.transform(frame, vividness * np.eye(3) + (1 - vividness) / 3) for frame in frames]
     return _filmed(rng, frames, shape, zoom)[..., rng.permutation(3) if rng.random() < 0.4 else slice(None)]
+
+
+def sky(rng: Generator, count: int, shape: tuple[int, int]) -> Array:
+    """As `backdrop`: clear or cloudy, by day or by night, and perhaps over a skyline. Motion is hard to find in it."""
+    size, light = (480, 640), rng.uniform(0.6, 1) if rng.random() < 0.7 else spread(rng, 0.05, 0.4)
+    cloud = sum(clouds(rng, size, cells) / cells**0.7 for cells in (3, 7, 16, 40, 90))
+    cover = np.clip(spread(rng, 0.05, 1.5) * cloud + rng.uniform(0, 0.6) * np.linspace(0, 1, size[0])[:, None], 0, 1)
+    blue = 1 - rng.uniform(0, 0.8) * np.array([1, rng.uniform(0.3, 1), 0.15])
+    canvas = (255 * light * (blue + cover[..., None] * (1 - blue))).astype(np.uint8)
+    ground = np.arange(size[0])[:, None] > size[0] * (rng.uniform(0.6, 1.3) + 0.04 * clouds(rng, (1, size[1]), 30))
+    canvas[ground] = painted_set(rng, size)[ground] * light**2
+    return _filmed(rng, [canvas] * count, shape, max(shape) / 640 * spread(rng, 0.9, 1.4))
 
 
 def painted_set(rng: Generator, shape: tuple[int, int]) -> Array:

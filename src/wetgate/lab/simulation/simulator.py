@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from wetgate.array import Array
-from wetgate.lab.simulation.actors import CAST, STORMS, populate
-from wetgate.lab.simulation.backdrops import backdrop
+from wetgate.lab.simulation.actors import ALOFT, CAST, STORMS, populate
+from wetgate.lab.simulation.backdrops import backdrop, sky
 from wetgate.lab.simulation.dirt import add_blemishes, add_dirt
 from wetgate.lab.simulation.distributions import spread
 from wetgate.lab.simulation.film import Look, exposed, shifted
@@ -19,6 +19,7 @@ from wetgate.lab.simulation.stock import Stock
 from wetgate.lab.simulation.wear import add_wear
 
 SD_WIDTH = 720  # sizes are stated for this width, and grow with the square root of the width
+SKIES = 0.1  # of rough shots
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,19 @@ def simulate(
 ) -> Take:
     """A generated shot of `count` frames, with about `dirt` specks on each and `scratches` lines through them.
 
-    A `rough` one may have finer detail, haze, storms and wear as well.
+    A `rough` one may be of the sky, and may have finer detail, haze, storms and wear as well.
     """
     size = damage_size(shape[1])
-    nearness = min(1, spread(rng, 0.6 / max(size, 0.6), 1.5)) if rough else 1
-    shot = np.ascontiguousarray(backdrop(rng, stock or Stock(), count, shape, nearness))
-    if rough and rng.random() < 0.3:  # haze, against which what is near stands out as dirt would
+    if rough and rng.random() < SKIES:
+        shot, cast = sky(rng, count, shape), ALOFT
+    else:
+        nearness = min(1, spread(rng, 0.6 / max(size, 0.6), 1.5)) if rough else 1
+        shot = np.ascontiguousarray(backdrop(rng, stock or Stock(), count, shape, nearness))
+        cast = CAST | STORMS if rough else CAST
+    if rough and rng.random() < 0.25:  # haze, against which what is near stands out as dirt would
         clear = rng.uniform(0.3, 0.8)
         shot = np.stack([cv2.convertScaleAbs(each, None, clear, 140 * (1 - clear)) for each in shot])
-    populate(rng, shot, max(size, size**2), CAST | STORMS if rough else CAST)
+    populate(rng, shot, max(size, size**2), cast)
     return damaged(rng, exposed(rng, shot, look or Look()), dirt=dirt, scratches=scratches, stock=stock, rough=rough)
 
 

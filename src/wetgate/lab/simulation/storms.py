@@ -21,7 +21,7 @@ def blizzard(rng: Generator, shot: Array, size: float) -> None:
     speed = size * spread(rng, 2, 26)
     winds = speed * (heading(np.pi / 2 + rng.normal(0, 0.6)) + rng.normal(0, rng.uniform(0.03, 0.4), (count, 2)))
     sway, paces, phases = speed * rng.uniform(0, 0.8), rng.uniform(0.2, 1, (count, 1)), rng.uniform(0, 7, (count, 2))
-    thickness, opacity = size * spread(rng, 1.2, 3.5) * nearness, rng.uniform(0.4, 1) * rng.uniform(0.3, 1, count)
+    thickness, opacity = size * spread(rng, 1.2, 3.5) * nearness, rng.uniform(0.4, 1.4) * rng.uniform(0.3, 1, count)
     shutter, blur, hidden = rng.choice([0.05, rng.uniform(0, 0.5)]), rng.uniform(0.5, 1.3), rng.uniform(0, 0.3)
     paint = np.full(3, min(255, rng.uniform(170, 300)))
     for t, frame in enumerate(shot):
@@ -35,7 +35,7 @@ def drizzle(rng: Generator, shot: Array, size: float) -> None:
     """Rain of which most drops are barely seen, with a few near ones, and splashes where they land."""
     extent, usual = np.array(shot.shape[2:0:-1]), spread(rng, 25, 900)
     slant, length = np.pi / 2 + rng.normal(0, 0.2), max(size, 1) * spread(rng, 5, 45)
-    strength, scatter, splashes = spread(rng, 0.12, 0.6), spread(rng, 0.01, 0.12), max(0, rng.uniform(-0.1, 0.3))
+    strength, scatter, splashes = spread(rng, 0.12, 0.8), spread(rng, 0.01, 0.12), max(0, rng.uniform(-0.1, 0.5))
     width, blur = max(size, 1) * spread(rng, 0.7, 2), rng.uniform(0.5, 1.1)
     for frame in shot:
         count = rng.poisson(usual)
@@ -44,9 +44,11 @@ def drizzle(rng: Generator, shot: Array, size: float) -> None:
         runs = np.stack([starts, starts + lengths[:, None] * heading(slant + rng.normal(0, scatter, count))], 1)
         opacity = strength * np.exp(rng.normal(-0.4, 0.6, count))
         sprinkle(frame, runs, width * nearness, opacity, np.full(3, 250), blur)
-        if dimples := rng.poisson(usual * splashes / 2):  # on wet ground
-            runs = rng.uniform(0, extent, (dimples, 1, 2)) + rng.normal(0, (width, width / 3), (dimples, 2, 2))
-            sprinkle(frame, runs, np.full(dimples, 1.5 * width), rng.uniform(0, 0.35, dimples), np.full(3, 20), blur)
+        if dimples := rng.poisson(usual * splashes):  # on wet ground, each with the glint of its crown above it
+            runs = rng.uniform(0, extent, (dimples, 1, 2)) + rng.normal(0, (1.5 * width, width / 2), (dimples, 3, 2))
+            for lift, depth, tone in ((0, 0.35, 20), (2 * width, 0.2, 240)):
+                opacity = rng.uniform(0, depth, dimples)
+                sprinkle(frame, runs - (0, lift), np.full(dimples, 1.2 * width), opacity, np.full(3, tone), blur)
 
 
 def lightning(rng: Generator, shot: Array, size: float) -> None:
@@ -54,14 +56,14 @@ def lightning(rng: Generator, shot: Array, size: float) -> None:
     for _ in range(rng.integers(1, 4)):
         bolt = np.zeros(shot.shape[1:3], np.uint8)
         roots = [(somewhere(rng, shot), rng.normal(np.pi / 2, 0.9), size * spread(rng, 1, 5))]
-        for _ in range(rng.integers(2, 14)):
+        for _ in range(int(spread(rng, 1, 14))):
             root, angle, thickness = roots.pop(0)
             steps = heading(angle + rng.normal(0, 0.8, 16)) * size * spread(rng, 2, 14)
             points = np.vstack([root, root + np.cumsum(steps, 0)])
             stroke(bolt, points, thickness, int(min(255, 60 + 120 * thickness / size)))
             roots += [(points[rng.integers(17)], rng.normal(angle, 0.7), 0.6 * thickness) for _ in range(2)]
         first = rng.integers(len(shot))
-        for frame in shot[first : first + rng.choice([1, 1, 2, 3])]:
+        for frame in shot[first : first + rng.choice([1, 2, 2, 3])]:
             _shine(rng, frame, bolt * np.float32(rng.uniform(0.4, 1) / 255), size, np.array([235, 235, 255]))
 
 
@@ -78,7 +80,7 @@ def gunfire(rng: Generator, shot: Array, size: float) -> None:
 def _shine(rng: Generator, frame: Array, source: Array, size: float, paint: Array) -> None:
     """Lays a source of light, with its halo and the light that it throws."""
     for blur, brightest in (
-        (spread(rng, 30, 120), spread(rng, 0.08, 0.6)),
+        (spread(rng, 30, 120), spread(rng, 0.08, 0.9)),
         (spread(rng, 3, 10), spread(rng, 0.1, 0.6)),
     ):
         side = 1 + 2 * int(blur * size)

@@ -30,7 +30,7 @@ def add_wear(rng: Generator, stock: Stock, film: Array, opacity: Array, dirt: fl
         _scatter(rng, film, opacity, dirt * spread(rng, 0.3, 2.5), _abrasions(rng, size), bunch=7 * size)
     if stock.marks and rng.random() < 0.55:
         _scatter(rng, film, opacity, dirt * spread(rng, 0.5, 6), _real_marks(rng, stock, size))
-    if rng.random() < 0.25:
+    if rng.random() < 0.3:
         blur = size * rng.uniform(0.4, 0.9)
         _scatter(rng, film, opacity, dirt * spread(rng, 0.3, 1.2), lambda: speck(rng, stock, size, blur), frames=2)
 
@@ -66,7 +66,7 @@ def _scatter(
 
 def _fine_dust(rng: Generator, largest: float) -> Draw:
     """As a sharp scanner shows it: a few pixels across, however large the frame."""
-    blur, faintest = rng.uniform(0.4, 1), spread(rng, 0.12, 0.8)
+    blur, faintest = rng.uniform(0.4, 1), spread(rng, 0.09, 0.8)
 
     def draw() -> Array:
         if rng.random() < 0.15:
@@ -83,7 +83,7 @@ def _fine_dust(rng: Generator, largest: float) -> Draw:
 def _abrasions(rng: Generator, size: float) -> Draw:
     """Most run along the film. Cinch marks, from a roll that was pulled tight, lie across it."""
     usual, along = size * spread(rng, 12, 45), rng.uniform(0.3, 1)
-    depth, width, raggedness = spread(rng, 0.2, 0.7), size * rng.uniform(0.5, 1), rng.uniform(0.15, 0.6)
+    depth, width, raggedness = spread(rng, 0.15, 0.7), size * rng.uniform(0.5, 1), rng.uniform(0.15, 0.6)
 
     def draw() -> Array:
         angle = np.pi / 2 + rng.normal(0, 0.04) if rng.random() < along else rng.uniform(0, np.pi)
