@@ -29,8 +29,10 @@ class Traits(NamedTuple):
     colour: str  # on the review page and in the report
     detectors: dict[str, Method]
     removers: dict[str, Method]
+    neighbours: int = 4  # how many of the nearest it sees
     lines: bool = False  # its findings are `Line`s, linked from picture to picture, and not `Speck`s
     transient: bool = False  # it is found by its absence from the neighbours, so not on a short shot or a held picture
+    gross: bool = False  # it misleads the measures of motion and of tone, which are taken again once it is repaired
 
 
 _DIRT_DETECTORS = {
@@ -69,6 +71,10 @@ _SCRATCH_REMOVERS = {
     "haindl": Method("papers.haindl.scratch_remover:remove", "Haindl", "Thin opaque scratches, curved ones too."),
     "btlr": Method("papers.elgharib.btlr:REMOVER", "Elgharib", "Strong scratches over a moving picture."),
 }
+_LARGE_DETECTORS = {"default": Method("large.detector:detect", "", "Lost emulsion, stains, tears and splices.")}
+_LARGE_REMOVERS = {"default": Method("large.remover:remove", "", "Keeps the picture that shows through.")}
+_GATE_DETECTORS = {"default": Method("gate.detector:DETECTOR", "", "Hairs and spots that stay in the gate.")}
+_GATE_REMOVERS = {"default": Method("gate.remover:remove", "", "Fills from the frames where that picture was clear.")}
 
 
 class Kind(StrEnum):
@@ -85,7 +91,7 @@ class Kind(StrEnum):
         "dirt",
         Traits(
             plural="dirt",
-            order=2,
+            order=4,
             reach=3,
             colour="#f0b040",
             transient=True,
@@ -97,12 +103,37 @@ class Kind(StrEnum):
         "scratch",
         Traits(
             plural="scratches",
-            order=1,
+            order=3,
             reach=1,
             colour="#4cb8e0",
             lines=True,
             detectors=_SCRATCH_DETECTORS,
             removers=_SCRATCH_REMOVERS,
+        ),
+    )
+    LARGE = (
+        "large",
+        Traits(
+            plural="large",
+            order=1,
+            reach=2,
+            colour="#e0609c",
+            neighbours=2,
+            gross=True,
+            detectors=_LARGE_DETECTORS,
+            removers=_LARGE_REMOVERS,
+        ),
+    )
+    GATE = (
+        "gate",
+        Traits(
+            plural="gate",
+            order=2,
+            reach=4,
+            colour="#8cd060",
+            neighbours=8,
+            detectors=_GATE_DETECTORS,
+            removers=_GATE_REMOVERS,
         ),
     )
 

@@ -44,8 +44,12 @@ def simulate(
     grey: Annotated[bool, Option("--grey", help="Generate black-and-white film.")] = False,
     dirt: Annotated[float, Option(min=0, max=5000, metavar="N", help="Specks on each frame, on average.")] = 20,
     scratches: Annotated[int, Option(min=0, max=200, metavar="N", help="Scratches in each 24 frames.")] = 2,
+    large: Annotated[
+        float, Option(min=0, max=1, metavar="X", help="The chance of lost emulsion, a stain, a tear or a splice.")
+    ] = 0,
+    gate: Annotated[int, Option(min=0, max=50, metavar="N", help="Hairs and spots that stay in the gate.")] = 0,
     rough: Annotated[
-        bool, Option("--rough", help="Add fine dust, short scratches and dirt on two frames; and storms, if generated.")
+        bool, Option("--rough", help="Add fine dust, worn scratches and dirt on two frames; and storms, if generated.")
     ] = False,
     mattes: Annotated[
         Path | None, Option(metavar="PATH", help="Lay these opacity mattes too, as dark damage; see `reference`.")
@@ -63,12 +67,11 @@ def simulate(
     if not sides or any(int(side) not in SIDES for side in sides.groups()):
         raise BadInput(f"--size must be like 720x540, with sides of {SIDES[0]} to {SIDES[-1]}, not {size}")
     stock = Stock.load(clips, shapes)
+    damage = {"dirt": dirt, "scratches": scratches, "large": large, "gate": gate, "rough": rough, "stock": stock}
     if over:
-        takes = samples.laid_over(over, count, dirt, scratches, stock, seed, rough)
+        takes = samples.laid_over(over, count, seed, **damage)
     else:
-        takes = samples.generated(
-            count or 48, (int(sides[2]), int(sides[1])), dirt, scratches, grey, stock, seed, rough
-        )
+        takes = samples.generated(count or 48, (int(sides[2]), int(sides[1])), grey, seed, **damage)
     if mattes:
         takes = samples.under_mattes(takes, mattes)
     say(f"Wrote {samples.write_takes(takes, folder, seed if infrared else None)} frames to {folder}")

@@ -64,12 +64,12 @@ def same_scratch(lines: Sequence[Line], others: Sequence[Line], frame_width: int
 
 @dataclass(frozen=True)
 class Detector:
-    """Finds scratches in two steps, so that time can be used without holding frames."""
+    """Finds lasting damage in two steps, so that time can be used without holding frames."""
 
     observe: Callable[[TemporalWindow], Any]
     """Whatever one picture shows. It should be small, and keep no reference to the window."""
-    decide: Callable[[Sequence[Any], int], list[Line]]
-    """The lines on one picture, from the observations of its shot within `reach` and its place among them."""
+    decide: Callable[[Sequence[Any], int], list[Any]]
+    """What is on one picture, from the observations of its shot within `reach` and its place among them."""
     reach: int = 0
 
 

@@ -11,6 +11,7 @@ from wetgate.image.repair import Patch
 from wetgate.timeline.window import TemporalWindow
 
 PAINTED = "painted"  # the feature of a finding that comes from a mask or a hand mark
+LASTING = "lasting"  # and of one of those whose dirt stays in the gate
 
 
 @dataclass(frozen=True)

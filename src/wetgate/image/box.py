@@ -42,6 +42,10 @@ class Box(NamedTuple):
     def area(self) -> int:
         return (self.bottom - self.top) * (self.right - self.left)
 
+    @property
+    def transposed(self) -> Box:
+        return Box(self.left, self.top, self.right, self.bottom)
+
     def meets(self, other: Box) -> bool:
         return self[0] < other[2] and other[0] < self[2] and self[1] < other[3] and other[1] < self[3]
 

@@ -11,6 +11,7 @@ import numpy as np
 from wetgate.array import Array
 from wetgate.findings.line import Line
 from wetgate.findings.speck import Speck
+from wetgate.gate.painted import with_lasting
 from wetgate.image.box import Box
 from wetgate.image.coding import YCbCr
 from wetgate.image.frame import Frame, Remark, brightness
@@ -61,10 +62,13 @@ class KnownDamage:
         return cls(True, attenuation.graded, lines, specks, painted)
 
     def joined(self, kind: Kind, window: TemporalWindow, found: Sequence[Any]) -> Sequence[Any]:
-        """What a detector found, with what the scan shows of that kind. It tells only lines from other marks."""
+        """What a detector found, with what the scan shows of that kind. It tells only lines from other marks, so
+        those others, and what is painted, are left to the stage for dirt."""
         if kind is Kind.SCRATCH:
             return self._with_lines(found)
-        return self._with_specks(window, found) if kind is MARKED else found
+        if kind is MARKED:
+            return self._with_specks(window, found)
+        return [each for each in found if _share(each, [*self.specks, *self.painted]) < EXPLAINED]
 
     def _with_lines(self, found: Sequence[Line]) -> list[Line]:
         """Infrared traces a line better than a detector does, but only the detector has followed it through time."""
@@ -86,7 +90,7 @@ class KnownDamage:
         return marked + self._doubted([each for each in found if _share(each, sure) < EXPLAINED], UNSEEN_DIRT)
 
     def painted_on(self, window: TemporalWindow) -> list[Speck]:
-        return [replace(each, bright=look(window, each).change > 0) for each in self.painted]
+        return [with_lasting(window, replace(each, bright=look(window, each).change > 0)) for each in self.painted]
 
     def hide(self, speck: Speck) -> bool:
         """Whether they cover the place of another picture's speck."""

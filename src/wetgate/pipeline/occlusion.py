@@ -1,4 +1,4 @@
-"""A neighbour with damage in the same place, such as a hair in the gate, has nothing to lend.
+"""A neighbour with damage in the same place has nothing to lend.
 
 Infrared or a mask can tell, and so can a detector that finds dirt on two frames.
 """
@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from wetgate.findings.speck import BatchRemover, Remover, Speck
+from wetgate.findings.speck import LASTING, BatchRemover, Remover, Speck
 from wetgate.image.repair import Patch
 from wetgate.timeline.window import TemporalWindow
 
@@ -21,6 +21,8 @@ def without_occluded(remove: Remover, known: Mapping[int, KnownDamage | None]) -
     """The remover, shown for each speck only the neighbours that are clear there. `known` are theirs, by offset."""
 
     def hidden(speck: Speck) -> frozenset[int]:
+        if LASTING in speck.features and isinstance(remove, BatchRemover):  # it finds for itself where they are clear
+            return frozenset()
         return speck.shared.union(offset for offset, each in known.items() if each and each.hide(speck))
 
     def without(window: TemporalWindow, offsets: frozenset[int]) -> TemporalWindow:

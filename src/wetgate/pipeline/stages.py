@@ -18,8 +18,8 @@ from wetgate.pipeline.patches import Finding
 from wetgate.pipeline.pool import WorkerPool, sliding
 from wetgate.pipeline.repairing import mostly_doubtful, repairs_of, select_findings
 from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span, Tuning
-from wetgate.timeline.pictures import MOST_COPIES, around, pictures
-from wetgate.timeline.window import MOST_NEIGHBOURS, Picture, TemporalWindow
+from wetgate.timeline.pictures import MOST_COPIES, around, joined_again, measured_again, pictures, with_previous
+from wetgate.timeline.window import Picture, TemporalWindow
 
 if TYPE_CHECKING:
     from wetgate.infrared.known_damage import KnownDamage
@@ -75,7 +75,7 @@ class _Stage(NamedTuple):
 
     @property
     def most_neighbours(self) -> int:
-        return 2 * getattr(self.remover, "reach", MOST_NEIGHBOURS // 2)
+        return 2 * self.remover.reach if hasattr(self.remover, "reach") else self.kind.traits.neighbours
 
     @property
     def tracking_reach(self) -> int:
@@ -109,6 +109,8 @@ def find_repairs(
         stream = _marked(stream, settings, pool)
     for stage, margin in zip(stages, margins, strict=True):
         stream = _through(stage, stream, settings, pool, span, margin)
+        if stage.kind.traits.gross:
+            stream = _measured_again(stream)
     earlier = None
     for work in stream:
         results = _results(work, None if work.starts_shot() else earlier, settings)
@@ -127,6 +129,7 @@ def _margins(stages: Sequence[_Stage]) -> list[int]:
     margins = [0]
     for stage in reversed(stages):
         margins[0] = max(margins[0], stage.kind.traits.lines)  # a line is linked to one on the picture before
+        margins[0] += stage.kind.traits.gross  # motion is measured again from the picture before
         margins.insert(0, margins[0] + stage.reach)
     return margins
 
@@ -135,6 +138,20 @@ def _marked(stream: Iterable[_Work], settings: Settings, pool: WorkerPool) -> It
     from wetgate.infrared.known_damage import KnownDamage
 
     return pool.map(lambda work: replace(work, known=KnownDamage.of(work.picture, settings.infrared == ALPHA)), stream)
+
+
+def _measured_again(stream: Iterable[_Work]) -> Iterator[_Work]:
+    def mended(work: _Work) -> bool:
+        return any(each.kind.traits.gross and each.state is State.APPLIED for each in work.repairs[0])
+
+    def joined(pair: tuple[_Work | None, _Work]) -> _Work:
+        earlier, work = pair
+        if earlier and (mended(earlier) or mended(work)):
+            return replace(work, picture=joined_again(earlier.picture, work.picture))
+        return work
+
+    measured = (replace(work, picture=measured_again(work.picture)) if mended(work) else work for work in stream)
+    return map(joined, with_previous(measured))
 
 
 def _through(

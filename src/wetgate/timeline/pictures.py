@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -55,7 +56,18 @@ def pictures(
         return Picture(later.frames, proxy, area, back, arriving, later.held)
 
     singles = each(lambda frame: _Run((frame,), Proxy.of(frame)), frames)
-    return each(joined, _with_previous(around(_folded(singles, adjoining), lambda run: run.frames, span, reach)))
+    return each(joined, with_previous(around(_folded(singles, adjoining), lambda run: run.frames, span, reach)))
+
+
+def measured_again(picture: Picture) -> Picture:
+    """With a proxy of the picture as it has been repaired."""
+    return replace(picture, proxy=replace(Proxy.of(picture.frame), area=picture.proxy.area))
+
+
+def joined_again(earlier: Picture, later: Picture) -> Picture:
+    """The later one, with the motion between their proxies as they now are. A shot stays one shot."""
+    back, arriving = motion(earlier.proxy, later.proxy) if later.back else (None, None)
+    return replace(later, back=back, arriving=arriving) if back else later
 
 
 def around(items: Iterable[Item], frames: Callable[[Item], Sequence[Frame]], span: Span, reach: int) -> Iterator[Item]:
@@ -76,11 +88,11 @@ def around(items: Iterable[Item], frames: Callable[[Item], Sequence[Frame]], spa
             return
 
 
-def _with_previous(runs: Iterable[_Run]) -> Iterator[tuple[_Run | None, _Run]]:
+def with_previous(items: Iterable[Item]) -> Iterator[tuple[Item | None, Item]]:
     previous = None
-    for run in runs:
-        yield previous, run
-        previous = run
+    for item in items:
+        yield previous, item
+        previous = item
 
 
 def _folded(singles: Iterable[_Run], adjoining: Callable[[_Run | None, _Run], bool]) -> Iterator[_Run]:
@@ -88,7 +100,7 @@ def _folded(singles: Iterable[_Run], adjoining: Callable[[_Run | None, _Run], bo
     alike: list[_Run] = []
     before: _Run | None = None  # the frame that leads into them
     too_many = False
-    for earlier, later in _with_previous(singles):
+    for earlier, later in with_previous(singles):
         follows = earlier if adjoining(earlier, later) else None
         if not (follows and repeats(follows.proxy, later.proxy)):
             yield from _copies(before, alike, later if follows else None)

@@ -149,7 +149,7 @@ def cutout(rng: Generator, shot: Array, size: float) -> None:
 
 def _weave(rng: Generator, side: int, size: float) -> Array:
     """Knitting, checks or wicker, from -1 to 1: a pattern that repeats, and so matches itself in the wrong place."""
-    places, period = np.dstack(np.indices((side, side))), size * spread(rng, 3, 12)
+    places, period = np.indices((side, side)).transpose(1, 2, 0), size * spread(rng, 3, 12)
     bends = [places @ heading(rng.uniform(0, 7)) + period / 3 * clouds(rng, (side, side), 6) for _ in range(2)]
     waves = np.sin(2 * np.pi * bends[0] / period) + np.sin(2 * np.pi * bends[1] / (period * rng.uniform(0.6, 1.6)))
     return np.tanh(waves * rng.uniform(0.4, 2)).astype(np.float32)

@@ -34,6 +34,14 @@ def somewhere(rng: Generator, shot: Array) -> Array:
     return rng.uniform(0.05, 0.95, 2) * shot.shape[2:0:-1]
 
 
+def rooted(rng: Generator, shot: Array) -> tuple[Array, float]:
+    """A point on the frame's edge, most often its top or bottom, and the heading from there inwards."""
+    side, extent = rng.choice(4, p=[0.12, 0.33, 0.12, 0.43]), np.array(shot.shape[2:0:-1])
+    root = rng.uniform(0.05, 0.95, 2) * extent
+    root[side % 2] = extent[side % 2] * (side // 2)
+    return root, side * np.pi / 2
+
+
 def stroke(cover: Array, points: Array, thickness: float, level: int = 255) -> None:
     fine = np.rint(FINE * points).astype(np.int32)
     cv2.polylines(cover, [fine], False, level, max(1, round(thickness)), cv2.LINE_AA, 4)

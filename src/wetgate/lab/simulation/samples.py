@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, repeat
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,7 +16,6 @@ from wetgate.errors import BadInput
 from wetgate.lab.simulation.film import Look
 from wetgate.lab.simulation.scanner import Scanner
 from wetgate.lab.simulation.simulator import Take, damaged, simulate
-from wetgate.lab.simulation.stock import Stock
 from wetgate.media.opening import open_reel
 from wetgate.media.paint import paint_of
 from wetgate.media.reel import Reel, StoredFrame, Unreadable
@@ -23,27 +23,14 @@ from wetgate.media.reel import Reel, StoredFrame, Unreadable
 SHOT = 24  # frames held at a time; generated film cuts, and scratches end, this often
 
 
-def generated(
-    count: int,
-    shape: tuple[int, int],
-    dirt: float,
-    scratches: int,
-    grey: bool,
-    stock: Stock,
-    seed: int,
-    rough: bool = False,
-) -> Iterator[Take]:
-    look = Look(grey=grey)
+def generated(count: int, shape: tuple[int, int], grey: bool, seed: int, **damage: Any) -> Iterator[Take]:
+    """`damage` is as `simulate` takes it."""
     for first in range(0, count, SHOT):
         rng, length = np.random.default_rng([seed, first]), min(SHOT, count - first)
-        yield simulate(
-            rng, count=length, shape=shape, dirt=dirt, scratches=scratches, stock=stock, look=look, rough=rough
-        )
+        yield simulate(rng, count=length, shape=shape, look=Look(grey=grey), **damage)
 
 
-def laid_over(
-    source: Path, count: int | None, dirt: float, scratches: int, stock: Stock, seed: int, rough: bool = False
-) -> Iterator[Take]:
+def laid_over(source: Path, count: int | None, seed: int, **damage: Any) -> Iterator[Take]:
     """Damage over the first `count` frames of a clean reel."""
     reel, rng = open_reel(source), np.random.default_rng(seed)
     reel.survey(reel.numbers[:count])
@@ -51,7 +38,7 @@ def laid_over(
         np.clip(frame.values(frame.box), 0, 1) for frame in readable_frames(reel, reel.read(reel.numbers[:count]))
     )
     while shot := list(islice(stream, SHOT)):
-        yield damaged(rng, np.stack(shot), dirt=dirt, scratches=scratches, stock=stock, rough=rough)
+        yield damaged(rng, np.stack(shot), **damage)
 
 
 def under_mattes(takes: Iterable[Take], source: Path) -> Iterator[Take]:

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from wetgate.array import Array
+from wetgate.kinds import Kind
 from wetgate.lab.simulation.actors import ALOFT, CAST, STORMS, populate
 from wetgate.lab.simulation.backdrops import backdrop, sky
 from wetgate.lab.simulation.dirt import add_blemishes, add_dirt
 from wetgate.lab.simulation.distributions import spread
 from wetgate.lab.simulation.film import Look, exposed, shifted
+from wetgate.lab.simulation.gate import add_gate_dirt
+from wetgate.lab.simulation.large import add_large
+from wetgate.lab.simulation.lookalikes import LIKE_GATE, LIKE_LARGE, caption
 from wetgate.lab.simulation.scratches import add_scratches
 from wetgate.lab.simulation.stock import Stock
 from wetgate.lab.simulation.wear import add_wear
@@ -29,7 +35,7 @@ class Take:
     clean: Array
     damaged: Array
     opacity: Array  # (count, h, w) float32
-    scratched: Array  # the opacity of the scratches alone
+    layers: Mapping[Kind, Array]  # the opacity of each kind alone
 
 
 def damage_size(width: int) -> float:
@@ -43,13 +49,16 @@ def simulate(
     shape: tuple[int, int],
     dirt: float,
     scratches: int,
+    large: float = 0,
+    gate: int = 0,
     stock: Stock | None = None,
     look: Look | None = None,
     rough: bool = False,
 ) -> Take:
     """A generated shot of `count` frames, with about `dirt` specks on each and `scratches` lines through them.
 
-    A `rough` one may be of the sky, and may have finer detail, haze, storms and wear as well.
+    A share of the frames has `large` damage, and the `gate` holds so many hairs and spots; such a shot also has picture
+    that looks like them. A `rough` one may be of the sky, and may have finer detail, haze, storms and wear as well.
     """
     size = damage_size(shape[1])
     if rough and rng.random() < SKIES:
@@ -61,21 +70,36 @@ def simulate(
     if rough and rng.random() < 0.25:  # haze, against which what is near stands out as dirt would
         clear = rng.uniform(0.3, 0.8)
         shot = np.stack([cv2.convertScaleAbs(each, None, clear, 140 * (1 - clear)) for each in shot])
-    populate(rng, shot, max(size, size**2), cast)
-    return damaged(rng, exposed(rng, shot, look or Look()), dirt=dirt, scratches=scratches, stock=stock, rough=rough)
+    populate(rng, shot, max(size, size**2), cast | (LIKE_LARGE if large else {}) | (LIKE_GATE if gate else {}))
+    clean = exposed(rng, shot, look or Look())
+    if gate:
+        populate(rng, clean, size, {caption: (0.5, 3)})
+    return damaged(rng, clean, dirt=dirt, scratches=scratches, large=large, gate=gate, stock=stock, rough=rough)
 
 
 def damaged(
-    rng: Generator, clean: Array, *, dirt: float, scratches: int, stock: Stock | None = None, rough: bool = False
+    rng: Generator,
+    clean: Array,
+    *,
+    dirt: float,
+    scratches: int,
+    large: float = 0,
+    gate: int = 0,
+    stock: Stock | None = None,
+    rough: bool = False,
 ) -> Take:
     """Of float32 (count, h, w, 1 or 3) film."""
-    film, size = clean.copy(), damage_size(clean.shape[2])
-    scratched = add_scratches(rng, film, scratches, size)
-    dirty = add_dirt(rng, stock or Stock(), film, dirt, size)
+    film, size, stock = clean.copy(), damage_size(clean.shape[2]), stock or Stock()
+    layers = {Kind.LARGE: add_large(rng, film, large)} if large else {}
+    layers[Kind.SCRATCH] = add_scratches(rng, film, scratches, size, worn=rough)
+    layers[Kind.DIRT] = dirty = add_dirt(rng, stock, film, dirt, size)
     add_blemishes(rng, film, dirty, dirt, size)
     if rough:
-        add_wear(rng, stock or Stock(), film, dirty, dirt, size)
-    return Take(_bytes(clean), _bytes(film), scratched + dirty * (1 - scratched), scratched)
+        add_wear(rng, stock, film, dirty, dirt, size)
+    if gate:
+        layers[Kind.GATE] = add_gate_dirt(rng, stock, film, gate, size)
+    opacity = reduce(lambda under, over: under + over * (1 - under), layers.values())
+    return Take(_bytes(clean), _bytes(film), opacity, layers)
 
 
 def scanned(rng: Generator, take: Take) -> Take:
@@ -118,7 +142,7 @@ def scanned(rng: Generator, take: Take) -> Take:
                 packed = cv2.imencode(".jpg", frame, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
                 frame[:] = np.atleast_3d(np.asarray(cv2.imdecode(packed, cv2.IMREAD_UNCHANGED)))
             np.copyto(true, seen, where=untouched)
-    return Take(clean, damaged, opacity, moved(take.scratched) * window)
+    return Take(clean, damaged, opacity, {kind: moved(layer) * window for kind, layer in take.layers.items()})
 
 
 def _bytes(film: Array) -> Array:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -40,40 +40,29 @@ class Example(NamedTuple):
     window: TemporalWindow
     clean: Frame
     opacity: Array  # (h, w)
-    scratched: Array  # the opacity of the scratches alone
+    layers: Mapping[Kind, Array]  # the opacity of each kind alone, on every frame of the shot
 
 
 Networks = Callable[[str], Network]
 Examples = Iterator[Sequence[Array]]
-Damage = Callable[[Generator], tuple[float, int]]
-"""Draws a shot's specks on each frame, and its number of scratches."""
+Damage = Callable[[Generator], Mapping[str, Any]]
+"""Draws how much of each kind a shot has, as `simulate` takes it."""
 
 
 def shots(
-    stock: Stock, seed: int, damage: Damage, kind: Kind, frames: int
+    stock: Stock, seed: int, damage: Damage, kind: Kind, frames: int, shapes: Mapping[tuple[int, int], float] = SHAPES
 ) -> Iterator[tuple[Generator, list[Example]]]:
     for number in count():
         rng = np.random.default_rng([seed, number])
-        shape, (dirt, scratches) = list(SHAPES)[rng.choice(len(SHAPES), p=list(SHAPES.values()))], damage(rng)
-        take = simulate(
-            rng,
-            count=frames,
-            shape=shape,
-            dirt=dirt,
-            scratches=scratches,
-            stock=stock,
-            look=Look.any(rng, large=shape[1] > PROXY_SIDE),
-            rough=True,
-        )
+        shape, amounts = list(shapes)[rng.choice(len(shapes), p=list(shapes.values()))], damage(rng)
+        look = Look.any(rng, large=shape[1] > PROXY_SIDE)
+        take = simulate(rng, count=frames, shape=shape, **amounts, stock=stock, look=look, rough=True)
         take, shot_examples = scanned(rng, take), []
         stream = pictures(ArrayFrame(t, frame) for t, frame in enumerate(take.damaged))
         for nearby, place in sliding(stream, kind.traits.reach, lambda picture: picture.back is None):
             t = nearby[place].frame.number
-            shot_examples.append(
-                Example(
-                    TemporalWindow.of(nearby, place), ArrayFrame(t, take.clean[t]), take.opacity[t], take.scratched[t]
-                )
-            )
+            window = TemporalWindow.of(nearby, place, kind.traits.neighbours)
+            shot_examples.append(Example(window, ArrayFrame(t, take.clean[t]), take.opacity[t], take.layers))
         yield rng, shot_examples
 
 

@@ -29,8 +29,8 @@ VISIBLE = 0.018  # of the contrast: damage that a matte should cover
 
 
 def dirty_examples(stock: Stock, seed: int, usual: float, filthy: float = 4) -> Iterator[tuple[Generator, Example]]:
-    def damage(rng: Generator) -> tuple[float, int]:
-        return usual * spread(rng, 0.1, 3) * rng.choice([0, 1, filthy], p=[0.2, 0.77, 0.03]), 0
+    def damage(rng: Generator) -> dict[str, float]:
+        return {"dirt": usual * spread(rng, 0.1, 3) * rng.choice([0, 1, filthy], p=[0.2, 0.77, 0.03]), "scratches": 0}
 
     for rng, shot_examples in shots(stock, seed, damage, Kind.DIRT, frames=7):
         yield from ((rng, example) for example in shot_examples if len(example.window.neighbours) >= 2)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 import torch
@@ -26,11 +28,16 @@ FINE = 4  # samples in each pixel of the proxy, where the crest is sought
 RED_LESS_BLUE, NEIGHBOURS = 3, slice(4, 8)  # among the sections. The neighbours' are two pairs, earlier first.
 
 
-def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
-    def damage(rng: Generator) -> tuple[float, int]:
-        return rng.choice([0, 5, 20]), rng.choice([0, 3, 6, 9, 12, 24], p=[0.14, 0.22, 0.28, 0.2, 0.13, 0.03])
+def scratched_shots(stock: Stock, seed: int, frames: int) -> Iterator[tuple[Generator, list[Example]]]:
+    def damage(rng: Generator) -> dict[str, float]:
+        lines = rng.choice([0, 3, 6, 9, 12, 24], p=[0.14, 0.3, 0.28, 0.16, 0.1, 0.02])
+        return {"dirt": rng.choice([0, 0, 4, 12]), "scratches": lines}
 
-    for rng, shot_examples in shots(stock, seed, damage, Kind.SCRATCH, frames=4):
+    return shots(stock, seed, damage, Kind.SCRATCH, frames)
+
+
+def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
+    for rng, shot_examples in scratched_shots(stock, seed, frames=4):
         for place, example in enumerate(shot_examples):
             window = TemporalWindow(example.window.picture, ()) if rng.random() < 0.06 else example.window
             strips = Strips.of(window)
@@ -47,7 +54,8 @@ def _truth(example: Example, track: Array) -> Array:
     rows = ((np.arange(STRIPS) + 0.5) * frame.height / STRIPS).astype(int)
     offsets = np.arange(-6 * FINE, 6 * FINE + 1) / FINE
     columns = ((track[:, None] + offsets + 0.5) * step - 0.5).astype(np.float32)
-    sections = cv2.remap(example.scratched, columns, (rows[:, None] + 0 * columns).astype(np.float32), cv2.INTER_LINEAR)
+    scratched = example.layers[Kind.SCRATCH][frame.number]
+    sections = cv2.remap(scratched, columns, (rows[:, None] + 0 * columns).astype(np.float32), cv2.INTER_LINEAR)
     near = sections * (np.abs(offsets) < NEAR + 0.5)
     peaks = near.max(1, keepdims=True)
     if (peaks > 0.01).mean() < LEAST_SHARE:

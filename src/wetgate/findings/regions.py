@@ -1,0 +1,29 @@
+"""Turns a network's map of log odds, of any size, into specks in the frame's pixels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from wetgate.array import Array
+from wetgate.image.box import Box
+
+
+def regions(odds: Array, edge: float, gap: int) -> Iterator[Array]:
+    """A bool mask for each group of pixels above `edge`. Those within `gap` pixels of each other are one."""
+    above = odds > edge
+    count, labels = cv2.connectedComponents(cv2.dilate(above.view(np.uint8), np.ones((gap + 1, gap + 1), np.uint8)))
+    return (above & (labels == label) for label in range(1, count))
+
+
+def enlarged(mask: Array, frame: Box, fringe: float) -> tuple[Box, Array]:
+    """A box of the frame and its matte, from a mask over the whole of it, grown by `fringe` of the mask's pixels."""
+    zoom = np.divide(frame.shape, mask.shape)
+    small = Box.around(*np.nonzero(mask)).grown(int(fringe) + 2).cut_to(Box(0, 0, *mask.shape))
+    box = Box(*np.rint(np.tile(zoom, 2) * small).astype(int).tolist())
+    away = cv2.distanceTransform((~mask[small.slices]).view(np.uint8), cv2.DIST_L2, 3)
+    matte = cv2.resize(away, box.shape[::-1]) < fringe + 0.5
+    tight = Box.around(*np.nonzero(matte))
+    return Box(*(np.tile(box[:2], 2) + tight).tolist()), matte[tight.slices]

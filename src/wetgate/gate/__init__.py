@@ -1,0 +1,1 @@
+"""The default methods for hairs and spots that stay in the gate."""

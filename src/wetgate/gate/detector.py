@@ -1,0 +1,63 @@
+"""Finds hairs and spots that stay in the gate. A U-Net outlines the place that each sweeps over a run of pictures.
+
+They last, so only every few frames are searched, and a picture takes the mean of the searches near it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wetgate.array import Array
+from wetgate.findings.line import Detector
+from wetgate.findings.regions import enlarged, regions
+from wetgate.findings.speck import Speck
+from wetgate.gate.network_input import LASTING_DETAIL, network_input
+from wetgate.image.box import Box
+from wetgate.models.dense import mapped
+from wetgate.models.networks import shipped
+from wetgate.models.odds import chance
+from wetgate.timeline.window import TemporalWindow
+
+EVERY = 5  # frames
+REACH = 3  # pictures on each side
+LEAST_NEIGHBOURS = 4
+EDGE = -1.0  # log odds at which an outline ends
+GAP, FRINGE = 3, 1.0  # pixels of the thumbnail: between parts of one hair; and added around it
+SUREST = 0.3  # of an outline: the part whose odds stand for it all
+MARGIN = 2.0  # log odds asked of those
+
+
+class Search(NamedTuple):
+    odds: Array  # over the thumbnail
+    detail: Array  # of the pictures' mean
+    frame: Box
+
+
+def observe(window: TemporalWindow) -> Search | None:
+    """Of a shot's first and last pictures, and of each that passes a multiple of EVERY in the reel's own numbers."""
+    if len(window.neighbours) < LEAST_NEIGHBOURS:
+        return None
+    before, after = window.neighbours[:2]
+    if before.offset < 0 < after.offset and before.picture.frame.number // EVERY == window.frame.number // EVERY:
+        return None
+    planes = network_input(window)
+    return Search(mapped(shipped("gate"), planes)[0], planes[LASTING_DETAIL], window.frame.box)
+
+
+def decide(observed: Sequence[Search | None], place: int) -> list[Speck]:
+    searches, specks = [each for each in observed if each], []
+    if not searches:
+        return []
+    odds = np.mean([each.odds for each in searches], 0)
+    for region in regions(odds, EDGE, GAP):
+        surest, detail = np.quantile(odds[region], 1 - SUREST), searches[0].detail[region]
+        features = {"odds": float(surest), "area": float(region.sum()), "depth": float(np.abs(detail).max())}
+        bright, confidence = bool(np.power(detail, 3).sum() > 0), float(chance(surest - MARGIN))
+        specks.append(Speck(*enlarged(region, searches[0].frame, FRINGE), bright, confidence, features))
+    return specks
+
+
+DETECTOR = Detector(observe, decide, REACH)

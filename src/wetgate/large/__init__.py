@@ -1,0 +1,1 @@
+"""The default methods for large damage: lost emulsion, stains, tears and splices."""
