@@ -14,6 +14,7 @@ from wetgate.kinds import DEFAULT, STRENGTHS, Kind, Method
 
 ALPHA = "alpha"  # as `infrared`: it is in the picture's own files
 ARRAY = "array"  # as `infrared` or `mask`: it is given in Python
+VERTICAL, HORIZONTAL = TRANSPORTS = "vertical", "horizontal"  # which way the film ran across the frames, as stored
 
 
 class Span(NamedTuple):
@@ -30,6 +31,14 @@ class Span(NamedTuple):
 
     def joined(self, other: Span) -> Span:
         return Span(min(self.first, other.first), max(self.last, other.last))
+
+    def cut_to(self, other: Span) -> Span:
+        """The part that lies in `other`, which it must meet."""
+        return Span(max(self.first, other.first), min(self.last, other.last))
+
+    def without(self, other: Span) -> list[Span]:
+        parts = Span(self.first, min(self.last, other.first - 1)), Span(max(self.first, other.last + 1), self.last)
+        return [part for part in parts if part.first <= part.last]
 
     def grown(self, frames: int) -> Span:
         return Span(self.first - frames, self.last + frames)
@@ -96,6 +105,7 @@ class Settings:
     mask: str | None = None  # ARRAY or an absolute path
     model: str | None = None  # the text of a file from `wetgate teach`
     cell: tuple[int, int] = (1, 1)  # the reel's pixels that share chroma: one kept out keeps out its whole cell
+    transport: str = VERTICAL  # one of TRANSPORTS
 
     def at(self, frame: int) -> Tuning:
         tuning = self.tuning

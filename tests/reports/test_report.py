@@ -3,7 +3,9 @@
 import csv
 import json
 import re
+from datetime import date
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -87,9 +89,9 @@ def test_file_name_is_no_formula_in_the_csv(tmp_path):
 
 
 def test_report_waits_for_decisions_to_be_applied(tmp_path):
-    _, session = restored(tmp_path)
+    _, session = restored(tmp_path, out="reel one")
     session.decide(Act.REJECT, speck_row(session, 3))
-    assert "--apply" in refusal("report", session.record.out)
+    assert f"`wetgate review '{session.record.out}' --apply`" in refusal("report", session.record.out)
 
 
 def test_no_export_replaces_the_source_the_output_or_a_users_file(reviewed, tmp_path):
@@ -113,3 +115,36 @@ def test_no_export_replaces_a_frame_of_a_source_that_was_given_as_a_pattern(reel
 
 def test_naming_the_record_in_place_of_its_output_is_explained(reviewed):
     assert refusal("report", reviewed.record.path).endswith(f"name its output, {reviewed.record.out}")
+
+
+def test_report_adds_up_and_says_who_when_and_at_what_time_code(reviewed, tmp_path):
+    wetgate_says("report", reviewed.record.out, "-o", tmp_path / "r.html", "--operator", "A & B", "--notes", "<wet>")
+    page = (tmp_path / "r.html").read_text()
+    lines = {name: int(count) for name, count in re.findall(r"<th>([^<]+)</th><td>(\d+)</td><td>", page)}
+    repairs = json.loads(wetgate.report(reviewed.record.out, json=tmp_path / "r.json")[0].read_text())
+    made = sum(each["state"] == "repaired" for each in repairs)
+    assert made == lines["Repaired"] == sum(map(lines.get, ("Accepted", "Promoted", "Not reviewed", "By hand")))
+    assert made == sum(map(int, re.findall(r"<b>(\d+)</b><span>\w+ repairs", page)))
+    assert made == sum(map(int, re.findall(r'<td class="number">(\d+)', page)))
+    assert lines["Found and left"] == len(repairs) - made
+    told = f"{date.today()}, by A &amp; B", "&lt;wet&gt;", "01:00:00:00 to 01:00:00:06", "matched the record"
+    assert all(each in page for each in told)
+    assert "print it from a browser" in refusal("report", reviewed.record.out, "-o", tmp_path / "r.PDF")
+
+
+def test_report_does_not_vouch_for_frames_that_were_retouched_or_lost(tmp_path):
+    _, session = restored(tmp_path)
+    first, second, *_ = sorted(session.record.out.iterdir())
+    first.write_bytes(second.read_bytes())
+    second.unlink()
+    page = wetgate.report(session.record.out)[0].read_text()
+    assert f"wrote them: {first.name}." in page and f"date: {second.name}." in page and "Every sample" not in page
+
+
+def test_split_screen_has_the_source_on_the_left_and_the_output_on_the_right(reviewed, tmp_path):
+    wetgate_says("report", reviewed.record.out, "--video", tmp_path / "client.mp4")
+    with av.open(tmp_path / "client.mp4") as video:
+        shown = np.stack([each.to_ndarray(format="rgb24") for each in video.decode(video=0)]) / 255
+    both = np.concatenate([read_dpx_reel(each) for each in (reviewed.source_cache.source, reviewed.record.out)], 2)
+    assert np.abs(shown - both)[:, 20:].mean(3).max() < 0.1
+    assert ".mp4 or a .mov" in refusal("report", reviewed.record.out, "--video", tmp_path / "client.gif")

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import cv2
@@ -26,7 +26,20 @@ from reels import (
     wetgate_says,
     write_dpx_reel,
 )
-from reviewed import BOTH, DIRT, SCRATCH_COLUMN, apply, reject_all, restored, scratched, speck_row
+from reviewed import (
+    BOTH,
+    DIRT,
+    SCRATCH_COLUMN,
+    SROD,
+    apply,
+    assert_undoes_exactly,
+    on,
+    reject_all,
+    restored,
+    scratched,
+    speck_is_gone,
+    speck_row,
+)
 
 import wetgate
 from wetgate.image.box import Box
@@ -39,23 +52,6 @@ from wetgate.record.index import Index
 from wetgate.review.queue import Filter
 from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
-
-SROD = ("--dirt-detector", "srod", "--only", "dirt")
-
-
-def on(index):
-    return Span(FIRST + index, FIRST + index)
-
-
-def assert_undoes_exactly(out, scan):
-    back = out.with_name("back")
-    assert not wetgate.undo(out, back).inexact
-    assert contents(back) == contents(scan)
-    shutil.rmtree(back)
-
-
-def speck_is_gone(out, index):
-    return read_dpx_reel(out)[index][speck_at(index)].mean() > 0.25
 
 
 def test_rejecting_rewrites_only_the_frame_that_it_touches(tmp_path):
@@ -182,6 +178,9 @@ def test_any_decisions_leave_undo_exact_however_often_they_are_applied(overlappi
             session.keep_out(on(index), Box(10 * index, 0, HEIGHT, 64 + index))
         elif act is Act.SIGN_OFF:
             session.sign_off(FIRST + index)
+        elif act in (Act.SPLIT, Act.JOIN):
+            with suppress(wetgate.BadInput):
+                session.cut(FIRST + index, act is Act.SPLIT)
         elif act is not Act.ERASE:
             session.decide(act, session.index.heads[index % 3 :: 3])
         elif drawn := session.decision_state().drawn:

@@ -1,94 +1,15 @@
 """The real page, in Chromium, against a real `wetgate review`."""
 
-import re
-import shutil
-
 import numpy as np
-import pytest
-from playwright.sync_api import expect, sync_playwright
-from reels import FIRST, HEIGHT, WIDTH, clean_clip, contents, dirty_clip, read_dpx_reel, speck_at, write_dpx_reel
+from browsing import drag, go, looked_at, needs_chromium, press, sees, shows, write
+from playwright.sync_api import expect
+from reels import FIRST, HEIGHT, clean_clip, contents, dirty_clip, read_dpx_reel, speck_at, write_dpx_reel
 from reviewed import BOTH, DIRT, SCRATCH_COLUMN, restored, scratched, served, snowy
 from scenes import filmed, scenery, speck
 
 import wetgate
 
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def tab(browser):
-    """Opens an address. Afterwards, no script may have failed, and nothing may have been asked of another host."""
-    context, errors, asked = browser.new_context(viewport={"width": 1366, "height": 768}), [], []
-    context.on("weberror", lambda error: errors.append(error.error))
-    context.on("request", lambda request: asked.append(request.url))
-
-    def opened(address):
-        page = context.new_page()
-        page.goto(address)
-        expect(page.locator("#reviewed")).to_contain_text("reviewed")
-        return page
-
-    yield opened
-    context.close()
-    assert not errors
-    assert all(re.match(r"(blob:)?http://127\.0\.0\.1:|file:", url) for url in asked)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def shows(page, index):
-    expect(page.locator("#viewer")).to_have_attribute("data-frame", str(FIRST + index))
-
-
-def go(page, index):
-    page.keyboard.press("f")
-    page.keyboard.type(f"{FIRST + index}\n")
-    shows(page, index)
-
-
-def on_screen(page, row, column):
-    """Of a pixel's centre, in the fitted view."""
-    box = page.locator("#viewer").bounding_box()
-    zoom = min((box["width"] - 16) / WIDTH, (box["height"] - 16) / HEIGHT)
-    across, down = (column + 0.5 - WIDTH / 2) * zoom, (row + 0.5 - HEIGHT / 2) * zoom
-    return box["x"] + box["width"] / 2 + across, box["y"] + box["height"] / 2 + down
-
-
-def drag(page, start, end):
-    page.mouse.move(*on_screen(page, *start))
-    page.mouse.down()
-    page.mouse.move(*on_screen(page, *end), steps=3)
-    page.mouse.up()
-
-
-def sees(page, row, column, colour):
-    """Waits until the viewer shows this pixel in exactly this colour."""
-    script = """([x, y]) => {
-        const canvas = document.getElementById("viewer"), box = canvas.getBoundingClientRect();
-        return [...canvas.getContext("2d").getImageData(x - box.x, y - box.y, 1, 1).data.slice(0, 3)];
-    }"""
-    for _ in range(300):
-        if (seen := page.evaluate(script, on_screen(page, row, column))) == np.rint(255 * colour).tolist():
-            return
-        page.wait_for_timeout(50)
-    assert seen == np.rint(255 * colour).tolist()
-
-
-def write(page):
-    page.keyboard.press("Control+s")
-    expect(page.locator("#notice")).to_contain_text("Wrote")
-    expect(page.locator("#apply")).to_have_text("Output is up to date")
+pytestmark = needs_chromium
 
 
 def test_viewer_shows_the_exact_pixels_and_moves_by_the_reels_own_numbers(tmp_path, tab):
@@ -121,6 +42,7 @@ def test_rejecting_from_the_keyboard_survives_a_kill_and_reaches_the_disk(tmp_pa
         page, other = tab(address), tab(address)
         page.select_option("[name=order]", "frame")
         expect(page.locator("#chosen")).to_contain_text(f"frame {FIRST}")
+        looked_at(page)
         press(page, "a", "r", "r", "r", "Control+z", "Control+z", "Control+Shift+z")
         for each in (page, other):
             expect(each.locator("#apply")).to_have_text("Apply to 2 frames")
@@ -179,6 +101,7 @@ def test_teaching_asks_for_enough_decisions_and_then_disputes_the_false_alarms(t
     _, session = restored(tmp_path, snowy(12))
     with served(session.record.out) as (address, _):
         page = tab(address)
+        looked_at(page)
         press(page, "a", "Shift+T")
         expect(page.locator("#notice")).to_contain_text("too few")
         press(page, "Control+z")
@@ -188,7 +111,7 @@ def test_teaching_asks_for_enough_decisions_and_then_disputes_the_false_alarms(t
             bright = [session.source_cache.found(frame)[place].features["bright"] for frame, place in cards]
             for order, at in enumerate(np.flatnonzero(bright).tolist()):
                 page.locator(".card").nth(at).click(modifiers=["Control"] * (order > 0))
-            expect(page.locator(".crop:not([style])")).to_have_count(0)
+            looked_at(page)
             left = page.locator("#count").text_content()
             press(page, *["r"] * any(bright), *["Enter"] * (not all(bright)))
             expect(page.locator("#count")).not_to_have_text(left)

@@ -1,12 +1,13 @@
 """Reels to review, and a running `wetgate review`."""
 
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 
 import cv2
 import numpy as np
-from reels import FIRST, HEIGHT, clean_clip, dirty_clip, speck_at, write_dpx_reel
+from reels import FIRST, HEIGHT, clean_clip, contents, dirty_clip, read_dpx_reel, speck_at, write_dpx_reel
 
 import wetgate
 from wetgate.findings.line import Line
@@ -15,10 +16,31 @@ from wetgate.lab.evaluation.single_method import with_line
 from wetgate.pipeline.threads import worker_pool
 from wetgate.record.decisions import Act
 from wetgate.review.session import ReviewSession
+from wetgate.settings import Span
 
 SCRATCH_COLUMN = 66  # the speck of the seventh frame lies on it
 DIRT = {"dirt_detector": "srod", "only": "dirt"}  # it finds every planted speck, whatever the networks were taught
 BOTH = {"dirt_detector": "srod", "scratch_detector": "orientation"}
+SROD = ("--dirt-detector", "srod", "--only", "dirt")
+
+
+def on(first, last=None):
+    return Span(FIRST + first, FIRST + (first if last is None else last))
+
+
+def assert_undoes_exactly(out, scan):
+    back = out.with_name("back")
+    assert not wetgate.undo(out, back).inexact
+    assert contents(back) == contents(scan)
+    shutil.rmtree(back)
+
+
+def speck_is_gone(out, index):
+    return read_dpx_reel(out)[index][speck_at(index)].mean() > 0.25
+
+
+def two_shots(count):
+    return np.concatenate([dirty_clip(count), dirty_clip(2 * count, seed=1)[count:]])
 
 
 def scratched(clip):
@@ -61,10 +83,10 @@ def apply(session):
 
 
 @contextmanager
-def served(out):
+def served(out, *options, program=(sys.executable, "-m", "wetgate"), **piped):
     """Gives the page's address and the server's process."""
-    command = [sys.executable, "-m", "wetgate", "review", str(out), "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    command = [*program, "review", str(out), "--no-browser", *map(str, options)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **piped) as server:
         try:
             yield server.stdout.readline().split()[-1], server
         finally:

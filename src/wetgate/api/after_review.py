@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
@@ -12,8 +13,10 @@ from wetgate.api.restoring import Progress, Where
 from wetgate.errors import BadInput
 from wetgate.pipeline.threads import worker_pool
 from wetgate.reports import exports
+from wetgate.review import shots as shot_list
 from wetgate.review.display import Grade
 from wetgate.review.session import ReviewSession
+from wetgate.review.shots import Shot
 from wetgate.teaching import training as teaching
 from wetgate.teaching.model import model_text
 
@@ -28,6 +31,11 @@ def apply(
     """Writes the frames that saved decisions have changed, and any that OUT lacks. Returns their number."""
     with worker_pool(workers) as pool:
         return _session(restored, source).apply(pool, progress)
+
+
+def shots(restored: Where, *, source: Where | None = None) -> list[Shot]:
+    """Each shot of a restored reel. Only the time codes need the source."""
+    return shot_list.shots(_session(restored, source))
 
 
 def teach(restored: Where | Sequence[Where], model: Where, *, overwrite: bool = False) -> list[teaching.Effect]:
@@ -48,23 +56,37 @@ def report(
     json: Where | None = None,
     mattes: Where | None = None,
     truth: Where | None = None,
+    video: Where | None = None,
+    operator: str = "",
+    notes: str = "",
     source: Where | None = None,
     log: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
+    progress: Progress = lambda done, total: None,
 ) -> list[Path]:
     """Writes each file or folder that is named, or with none, `OUT.report.html`. Returns their paths."""
     from wetgate.reports.html import write_report
+    from wetgate.reports.split_screen import write_split_screen
 
     session = _session(restored, source)
-    if not any((html, csv, json, mattes, truth)):
+    if not any((html, csv, json, mattes, truth, video)):
         html = f"{session.record.out}.report.html"
-    if any((html, csv, json, mattes)) and (count := session.unapplied()):
-        raise BadInput(f"decisions on {count} of its frames are not in {restored} yet; run `wetgate review --apply`")
+    if html and Path(html).suffix.lower() not in (".html", ".htm", ""):
+        raise BadInput(f"the report is HTML, so {html} must end in .html; for a PDF, print it from a browser")
+    if video and Path(video).suffix.lower() not in (".mp4", ".mov"):
+        raise BadInput(f"cannot write {video}; the split-screen video is a .mp4 or a .mov file")
+    if any((html, csv, json, mattes, video)) and (count := session.unapplied()):
+        command = shlex.join(
+            ["wetgate", "review", str(restored), "--apply", *(["--source", str(source)] if source else [])]
+        )
+        raise BadInput(f"decisions on {count} of its frames are not in {restored} yet; run `{command}`")
+    grade = Grade(log=log, colour=session.source_cache.presentation.colour if html or video else None)
     with worker_pool(workers) as pool, ExitStack() as placing:
         writers: list[tuple[Where | None, Callable[[Path], None]]] = [
             (truth, lambda path: exports.write_truth(session, path, pool)),
-            (html, lambda path: write_report(session, path, Grade(log=log))),
+            (html, lambda path: write_report(session, path, grade, pool, operator, notes)),
+            (video, lambda path: write_split_screen(session, path, grade, pool, progress)),
             (csv, lambda path: exports.write_csv(session, path)),
             (json, lambda path: exports.write_json(session, path)),
             (mattes, lambda path: exports.write_mattes(session, path, pool)),
@@ -100,10 +122,10 @@ def _placed(path: Path, sessions: Sequence[ReviewSession], overwrite: bool, fold
         raise BadInput(f"{path} already holds something; name a new or empty folder")
     if not folder and path.exists() and (path.is_dir() or not overwrite):
         raise BadInput(f"{path} exists already; choose another name" + ", or add --overwrite" * path.is_file())
-    path = path.resolve()
+    whole, path = f"whole{path.suffix}", path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".wetgate-", dir=path.parent) as staging:
-        yield Path(staging, "whole")
+        yield Path(staging, whole)
         if path.is_dir():
             path.rmdir()
-        Path(staging, "whole").replace(path)
+        Path(staging, whole).replace(path)

@@ -59,8 +59,8 @@ def restore(
     of (h, w[, channels]), it returns a new array of the same shape and type: uint8, uint16, or float with white at 1.
 
     `settings` is a TOML file. `options` are any of its keys, and win over it: `only`, `strength`, `dirt_strength`,
-    `scratch_strength`, `largest_dirt`, `polarity`, `keep_out`, `cuts`, `range`, `model`, `dirt_detector`,
-    `dirt_remover`, `scratch_detector` and `scratch_remover`.
+    `scratch_strength`, `largest_dirt`, `polarity`, `keep_out`, `cuts`, `range`, `model`, `transport`,
+    `dirt_detector`, `dirt_remover`, `scratch_detector` and `scratch_remover`.
     `infrared` ("alpha" too) and `mask` are paths for a reel on disk, and arrays for an array.
     `scheduler` is the address of a Dask scheduler, whose workers then do the work, each task with `workers` threads.
     `progress` is called with the frames done and their total. Raises `BadInput` for whatever the user must put right.

@@ -6,13 +6,14 @@ from dataclasses import asdict
 from inspect import Parameter, Signature, signature
 from itertools import groupby
 from pathlib import Path
+from shlex import quote
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import wetgate
-from wetgate.cli.terminal import Status, progress_bar, say
+from wetgate.cli.terminal import Status, progress_bar, say, some
 from wetgate.kinds import METHODS, STRENGTHS, Kind
 
 MOST_LISTED = 10
@@ -50,7 +51,14 @@ def restore(
     largest_dirt: Annotated[
         str | None, Option(metavar="PIXELS", help="Leave dirt that is longer than this for review. Default: any.")
     ] = None,
-    frames: Annotated[str | None, Option(metavar="A-B", help="Write only these, by the reel's own numbers.")] = None,
+    transport: Annotated[
+        str | None,
+        Option(metavar="vertical|horizontal", help="Which way the film ran, and so its scratches. Default: vertical."),
+    ] = None,
+    frames: Annotated[
+        str | None,
+        Option(metavar="A-B", help="Write only these, by the reel's own numbers. With --overwrite, redo only these."),
+    ] = None,
     keep_out: Annotated[
         list[str] | None,
         Option(metavar="X,Y,W,H[@A-B]", help="Change nothing in this box, or where this mask image is white."),
@@ -92,6 +100,7 @@ def restore(
             strength=strength,
             polarity=polarity,
             largest_dirt=largest_dirt,
+            transport=transport,
             frames=frames,
             keep_out=keep_out,
             infrared=infrared,
@@ -128,7 +137,7 @@ def undo(
     """Take every repair back, and check the result against the source's checksums."""
     with progress_bar("Undoing") as progress:
         undone = wetgate.undo(restored, destination, workers=workers, progress=progress)
-    exact = f"{undone.frames - len(undone.inexact)} of {_some(undone.frames, 'frame')}"
+    exact = f"{undone.frames - len(undone.inexact)} of {some(undone.frames, 'frame')}"
     say(json.dumps(asdict(undone)) if as_json else f"{exact} in {undone.destination} match the source's checksums.")
     _end_naming(undone.inexact, "is not as the source had it")
 
@@ -144,15 +153,15 @@ def _end_naming(frames: dict[str, str], trouble: str) -> None:
 
 def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
     earlier = f" ({summary.resumed} done earlier)" if summary.resumed else ""
-    done = f"{_some(summary.frames, 'frame')}{earlier} in {summary.seconds:.1f} s"
+    done = f"{some(summary.frames, 'frame')}{earlier} in {summary.seconds:.1f} s"
     repairs = repairs_in_words(summary)
     if detect_only:
-        yield f"Searched {done}. To see the repairs and write them: wetgate review {summary.destination}"
+        yield f"Searched {done}. To see the repairs and write them: wetgate review {quote(summary.destination)}"
         yield f"Recorded {repairs}."
     else:
         yield f"Restored {done} to {summary.destination}"
         yield f"Made {repairs}."
-    yield f"Found {_some(summary.shots, 'shot')} and {_some(summary.repeats, 'repeated frame')}."
+    yield f"Found {some(summary.shots, 'shot')} and {some(summary.repeats, 'repeated frame')}."
     yield f"The record is {summary.record}"
     if summary.manifest:
         yield f"The manifest is {summary.manifest}"
@@ -170,11 +179,7 @@ def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
 
 
 def repairs_in_words(summary: "wetgate.Summary") -> str:
-    return " and ".join(_some(getattr(summary, kind.traits.plural), f"{kind} repair") for kind in Kind)
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return " and ".join(some(getattr(summary, kind.traits.plural), f"{kind} repair") for kind in Kind)
 
 
 def _listed(items: Sequence[object]) -> str:

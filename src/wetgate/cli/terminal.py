@@ -26,6 +26,10 @@ def say(line: str, *, err: bool = False) -> None:
     typer.echo("".join(each if each.isprintable() else ascii(each)[1:-1] for each in line), err=err)
 
 
+def some(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def guarded(command: Callable[..., None], first: Callable[[], None] | None) -> Callable[..., None]:
     def stop(status: Status, line: str) -> NoReturn:
         say(f"wetgate: {line}", err=True)

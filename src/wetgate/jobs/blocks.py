@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+from wetgate.image.repair import Repair
 from wetgate.jobs.resuming import context_of
 from wetgate.media.outputs import Output, Prepared
 from wetgate.media.reel import Reel, StoredFrame, Unreadable, applying, span_of
@@ -15,6 +16,7 @@ from wetgate.media.sidecars import Sidecars
 from wetgate.pipeline.pool import WorkerPool
 from wetgate.pipeline.stages import Result, find_repairs, overlap
 from wetgate.record.folder import Record
+from wetgate.record.job import Job
 from wetgate.record.shard import Entry, Row, Shard
 from wetgate.settings import Settings
 
@@ -49,7 +51,8 @@ def results_of(
 
 class _Done(NamedTuple):
     entry: Entry
-    rows: list[Row]
+    repairs: list[Repair]
+    rows: list[Row]  # the repairs, ready to store
 
 
 @dataclass(frozen=True)
@@ -57,30 +60,40 @@ class BlockRunner:
     """Everything that the work on any run of frames needs."""
 
     reel: Reel
-    settings: Settings
+    job: Job
     record: Record
     output: Output
     pool: WorkerPool
     advance: Callable[[], None]  # called as each frame is done
-    sidecars: Sidecars = field(default_factory=Sidecars)
+    sidecars: Sidecars = field(default_factory=Sidecars)  # of the job's own settings
 
     def restore(self, numbers: Sequence[int]) -> None:
         """Finds, writes and records the repairs of a run of the reel's frames, none of them recorded yet.
 
         A block's frames wait in the staging folder until its shard is on the disk.
         """
-        done = self._appended(
-            self.pool.map(self._prepare, results_of(self.reel, self.sidecars, numbers, self.settings, self.pool))
-        )
+        done = self.searched(numbers)
 
         def finished() -> Iterator[tuple[bytes, list[_Done]]]:
             for block in in_blocks(numbers):
-                context = context_of(self.reel, self.sidecars, span_of(block), self.settings)
+                context = context_of(self.reel, self.sidecars, span_of(block), self.job.settings)
                 yield context, [next(done) for _ in block]
 
         with ThreadPoolExecutor(1) as clerk:  # waiting for the disk holds up no worker
             for _ in WorkerPool(clerk, 2).map(self._commit, finished()):
                 pass
+
+    def searched(self, numbers: Sequence[int]) -> Iterator[_Done]:
+        """Finds the repairs of a run of frames, each with its own settings, and prepares the frames."""
+        for _, group in groupby(numbers, lambda number: id(self.job.at(number))):
+            run = list(group)
+            settings = self.job.at(run[0])
+            sidecars = self.sidecars if settings is self.job.settings else Sidecars.of(settings, self.reel)
+            results = results_of(self.reel, sidecars, run, settings, self.pool)
+            for prepared, done in self.pool.map(self._prepare, results):
+                self.output.append(prepared)
+                self.advance()
+                yield done
 
     def replay(self, recorded: Sequence[tuple[int, Shard]]) -> None:
         """Writes frames from the source and their recorded repairs."""
@@ -100,19 +113,13 @@ class BlockRunner:
         if isinstance(result, Unreadable):
             name = self.reel.name(result.number)
             prepared = self.output.prepare(result, name, [])
-            return prepared, _Done(Entry(result.number, name, None, prepared.checksum, result.problem), [])
+            return prepared, _Done(Entry(result.number, name, None, prepared.checksum, result.problem), [], [])
         frame, name = result.frame, self.reel.name(result.frame.number)
         assert isinstance(frame, StoredFrame)
         prepared = self.output.prepare(frame, name, applying(result.repairs))
         entry = Entry(frame.number, name, frame.checksum, prepared.checksum, None, result.starts_shot, result.repeats)
         entry = entry._replace(sidecars=frame.companions.checksum, remarks=(*frame.companions.remarks, *result.remarks))
-        return prepared, _Done(entry, [Row.of(*each) for each in enumerate(result.repairs)])
-
-    def _appended(self, frames: Iterable[tuple[Prepared, _Done]]) -> Iterator[_Done]:
-        for prepared, done in frames:
-            self.output.append(prepared)
-            self.advance()
-            yield done
+        return prepared, _Done(entry, result.repairs, [Row.of(*each) for each in enumerate(result.repairs)])
 
     def _commit(self, block: tuple[bytes, list[_Done]]) -> None:
         context, frames = block

@@ -62,7 +62,7 @@ def _restore(folder: Path, span: Span, context: bytes, writing: bool, threads: i
     record.begin(job)
     with worker_pool(threads, device) as pool:
         output = FileOutput(record.out, Form.FOLDER, record.staging) if writing else DryRun(job.form, record.staging)
-        BlockRunner(reel, job.settings, record, output, pool, lambda: None, sidecars).restore(reel.within(span))
+        BlockRunner(reel, job, record, output, pool, lambda: None, sidecars).restore(reel.within(span))
 
 
 @lru_cache(4)

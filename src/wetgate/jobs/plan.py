@@ -83,6 +83,12 @@ class Plan:
     def span(self) -> Span:
         return span_of(self.numbers)
 
+    def following(self, job: Job) -> Plan:
+        """With the settings of a recorded job, whose infrared and mask may have moved to where this plan's are."""
+        if not job.differences(self.job):
+            return replace(self, job=replace(self.job, redone=job.redone))
+        return replace(self, job=replace(job, source=self.job.source), sidecars=Sidecars.of(job.settings, self.reel))
+
     def refuse_other_work(self) -> None:
         refuse_other_work(self.record, self.job.form, {self.reel.name(number) for number in self.numbers})
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
@@ -35,6 +36,15 @@ def _size_and_time(path: Path) -> tuple[str, int, int] | None:
     return status and (path.name, status.st_size, status.st_mtime_ns)
 
 
+def with_redone_frames(plan: Plan) -> Plan:
+    """Redone frames keep their settings, in a run with the first run's, or with those that its frames have now."""
+    earlier = plan.record.job()
+    if not earlier or not earlier.redone or plan.options.overwrite:
+        return plan
+    asked = replace(plan.job, settings=earlier.settings).redoing(plan.span, plan.job.settings)
+    return plan.following(earlier) if not earlier.differences(plan.job) or earlier.agrees(asked, plan.span) else plan
+
+
 def make_ready(plan: Plan, others: Sequence[Span], each: Mapper) -> Span:
     """Withdraws whatever must be made again. Returns the plan's span, widened to hold each shard that went.
 
@@ -51,7 +61,7 @@ def make_ready(plan: Plan, others: Sequence[Span], each: Mapper) -> Span:
         if plan.options.overwrite and (shard.span.meets(wanted) or not partly):
             stale.append(shard)
         elif shard.context() != context_of(plan.reel, plan.sidecars, shard.span, job.settings):
-            _refuse_changed(plan, shard, each)
+            refuse_changed(plan, shard, each)
             if shard.span.meets(wanted):  # its own frames are the same, but a neighbour may be new, mended or changed
                 stale.append(shard)
     if earlier and (stale or (plan.options.overwrite and job.form.is_video)):
@@ -86,7 +96,8 @@ def _refuse_other_job(plan: Plan, earlier: Job, shards: Sequence[Shard], under_w
     if under_way:
         raise BadInput(f"another wetgate is writing {out} with {different}")
     if not plan.options.overwrite:
-        raise BadInput(f"{out} was made with {different}; {WAY_OUT}")
+        way_out = WAY_OUT.replace("start again", "redo these frames") if partly else WAY_OUT
+        raise BadInput(f"{out} was made with {different}; {way_out}")
     if partly and any(shard.span.joined(wanted) != wanted for shard in shards):
         way_out = "drop --frames to redo them all, or choose another OUT"
         raise BadInput(f"{out} holds frames outside {wanted}, made with {different}; {way_out}")
@@ -99,14 +110,16 @@ def _bearing_on(span: Span, shards: Sequence[Shard]) -> list[Shard]:
     return [*before[-1:], *(shard for shard in shards if shard.span.meets(span)), *after[:1]]
 
 
-def _refuse_changed(plan: Plan, shard: Shard, each: Mapper) -> None:
+def refuse_changed(plan: Plan, shard: Shard, each: Mapper, *, sidecars_too: bool = True) -> None:
+    """Refuses a source, an infrared scan or a mask that is not the one that the shard was made from."""
     record, reel, sidecars = plan.record, plan.reel, plan.sidecars
-    entries = {entry.number: entry for entry in shard.entries() if entry.source}
+    entries = {entry.number: entry for entry in shard.entries() if entry.source and shard.span.holds(entry.number)}
     changed = set(entries)
     for frame in sidecars.read(reel, [number for number in reel.within(shard.span) if number in entries], each):
         if isinstance(frame, StoredFrame) and frame.checksum == entries[frame.number].source:
             changed.remove(frame.number)
-            if entries[frame.number].sidecars not in (None, frame.companions.checksum):
+            comparable = sidecars_too and plan.job.at(frame.number) is plan.job.settings
+            if comparable and entries[frame.number].sidecars not in (None, frame.companions.checksum):
                 what = f"the infrared or mask of frame {frame.number}"
                 raise BadInput(f"{what} is not the one that {record.out} was made from; {WAY_OUT}")
     if changed:

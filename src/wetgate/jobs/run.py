@@ -12,16 +12,17 @@ from typing import TYPE_CHECKING
 
 from wetgate.jobs.blocks import BlockRunner
 from wetgate.jobs.plan import Plan, RunOptions
-from wetgate.jobs.resuming import make_ready
+from wetgate.jobs.redoing import job_to_redo, redo
+from wetgate.jobs.resuming import make_ready, with_redone_frames
 from wetgate.jobs.summary import Summary
-from wetgate.jobs.verifying import Altered, differing, verify
+from wetgate.jobs.verifying import Altered, verify
 from wetgate.media.files import file_checksum, write_atomically
 from wetgate.media.outputs import DryRun, FileOutput, Form, Output
 from wetgate.pipeline.pool import Progress, WorkerPool
 from wetgate.record import revisions
 from wetgate.record.folder import VideoNote
 from wetgate.record.manifest import manifest_of
-from wetgate.record.ownership import withdraw
+from wetgate.record.ownership import differing, withdraw
 from wetgate.record.shard import Shard
 from wetgate.settings import EVERY_FRAME, Settings
 
@@ -38,20 +39,34 @@ def restore_reel(
     if farm:
         farm.inspect(plan.shared_paths())
     with ExitStack() as claim:
-        alone = not ranged or record.decisions.path.exists()  # applying them needs the whole record
+        redoing = job_to_redo(plan) is not None
+        alone = redoing or not ranged or record.decisions.path.exists()  # applying them needs the whole record
         with record.claiming(claim, EVERY_FRAME if alone else plan.span, wait=ranged) as others:
             plan.refuse_other_work()
-            plan = replace(plan, numbers=plan.reel.within(make_ready(plan, others, pool.map)))
-        recorded = _recorded(plan)
-        resumed = len(recorded.keys() & plan.numbers)
-        altered = [] if options.detect_only else verify(plan, recorded, pool)
-        with closing(_output(plan)) as output:
-            _write_what_is_due(plan, recorded, output, pool, progress, farm)
-        if alone and not options.detect_only and record.decisions.path.exists():
+            earlier = job_to_redo(plan) if redoing else None
+            if not earlier:
+                plan = with_redone_frames(plan)
+                plan = replace(plan, numbers=plan.reel.within(make_ready(plan, others, pool.map)))
+        resumed = 0 if earlier else len(_recorded(plan).keys() & plan.numbers)
+        if earlier:
+            plan = redo(plan, earlier, pool, progress)
+            record.plan(plan.numbers, plan.span)
+        altered = []
+        if not (earlier and plan.video):  # which holds more frames than the plan, and is written as review writes it
+            altered = _bring_up_to_date(plan, pool, progress, farm)
+        if alone and not options.detect_only and (earlier or record.decisions.path.exists()):
             _apply_decisions(plan, pool, progress)
         if options.manifest:
             altered = _write_manifest(plan, altered, pool)
         return Summary.of(plan, resumed, altered, time.perf_counter() - began)
+
+
+def _bring_up_to_date(plan: Plan, pool: WorkerPool, progress: Progress, farm: Farm | None) -> list[Altered]:
+    recorded = _recorded(plan)
+    altered = [] if plan.options.detect_only else verify(plan, recorded, pool)
+    with closing(_output(plan)) as output:
+        _write_what_is_due(plan, recorded, output, pool, progress, farm)
+    return altered
 
 
 def _output(plan: Plan) -> Output:
@@ -78,7 +93,7 @@ def _write_what_is_due(
         progress(done, total)
 
     advance(0)
-    runner = BlockRunner(plan.reel, plan.job.settings, record, output, pool, advance, plan.sidecars)
+    runner = BlockRunner(plan.reel, plan.job, record, output, pool, advance, plan.sidecars)
     left = due
     if farm:
         new = _runs(plan.numbers, due - recorded.keys())
@@ -147,7 +162,8 @@ def _write_manifest(plan: Plan, altered: Sequence[Altered], pool: WorkerPool) ->
     record = plan.record
     with record.claims.gate():  # so that the last run to end lists every frame
         entries = [entry for shard in record.shards() for entry in shard.entries()]
-        others = differing(plan, (entry for entry in entries if not plan.span.holds(entry.number)), pool)
+        outside = (entry for entry in entries if not plan.span.holds(entry.number))
+        others = differing(record, plan.job.form, outside, pool.map)
         altered = [*altered, *(Altered(path, readable=True) for _, path in others)]
         files = dict.fromkeys(plan.job.form.place(record.out, entry.name) for entry in entries)
         for each in altered:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from wetgate.jobs.plan import Plan
-from wetgate.media.files import file_checksum
 from wetgate.media.outputs import FileOutput
 from wetgate.media.reel import StoredFrame, applying
 from wetgate.media.sequence import read_file
 from wetgate.pipeline.pool import WorkerPool
-from wetgate.record.shard import Entry, Shard
+from wetgate.record.ownership import differing, video_differs
+from wetgate.record.shard import Shard
 
 
 class Altered(NamedTuple):
@@ -26,11 +26,9 @@ def verify(plan: Plan, recorded: Mapping[int, Shard], pool: WorkerPool) -> list[
     """Writes again each of the plan's frames that was only cut short, and returns any other that differs."""
     record, form = plan.record, plan.job.form
     if form.is_video:
-        note = record.video()
-        differs = note and record.has_video() and file_checksum(record.out) != note.checksum
-        return [Altered(record.out, readable=False)] if differs else []
+        return [Altered(record.out, readable=False)] if video_differs(record) else []
     entries = (each for shard in dict.fromkeys(recorded.values()) for each in shard.entries())
-    suspect = dict(differing(plan, (each for each in entries if plan.span.holds(each.number)), pool))
+    suspect = dict(differing(record, form, (each for each in entries if plan.span.holds(each.number)), pool.map))
     altered = []
     for frame in plan.reel.read(sorted(suspect)):
         path, name = suspect[frame.number], plan.reel.name(frame.number)
@@ -42,14 +40,3 @@ def verify(plan: Plan, recorded: Mapping[int, Shard], pool: WorkerPool) -> list[
             right.unlink(missing_ok=True)
             altered.append(Altered(path, isinstance(read_file(path, frame.number), StoredFrame)))
     return altered
-
-
-def differing(plan: Plan, entries: Iterable[Entry], pool: WorkerPool) -> Iterator[tuple[int, Path]]:
-    """The numbers and files of those that OUT holds with other bytes than were written."""
-
-    def checked(entry: Entry) -> tuple[int, Path] | None:
-        path = plan.job.form.place(plan.record.out, entry.name)
-        differs = entry.written and path.exists() and file_checksum(path) != entry.written
-        return (entry.number, path) if differs else None
-
-    return filter(None, pool.map(checked, entries))

@@ -16,7 +16,7 @@ from wetgate.models.networks import PROVIDERS, models_hash
 from wetgate.options.frames import span_from
 from wetgate.options.keep_out import is_box, keep_out_from
 from wetgate.options.settings_file import read_settings
-from wetgate.settings import ALPHA, ARRAY, Override, Settings, Tuning
+from wetgate.settings import ALPHA, ARRAY, TRANSPORTS, Override, Settings, Tuning
 
 BOTH = "both"
 MOST_STRENGTH = 100
@@ -37,7 +37,7 @@ def settings_from(file: str | PathLike[str] | None = None, **options: Any) -> Se
         cuts=frozenset(merged["cuts"]),
         overrides=merged.get("range", ()),
         keep_out=merged["keep_out"],
-        **{slot: merged[slot] for slot in (*SIDECAR_KEYS, "model") if slot in merged},
+        **{slot: merged[slot] for slot in (*SIDECAR_KEYS, "model", "transport") if slot in merged},
     )
     if settings.model:
         _check_suits(settings, settings.model)
@@ -58,7 +58,7 @@ def _filed(file: Path) -> dict[str, Any]:
 
 def _checked(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     checked: dict[str, Any] = {}
-    known = (*TUNING_KEYS, *METHODS, *SIDECAR_KEYS, "model", "cuts", "keep_out", "range")
+    known = (*TUNING_KEYS, *METHODS, *SIDECAR_KEYS, "model", "transport", "cuts", "keep_out", "range")
     for key, value in _keyed(table, known).items():
         if key in TUNING_KEYS:
             checked[key] = _tuned(key, value)
@@ -68,6 +68,8 @@ def _checked(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             checked[key] = _sidecar(key, value, folder)
         elif key == "model":
             checked[key] = _model(folder / Path(str(value)).expanduser())
+        elif key == "transport":
+            checked[key] = _chosen(key, value, TRANSPORTS)
         elif key == "cuts":
             checked[key] = tuple(_cut(each) for each in _several(value))
         elif key == "keep_out":

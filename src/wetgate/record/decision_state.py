@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from wetgate.image.box import Box
 from wetgate.lazy import Lazy, once
 from wetgate.record.decisions import Act, Decision, Decisions
 from wetgate.record.index import Index
-from wetgate.settings import Span
+from wetgate.settings import KeepOut, Settings, Span
 
 VERDICTS = (Act.REOPEN, Act.ACCEPT, Act.REJECT, Act.PROMOTE)  # by their codes in `DecisionState.verdict`
 UNDECIDED, ACCEPTED, REJECTED, PROMOTED = range(4)
@@ -44,6 +44,7 @@ class DecisionState(Lazy):
     seen: Array  # likewise: whether it was looked at, and not decided wholesale
     drawn: dict[int, Decision] = field(default_factory=dict)  # marks and keep-out regions, by id
     signed_off: frozenset[int] = frozenset()
+    starts: dict[int, bool] = field(default_factory=dict)  # where shots were split, or joined
     count: int = 0
     last: int = 0  # id
     known: dict[int, str] = field(default_factory=dict)  # digests so far: a keep-out region may touch a whole reel
@@ -51,19 +52,20 @@ class DecisionState(Lazy):
     @classmethod
     def of(cls, index: Index, decisions: Decisions) -> DecisionState:
         rows = len(index.head)
-        return cls(index, np.zeros(rows, np.uint8), np.zeros(rows, bool))._after(decisions.standing())
+        return cls(index, np.zeros(rows, np.uint8), np.zeros(rows, bool)).after(decisions.standing())
 
     def refreshed(self, decisions: Decisions) -> DecisionState:
         """With whatever any tab or process has decided since."""
         later = decisions.standing(self.last)
         if decisions.tally(self.last)[:2] != (self.count, self.last):
             return self.of(self.index, decisions)
-        return self._after(later)
+        return self.after(later)
 
-    def _after(self, later: list[Decision]) -> DecisionState:
+    def after(self, later: list[Decision]) -> DecisionState:
         if not later:
             return self
         verdict, seen, drawn, signed_off = self.verdict.copy(), self.seen.copy(), dict(self.drawn), set(self.signed_off)
+        starts = dict(self.starts)
         for each in later:
             if "repairs" in each.details:
                 rows = self.index.rows_of(np.array(each.details["repairs"], np.int64).reshape(-1, 2))
@@ -71,14 +73,17 @@ class DecisionState(Lazy):
                 verdict[heads] = ACCEPTED if each.act is Act.SIGN_OFF else VERDICTS.index(each.act)
                 seen[heads] = each.details["seen"] and each.act is not Act.REOPEN
                 signed_off.update(each.details.get("signed_off", ()))
+                signed_off.difference_update(each.details.get("withdrawn", ()))
+            elif each.act in (Act.SPLIT, Act.JOIN):
+                starts[each.frames.first] = each.act is Act.SPLIT
             elif each.act is Act.ERASE:
                 drawn.pop(each.details["decision"], None)
             else:
                 drawn[each.id] = each
         touched = reduce(Span.joined, (each.frames for each in later))
         known = {number: digest for number, digest in self.known.copy().items() if not touched.holds(number)}
-        count = self.count + len(later)
-        return DecisionState(self.index, verdict, seen, drawn, frozenset(signed_off), count, later[-1].id, known)
+        tally = self.count + len(later), later[-1].id
+        return DecisionState(self.index, verdict, seen, drawn, frozenset(signed_off), starts, *tally, known)
 
     def verdicts(self, rows: slice | Array) -> Array:
         return self.verdict[self.index.head[rows]]
@@ -102,7 +107,28 @@ class DecisionState(Lazy):
 
     def drawn_on(self, number: int) -> list[Decision]:
         drawn, firsts, lasts = self._drawn_spans
-        return [drawn[place] for place in np.flatnonzero((firsts <= number) & (number <= lasts))]
+        spanning = (drawn[place] for place in np.flatnonzero((firsts <= number) & (number <= lasts)))
+        return [each for each in spanning if number not in each.details.get("absent", ())]
+
+    def with_regions(self, settings: Settings, span: Span) -> Settings:
+        """With the keep-out regions that were drawn on any of these frames."""
+        drawn = (each for each in self.drawn.values() if each.act is Act.KEEP_OUT and each.frames.meets(span))
+        regions = (KeepOut(Box(*each.details["box"]), each.frames) for each in drawn)
+        return replace(settings, keep_out=(*settings.keep_out, *regions))
+
+    @once
+    def shots(self) -> list[Span]:
+        """As they were found, and then split or joined. A frame that cannot be read is in the shot before it."""
+        index = self.index
+        starts = index.breaks & ~index.unreadable
+        decided = np.isin(index.numbers, list(self.starts))
+        starts[decided] = [self.starts[number] for number in index.numbers[decided].tolist()]
+        firsts = np.append(0, np.flatnonzero(starts[1:]) + 1)
+        return list(map(Span, index.numbers[firsts].tolist(), index.numbers[np.roll(firsts, -1) - 1].tolist()))
+
+    def shot_of(self, number: int) -> Span:
+        self.index.position(number)
+        return next(shot for shot in self.shots if shot.holds(number))
 
     @once
     def _drawn_spans(self) -> tuple[list[Decision], Array, Array]:
@@ -121,8 +147,7 @@ class DecisionState(Lazy):
                 rows = index.rows(each.frames)
                 parts.append(index.frame[rows][self._under(Box(*each.details["box"]), rows)])
             else:
-                first, stop = np.searchsorted(index.numbers, (each.frames.first, each.frames.last + 1))
-                parts.append(index.numbers[first:stop][~index.unreadable[first:stop]])
+                parts.append(np.setdiff1d(index.readable(each.frames), np.array(each.details.get("absent", ()), int)))
         return np.unique(np.concatenate(parts))
 
     def digest(self, number: int) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -39,6 +39,8 @@ class Act(StrEnum):
     LINE = "line"
     KEEP_OUT = "keep out"
     ERASE = "erase"  # one of the four above
+    SPLIT = "split"  # a shot starts on this frame
+    JOIN = "join"  # none does
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Decisions:
 
     def add(self, decision: Decision) -> int:
         """Returns its id. What had been undone can no longer be redone."""
-        row = decision.act.value, *map(int, decision.frames), json.dumps(decision.details, separators=(",", ":"))
+        row = _stored(decision)
         with self._opened(writing=True) as database:
             database.execute("DELETE FROM decisions WHERE undone = 1")
             added = database.execute("INSERT INTO decisions (act, first, last, details) VALUES (?, ?, ?, ?)", row)
@@ -98,6 +100,17 @@ class Decisions:
             database.execute("DELETE FROM decisions WHERE undone = 1")
             database.executemany("DELETE FROM decisions WHERE id = ?", ((each,) for each in ids))
 
+    def copy_to(self, path: Path, amended: Callable[[Decision], Decision | None]) -> None:
+        """Writes a log of those that stand, each as amended, or left out for None."""
+        copy = Decisions(path)
+        with self._opened() as database, closing(sqlite3.connect(path)) as target:
+            database.backup(target)
+        changes = [(each.id, new) for each in copy.standing() if (new := amended(each)) != each]
+        copy.discard(id for id, new in changes if not new)
+        with copy._opened(writing=True) as database:
+            query = "UPDATE decisions SET act = ?, first = ?, last = ?, details = ? WHERE id = ?"
+            database.executemany(query, ((*_stored(new), id) for id, new in changes if new))
+
     @contextmanager
     def _opened(self, writing: bool = False) -> Iterator[sqlite3.Connection]:
         try:
@@ -116,6 +129,10 @@ class Decisions:
 
 
 _COLUMNS = "act, first, last, details, id"
+
+
+def _stored(decision: Decision) -> tuple[Any, ...]:
+    return decision.act.value, *map(int, decision.frames), json.dumps(decision.details, separators=(",", ":"))
 
 
 def _decisions(rows: Iterable[Any]) -> list[Decision]:

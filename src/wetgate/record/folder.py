@@ -115,6 +115,10 @@ class Record:
         self._shards.mkdir(exist_ok=True)
         write_atomically(self._job, job.as_json().encode(), self.staging)
 
+    def note_job(self, job: Job, folder: Path) -> None:
+        """In a folder that is to be moved into the record."""
+        write_atomically(folder / self._job.name, job.as_json().encode(), self.staging)
+
     def shards(self) -> list[Shard]:
         """As OUT follows them: where review has changed a block, its revised shard."""
         revised = {path.name: path for path in (self.path / revisions.REVISED).glob("*.sqlite")}

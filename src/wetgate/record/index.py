@@ -20,16 +20,17 @@ from wetgate.array import Array
 from wetgate.errors import BadInput
 from wetgate.image.box import Box
 from wetgate.image.features import squashed
+from wetgate.image.frame import Remark
 from wetgate.kinds import Kind
 from wetgate.lazy import Lazy, once
 from wetgate.record.folder import Record
 from wetgate.record.shard import Shard
 from wetgate.settings import Span
 
-LAYOUT = 2  # changing it has every index rebuilt
+LAYOUT = 3  # changing it has every index rebuilt
 
 _LOADING = Lock()  # NumPy parses a header with `ast`, which before Python 3.11.8 fails if two threads are in it
-_FRAMES = np.dtype([("numbers", "i8"), ("starts_shot", "?"), ("repeats", "?"), ("unreadable", "?")])
+_FRAMES = np.dtype([("numbers", "i8"), ("starts_shot", "?"), ("repeats", "?"), ("unreadable", "?"), ("remarks", "u4")])
 _REPAIRS = np.dtype(
     [
         *[(name, "i8") for name in ("frame", "follows_frame")],
@@ -41,6 +42,10 @@ _REPAIRS = np.dtype(
     ]
 )
 _KINDS = list(Kind)
+_REMARK_BITS = {remark: 1 << place for place, remark in enumerate(Remark)}
+_REMARKS = " + ".join(
+    f"{bit} * (instr(' ' || remarks || ' ', ' {remark.name} ') > 0)" for remark, bit in _REMARK_BITS.items()
+)
 _KIND_CODES = " ".join(f"WHEN '{kind}' THEN {code}" for code, kind in enumerate(_KINDS))
 _QUERY = f"""SELECT frame, coalesce(follows_frame, -1), coalesce(follows_place, 0), pixels, y, x, height, width,
             CASE kind {_KIND_CODES} END, state = 'applied', confidence FROM repairs ORDER BY frame, place"""
@@ -56,6 +61,7 @@ class Index(Lazy):
     starts_shot: Array
     repeats: Array
     unreadable: Array
+    remarks: Array  # a bit for each `Remark`
     first_row: Array  # one longer
     # For each row:
     frame: Array
@@ -76,7 +82,7 @@ class Index(Lazy):
     @classmethod
     def of(cls, record: Record, shards: Sequence[Shard]) -> Index:
         stamps = [(shard.path.name, (status := shard.path.stat()).st_size, status.st_mtime_ns) for shard in shards]
-        folder = record.path / "index" / xxh3_64_hexdigest(ascii((LAYOUT, _KIND_CODES, stamps)).encode())
+        folder = record.path / "index" / xxh3_64_hexdigest(ascii((LAYOUT, _KIND_CODES, _REMARKS, stamps)).encode())
         with suppress(OSError, ValueError, EOFError):
             names = (each.name for each in fields(cls)[1:])
             return cls(folder, **{name: _loaded(folder / f"{name}.npy", "r") for name in names})
@@ -108,9 +114,26 @@ class Index(Lazy):
             raise BadInput(f"the record has no frame {number}")
         return position
 
+    def positions(self, span: Span) -> slice:
+        return slice(*np.searchsorted(self.numbers, (span.first, span.last + 1)).tolist())
+
+    def readable(self, span: Span) -> Array:
+        """The numbers of those of its frames that could be read."""
+        positions = self.positions(span)
+        return self.numbers[positions][~self.unreadable[positions]]
+
+    def remarked(self, remark: Remark) -> Array:
+        """For each frame, whether it is."""
+        return self.remarks & _REMARK_BITS[remark] > 0
+
     def rows(self, span: Span) -> slice:
-        positions = np.searchsorted(self.numbers, (span.first, span.last + 1))
-        return slice(*self.first_row[positions].tolist())
+        positions = self.positions(span)
+        return slice(int(self.first_row[positions.start]), int(self.first_row[positions.stop]))
+
+    def track(self, row: int) -> Array:
+        """All the rows of this one's track."""
+        rows = self.rows(Span(int(self.track_first[row]), int(self.track_last[row])))
+        return rows.start + np.flatnonzero(self.head[rows] == self.head[row])
 
     def rows_of(self, repairs: Array) -> Array:
         """Of (n, 2) frames and places; -1 for those that the record does not hold."""
@@ -182,7 +205,7 @@ def _columns(shards: Sequence[Shard]) -> dict[str, Array]:
     frame_parts, repair_parts, feature_parts = [], [], []
     for shard in shards:
         with shard.opened() as database:
-            query = "SELECT number, starts_shot, repeats, problem IS NOT NULL FROM frames ORDER BY number"
+            query = f"SELECT number, starts_shot, repeats, problem IS NOT NULL, {_REMARKS} FROM frames ORDER BY number"
             frame_parts.append(np.fromiter(database.execute(query), _FRAMES))
             repair_parts.append(np.fromiter(database.execute(_QUERY), _REPAIRS))
             lists = {id: json.loads(names) for id, names in database.execute("SELECT id, names FROM feature_names")}

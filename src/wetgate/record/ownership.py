@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from wetgate.errors import BadInput
+from wetgate.image.frame import Mapper
 from wetgate.media.files import file_checksum
 from wetgate.media.outputs import Form
 from wetgate.media.reel import Reel
 from wetgate.record.folder import Record
-from wetgate.record.shard import Shard
+from wetgate.record.shard import Entry, Shard
 
 LITTER = ("thumbs.db", "desktop.ini")  # with hidden files: what a file browser leaves in any folder that it opens
 
@@ -72,6 +73,22 @@ def _first_and_links(reel: Reel) -> Iterator[Path]:
 
 def _same(one: Path, other: Path) -> bool:
     return one.exists() and other.exists() and one.samefile(other)
+
+
+def differing(record: Record, form: Form, entries: Iterable[Entry], each: Mapper) -> Iterator[tuple[int, Path]]:
+    """The numbers and files of those that OUT holds with other bytes than were written."""
+
+    def checked(entry: Entry) -> tuple[int, Path] | None:
+        path = form.place(record.out, entry.name)
+        differs = entry.written and path.exists() and file_checksum(path) != entry.written
+        return (entry.number, path) if differs else None
+
+    return filter(None, each(checked, entries))
+
+
+def video_differs(record: Record) -> bool:
+    note = record.video()
+    return note is not None and record.has_video() and file_checksum(record.out) != note.checksum
 
 
 def refuse_edited(checksums: Mapping[Path, bytes]) -> None:

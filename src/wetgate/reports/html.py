@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import heapq
-import json
+import logging
 from base64 import b64encode
-from collections import Counter
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,20 @@ from jinja2 import Environment, StrictUndefined
 from wetgate.array import Array
 from wetgate.image.frame import RepairedFrame
 from wetgate.kinds import Kind
-from wetgate.record.decision_state import ACCEPTED, PROMOTED, REJECTED, UNDECIDED
+from wetgate.pipeline.pool import WorkerPool
 from wetgate.record.decisions import Act
+from wetgate.record.job import plain_settings
 from wetgate.record.shard import Shard
+from wetgate.reports.accounts import Check, tallies
 from wetgate.review import display
+from wetgate.review.repair_counts import RepairCounts
 from wetgate.review.session import ReviewSession
+from wetgate.review.shots import shots
 from wetgate.review.views import printable
 
-SHOWN = {kind: 4 if kind.traits.lines else 12 for kind in Kind}  # of the largest repairs
+SHOWN = {kind: 2 if kind.traits.lines else 6 for kind in Kind}  # of the largest repairs
+REMAINING = 6  # frames with large damage left, that are pictured
+PICTURE_SIDE = 448  # pixels at most
 BARS = 240
 MOST_LISTED = 50
 LABELS = {"only": "Dirt or scratches", "polarity": "Dark or bright", "range": "Exceptions"}
@@ -30,40 +36,52 @@ LABELS = {"only": "Dirt or scratches", "polarity": "Dark or bright", "range": "E
 _Large = tuple[int, int, int, Shard]  # pixels, frame, place
 
 
-def write_report(session: ReviewSession, path: Path, grade: display.Grade) -> None:
+def write_report(
+    session: ReviewSession, path: Path, grade: display.Grade, pool: WorkerPool, operator: str, notes: str
+) -> None:
     index, decision_state, job = session.index, session.decision_state(), session.source_cache.job
-    counts, pixels, largest = _survey(session)
+    counts, (pixels, largest), listed = RepairCounts.of(session.record, index), _survey(session), shots(session)
+    check, needs = Check.of(session, pool), [need for shot in listed for need in shot.attention]
+    if check.altered or (check.missing and session.record.out.exists()):
+        logging.getLogger("wetgate").warning(
+            "wetgate: %s is not as its record has it, and the report says so: %s, for one",
+            session.record.out,
+            [*check.altered, *check.missing][0],
+        )
     unreadable = [
         session.source_cache.entry(number) for number in index.numbers[index.unreadable][:MOST_LISTED].tolist()
     ]
-    verdicts, drawn = (
-        Counter(decision_state.verdict[index.heads].tolist()),
-        [each.act for each in decision_state.drawn.values()],
-    )
     facts = {
         "name": session.record.out.name,
         "source": Path(job.source).name,
         "job": job,
-        "written": session.written(),
+        "date": date.today(),
+        "operator": operator,
+        "notes": notes,
+        "check": check,
+        "written": session.record.out.exists(),
+        "presentation": session.source_cache.presentation,
+        "width": session.source_cache.width,
+        "height": session.source_cache.height,
+        "most_listed": MOST_LISTED,
         "numbers": index.numbers,
         "lacking": len((session.record.planned() or set()).difference(index.numbers.tolist())),
-        "shots": int((index.breaks & ~index.unreadable).sum()),
+        "shots": listed,
         "repeats": int(index.repeats.sum()),
         "unreadable": unreadable,
         "unreadable_count": int(index.unreadable.sum()),
-        "totals": {kind: int(each.sum()) for kind, each in counts.items()},
+        "totals": {kind: int(each.sum()) for kind, each in counts.on_frames.items()},
         "share": 100 * pixels / (len(index.numbers) * session.source_cache.height * session.source_cache.width),
-        "charts": {kind: _bars(each) for kind, each in counts.items() if each.any()},
-        "settings": _settings(json.loads(job.as_json())["settings"]),
-        "review": {
-            "Accepted": verdicts[ACCEPTED],
-            "Rejected": verdicts[REJECTED],
-            "Promoted": verdicts[PROMOTED],
-            "Not reviewed": verdicts[UNDECIDED],
-            "Repairs by hand": len(drawn) - drawn.count(Act.KEEP_OUT),
-            "Regions kept out": drawn.count(Act.KEEP_OUT),
-            "Frames signed off": len(decision_state.signed_off),
-        },
+        "charts": {kind: _bars(each) for kind, each in counts.on_frames.items() if each.any()},
+        "settings": _settings(plain_settings(job.settings)),
+        "tallies": tallies(session, counts),
+        "regions": sum(each.act is Act.KEEP_OUT for each in decision_state.drawn.values()),
+        "signed_off": len(decision_state.signed_off),
+        "needs": needs,
+        "remaining": [
+            _whole(session, need["frames"].first, grade)
+            for need in [each for each in needs if each["damage"]][:REMAINING]
+        ],
         "largest": [_pictured(session, each, grade) for each in largest],
     }
     templates = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
@@ -72,17 +90,15 @@ def write_report(session: ReviewSession, path: Path, grade: display.Grade) -> No
     path.write_text(printable(page), "utf-8")
 
 
-def _survey(session: ReviewSession) -> tuple[dict[Kind, Array], int, list[_Large]]:
-    """Repairs on each frame, all their pixels, and the largest: no two of one track."""
+def _survey(session: ReviewSession) -> tuple[int, list[_Large]]:
+    """The pixels of all the repairs, and the largest repairs: no two of one track."""
     index, total = session.index, 0
-    counts = {kind: np.zeros(len(index.numbers), int) for kind in Kind}
     largest: dict[Kind, dict[Any, _Large]] = {kind: {} for kind in Kind}
     for shard in session.record.shards():
         with shard.opened() as database:
             for kind, tracks in largest.items():
                 query = "SELECT pixels, frame, place FROM repairs WHERE state = 'applied' AND kind = ?"
                 found = np.fromiter(database.execute(query, (kind.value,)), (np.int64, 3))
-                np.add.at(counts[kind], np.searchsorted(index.numbers, found[:, 1]), 1)
                 total += int(found[:, 0].sum())
                 least = min(each[0] for each in tracks.values()) if len(tracks) == SHOWN[kind] else 0
                 found = found[found[:, 0] > least]
@@ -91,7 +107,7 @@ def _survey(session: ReviewSession) -> tuple[dict[Kind, Array], int, list[_Large
                     if pixels > tracks.get(track, (0,))[0]:
                         tracks[track] = pixels, frame, place, shard
                 largest[kind] = dict(heapq.nlargest(SHOWN[kind], tracks.items(), key=lambda each: each[1][0]))
-    return counts, total, [each for tracks in largest.values() for each in tracks.values()]
+    return total, [each for tracks in largest.values() for each in tracks.values()]
 
 
 def _bars(counts: Array) -> list[float]:
@@ -101,9 +117,20 @@ def _bars(counts: Array) -> list[float]:
 def _pictured(session: ReviewSession, large: _Large, grade: display.Grade) -> dict[str, Any]:
     pixels, number, place, shard = large
     frame, repairs = session.source_cache.frame(number), shard.repairs(number)
-    pair = display.strip([frame, RepairedFrame(frame, repairs)], display.crop_around(repairs[place], frame.box), grade)
-    before, after = (b64encode(display.encoded(each, ".png")).decode() for each in np.hsplit(pair, 2))
-    return {"frame": number, "pixels": pixels, "repair": repairs[place], "before": before, "after": after}
+    crop = session.source_cache.crop_around(repairs[place])
+    before, after = map(
+        _embedded, np.hsplit(display.strip([frame, RepairedFrame(frame, repairs)], crop, grade, PICTURE_SIDE), 2)
+    )
+    return {"frame": number, "pixels": pixels, "repair": repairs[place], "crop": crop, "before": before, "after": after}
+
+
+def _whole(session: ReviewSession, number: int, grade: display.Grade) -> dict[str, Any]:
+    frame = RepairedFrame(session.source_cache.frame(number), session.repairs(number).repairs)
+    return {"frame": number, "picture": _embedded(display.strip([frame], frame.box, grade, PICTURE_SIDE))}
+
+
+def _embedded(picture: Array) -> str:
+    return f"data:image/png;base64,{b64encode(display.encoded(picture, '.png')).decode()}"
 
 
 def _settings(plain: dict[str, Any]) -> dict[str, str]:

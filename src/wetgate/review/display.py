@@ -14,6 +14,7 @@ from wetgate.image.box import Box
 from wetgate.image.coding import Coding
 from wetgate.image.frame import Frame
 from wetgate.image.repair import Repair, State
+from wetgate.review.playback import VideoColour
 
 GAMMA = 2.2
 LOG_BLACK, LOG_WHITE, LOG_DECADE = 95 / 1023, 685 / 1023, 300 / 1023  # Cineon's
@@ -28,13 +29,26 @@ _PIXEL = np.dtype([("x", "<u2"), ("y", "<u2"), ("colour", "u1", 3), ("matte", "u
 class Grade:
     exposure: float = 0.0  # stops
     log: bool = False  # the scan is flat, and is shown as a print would be
+    colour: VideoColour | None = None  # the source's
 
     def shown(self, samples: Array, coding: Coding) -> Array:
         """uint8, of any (..., channels) samples."""
-        if type(coding) is Coding and coding.dtype.kind == "u":
+        if not self.colour and type(coding) is Coding and coding.dtype.kind == "u":
             return _table(self, int(coding.peak), 1.0).take(samples, mode="clip")
-        levels = coding.values(samples) * np.float32(LEVELS / MOST_VALUE) + np.float32(0.5)
+        values = _rgb(samples, coding.peak, self.colour) if self.colour else coding.values(samples)
+        levels = values * np.float32(LEVELS / MOST_VALUE) + np.float32(0.5)
         return _table(self, LEVELS, MOST_VALUE).take(levels.astype(np.int32), mode="clip")
+
+
+def _rgb(samples: Array, peak: float, colour: VideoColour) -> Array:
+    """Values of (..., 1) luma or (..., 3) Y, Cb and Cr, by H.273."""
+    (red, blue), level, channels = colour.weights, (peak + 1) / 256, samples.shape[-1]
+    green = 1 - red - blue
+    zero = np.array([16 * colour.limited, 128, 128]) * level
+    span = np.array([219, 224, 224]) * level if colour.limited else np.full(3, peak)
+    chroma = 2 * np.array([[0, -blue * (1 - blue) / green, 1 - blue], [1 - red, -red * (1 - red) / green, 0]])
+    matrix = (np.vstack([np.ones(3), chroma]) / span[:, None])[:channels, :channels]
+    return (samples - zero[:channels].astype(np.float32)) @ matrix.astype(np.float32)
 
 
 @lru_cache(16)
@@ -70,21 +84,30 @@ def changes(frame: Frame, repair: Repair, grade: Grade, step: int = 1) -> bytes:
     return pixels.tobytes()
 
 
-def crop_around(repair: Repair, frame: Box) -> Box:
-    """A square that shows a speck in its surroundings, or a part of a scratch."""
+def crop_around(repair: Repair, frame: Box, aspect: float) -> Box:
+    """It shows a speck in its surroundings, or a part of a scratch. It is square in pixels of this `aspect`."""
     box, least = repair.box, max(56, max(frame.shape) // 20)
-    side, row, column = max(least, 2 * max(box.shape)), (box.top + box.bottom) // 2, (box.left + box.right) // 2
+    side, row, column = (
+        max(least, round(2 * max(box.shape[0], box.shape[1] * aspect))),
+        (box.top + box.bottom) // 2,
+        (box.left + box.right) // 2,
+    )
     if repair.kind.traits.lines:
         side, column = 3 * least // 2, int(repair.columns[len(repair.rows) // 2])
         row = int(repair.rows[len(repair.rows) // 2])
-    side = min(side, *frame.shape)
-    top, left = (min(max(0, at - side // 2), most - side) for at, most in zip((row, column), frame.shape, strict=True))
-    return Box(top, left, top + side, left + side)
+    tall = max(1, min(side, frame.shape[0], int(frame.shape[1] * aspect)))
+    wide = max(1, min(round(tall / aspect), frame.shape[1]))
+    top, left = min(max(0, row - tall // 2), frame.bottom - tall), min(max(0, column - wide // 2), frame.right - wide)
+    return Box(top, left, top + tall, left + wide)
 
 
-def strip(frames: Sequence[Frame], box: Box, grade: Grade) -> Array:
-    """The same square of each frame, side by side."""
-    crops = [grade.shown(frame.samples(box), frame.coding) for frame in frames]
-    if box.shape[0] > CROP_SIDE:
-        crops = [cv2.resize(crop, (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_AREA) for crop in crops]
-    return np.hstack(crops)
+def strip(frames: Sequence[Frame | None], box: Box, grade: Grade, longest: int = CROP_SIDE) -> Array:
+    """The same part of each frame, side by side, and black for None. One at least is a frame."""
+    crops = [_reduced(grade.shown(each.samples(box), each.coding), longest) if each else None for each in frames]
+    black = np.zeros_like(next(crop for crop in crops if crop is not None))
+    return np.hstack([black if crop is None else crop for crop in crops])
+
+
+def _reduced(picture: Array, longest: int) -> Array:
+    zoom = longest / max(picture.shape[:2])
+    return picture if zoom >= 1 else np.atleast_3d(cv2.resize(picture, None, None, zoom, zoom, cv2.INTER_AREA))

@@ -32,7 +32,7 @@ def guarded(app: ASGIApp, token: str) -> ASGIApp:
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return "Other sites may not use this page.", 403
         if not compare_digest(f"{scope['path']}/".split("/")[1].encode(errors="replace"), token.encode()):
-            return "Open the whole address that `wetgate review` printed.", 403
+            return "Open the whole address that `wetgate review` printed. It is new at each start.", 403
         if "transfer-encoding" in headers or int(length) > LONGEST_REQUEST:
             return "That request is too long.", 413
         return None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -26,18 +29,39 @@ WIDEST = 6  # pixels of the proxy on each side of a scratch's crest
 STRIPS = 16
 
 
+class Ridge(NamedTuple):
+    """The strongest line near one that was drawn."""
+
+    top: int
+    centres: Array  # a column for each row
+    height: float  # over the picture beside it, in the middling strip; a dark line's is negative
+    clutter: float  # the deviation of the heights all around it
+
+
 def kind_of(mark: Decision) -> Kind:
     return Kind.SCRATCH if mark.act is Act.LINE else MARKED
 
 
-def finding_of_mark(window: TemporalWindow, mark: Decision) -> Finding | None:
-    """None if the mark lies off the frame. Its points are (x, y), with a pixel's centre at whole numbers."""
+def finding_of_mark(window: TemporalWindow, mark: Decision, scanned: Sequence[Speck] = ()) -> Finding | None:
+    """None if the mark lies off the frame. Its points are (x, y), with a pixel's centre at whole numbers.
+
+    `scanned` are the specks that the infrared shows, which outlines dirt better than the picture does.
+    """
     points = np.array(mark.details["points"], np.float32)
     if mark.act is Act.LINE:
-        shown = window.picture.copies[-1].number - window.frame.number
-        return _drawn(window, points, wandering=mark.frames.last - mark.frames.first > shown)
-    if mark.act is Act.CLICK and (speck := _clicked(window, *np.rint(points[0]).astype(int).tolist())):
-        return speck
+        wandering = mark.frames.last - mark.frames.first > window.picture.copies[-1].number - window.frame.number
+        ridge = ridge_near(window.frame, window.proxy.step, points, wandering, mark.details.get("bright"))
+        return ridge and _line(window, ridge.top, ridge.centres)
+    if mark.act is Act.CLICK:
+        x, y = np.rint(points[0]).astype(int).tolist()
+        near = Box(y, x, y + 1, x + 1).grown(CLICK_TOLERANCE * window.proxy.step)
+        under = (
+            each
+            for each in scanned
+            if each.box.meets(near) and each.matte[each.box.cut_to(near).inside(each.box)].any()
+        )
+        if speck := next((_speck(window, each.box, each.matte) for each in under), None) or _clicked(window, x, y):
+            return speck
     radius, rounded = round(mark.details["radius"]), np.rint(points).astype(np.int32)
     box = Box.around(rounded[:, 1], rounded[:, 0]).grown(radius + 1).cut_to(window.frame.box)
     if box.empty:
@@ -98,9 +122,8 @@ def _clicked(window: TemporalWindow, x: int, y: int) -> Speck | None:
     return Speck(in_frame, matte[part.slices], depth > 0)
 
 
-def _drawn(window: TemporalWindow, points: Array, wandering: bool) -> Line | None:
-    """The strongest line near the one drawn."""
-    frame, step = window.frame, window.proxy.step
+def ridge_near(frame: Frame, step: int, points: Array, wandering: bool, bright: bool | None = None) -> Ridge | None:
+    """Of either tone, unless `bright` says which. None if too little of the frame was drawn on."""
     (x0, y0), (x1, y1) = sorted(points[[0, -1]], key=lambda point: point[1])
     top, bottom = max(0, round(y0)), min(frame.height, round(y1) + 1)
     if bottom - top < STRIPS:
@@ -115,8 +138,16 @@ def _drawn(window: TemporalWindow, points: Array, wandering: bool) -> Line | Non
     def course(at: Array, chosen: slice | int = slice(None)) -> Array:
         return upper[chosen] + (lower[chosen] - upper[chosen]) * at + 4 * bow[chosen] * at * (1 - at)
 
-    strengths = np.abs(ridges[np.arange(STRIPS), np.rint(course(down)).astype(int) + half].sum(1))
-    return _line(window, top, centres + course(np.linspace(0, 1, len(centres)), int(strengths.argmax())))
+    heights = ridges[np.arange(STRIPS), np.rint(course(down)).astype(int) + half]
+    sums = heights.sum(1)
+    best = int((np.abs(sums) if bright is None else sums if bright else -sums).argmax())
+    centres += course(np.linspace(0, 1, len(centres)), best)
+    return Ridge(
+        top,
+        centres,
+        float(np.median(heights[best])),
+        1.5 * float(np.median(np.abs(ridges[ridges != 0]))) if ridges.any() else 0,
+    )
 
 
 def _ridges(frame: Frame, top: int, centres: Array, half: int, step: int) -> Array:

@@ -79,12 +79,26 @@ class ReviewQueue:
         index = self.index
         return index.applied & index.of_kind(Kind.DIRT) & (self.confidence >= SURE) & (index.pixels < DUST)
 
+    def rank(self, decision_state: DecisionState, wanted: Filter, head: int, *, past: bool = False) -> int:
+        """How many tracks that pass come before this one, or up to it and `past`. It need not pass itself."""
+        heads, place = self.index.heads, np.searchsorted(self.index.heads, head)
+        if head not in heads[place : place + 1]:
+            return 0
+        sooner = heads <= head if past else heads < head
+        if wanted.order != "frame":
+            merit = self._merit(wanted)
+            sooner = (merit > merit[place]) | ((merit == merit[place]) & sooner)
+        return int(np.count_nonzero(sooner & self.matching(decision_state, wanted)))
+
+    def _merit(self, wanted: Filter) -> Array:
+        return self.risk if wanted.order == "risk" else self.index.pixels[self.index.heads]
+
     def page(self, decision_state: DecisionState, wanted: Filter, skip: int, count: int) -> tuple[Array, int]:
         """The rows that head some of the tracks that pass, and the number of all that do."""
         passing = self.matching(decision_state, wanted)
         rows = self.index.heads[passing]
         if wanted.order != "frame" and len(rows):
-            merit = self.risk[passing] if wanted.order == "risk" else self.index.pixels[rows]
+            merit = self._merit(wanted)[passing]
             cut = max(0, len(rows) - skip - count)
             leading = np.flatnonzero(merit >= np.partition(merit, cut)[cut])
             return rows[leading[np.argsort(-merit[leading], kind="stable")]][skip : skip + count], len(rows)

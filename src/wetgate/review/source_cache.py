@@ -18,8 +18,12 @@ from wetgate.media.naming import origins
 from wetgate.media.opening import open_reel
 from wetgate.media.reel import Reel, StoredFrame, Unreadable
 from wetgate.media.sequence import FileReel
+from wetgate.media.sidecars import Sidecars
 from wetgate.record.folder import Record
 from wetgate.record.shard import Entry, Shard
+from wetgate.review.display import crop_around
+from wetgate.review.playback import Presentation
+from wetgate.settings import ALPHA, Settings
 
 HELD = 24  # frames
 RUN_UP = 6  # frames decoded before the one wanted, when stepping back through a video
@@ -42,6 +46,7 @@ class SourceCache(Lazy):
         self._playing: Iterator[StoredFrame | Unreadable] = iter(())
         self._played = -1
         self.found = lru_cache(4 * HELD)(self._found)
+        self._sidecars = lru_cache(4)(lambda infrared: Sidecars.of(Settings(infrared=infrared), self.reel))
         self._entries = lru_cache(HELD)(lambda shard: {entry.number: entry for entry in shard.entries()})
 
     @once
@@ -54,6 +59,25 @@ class SourceCache(Lazy):
             except BadInput as error:
                 raise BadInput(f"the source is needed: {error}; if it has moved, add --source") from error
             return self._reel
+
+    @once
+    def presentation(self) -> Presentation:
+        """Two frames of a sequence tell it, which spares listing them all."""
+        note, first = self.record.video(), self.shards[0].entries()[:2]
+        reel = FileReel(self._folder, {each.number: each.name for each in first}) if self._folder else self.reel
+        if self._folder and reel.step > 1:  # there may be a gap between those two
+            reel = self.reel
+        return Presentation.of(reel, self.width, planes=self.job.form.is_video, fps=note and note.fps)
+
+    def crop_around(self, repair: Repair) -> Box:
+        return crop_around(repair, Box(0, 0, self.height, self.width), float(self.presentation.aspect))
+
+    def accompanied(self, numbers: Sequence[int], settings: Settings) -> dict[int, StoredFrame]:
+        """Some rising numbers' frames, each with its infrared."""
+        if settings.infrared == ALPHA:
+            return {number: self.frame(number) for number in numbers}
+        frames = self._sidecars(settings.infrared).read(self.reel, numbers)
+        return {frame.number: frame for frame in frames if isinstance(frame, StoredFrame)}
 
     def check(self) -> None:
         """Refuses a source that is missing or is plainly another. The first picture is then quick to show."""

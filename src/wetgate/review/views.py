@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from wetgate.array import Array
-from wetgate.image.box import Box
 from wetgate.image.frame import RepairedFrame
 from wetgate.image.repair import Repair, State
 from wetgate.kinds import IN_ORDER, Kind
+from wetgate.media.reel import runs
 from wetgate.record.decision_state import UNDECIDED, VERDICTS, DecisionState
-from wetgate.record.decisions import Act
+from wetgate.record.decisions import Act, Decision
 from wetgate.review import display
+from wetgate.review.attention import attention
 from wetgate.review.display import Grade
 from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
@@ -36,16 +37,21 @@ def job(session: ReviewSession) -> Plain:
     return {
         "name": printable(session.record.out.name),
         "picture": source_cache.job.picture,
-        "kinds": {kind: {"colour": kind.traits.colour, "lines": kind.traits.lines} for kind in Kind},
+        "kinds": {
+            kind: {"colour": kind.traits.colour, "lines": kind.traits.lines, "plural": kind.traits.plural}
+            for kind in Kind
+        },
         "width": source_cache.width,
         "height": source_cache.height,
+        "aspect": float(source_cache.presentation.aspect),
+        "edition": session.edition,
         "first": source_cache.shards[0].span.first,
         "last": source_cache.shards[-1].span.last,
     }
 
 
 def timeline(session: ReviewSession) -> Plain:
-    index, decision_state = session.index, session.decision_state()
+    index, decision_state, source_cache = session.index, session.decision_state(), session.source_cache
     numbers, repaired = index.numbers, decision_state.repaired(slice(None))
     edges = np.linspace(0, len(numbers), min(BINS, len(numbers)) + 1).astype(int)
 
@@ -58,7 +64,8 @@ def timeline(session: ReviewSession) -> Plain:
     return {
         "runs": np.column_stack([numbers[starts], numbers[np.roll(starts, -1) - 1]]).tolist(),
         "step": index.step,
-        "shots": numbers[index.breaks & ~index.unreadable].tolist(),
+        "shots": [shot.first for shot in decision_state.shots],
+        "attention": [each._asdict() for each in attention(decision_state, source_cache.height * source_cache.width)],
         "unreadable": numbers[index.unreadable].tolist(),
         "signed_off": sorted(decision_state.signed_off),
         "repairs": {kind: density(repaired & index.of_kind(kind)) for kind in IN_ORDER},
@@ -71,19 +78,49 @@ def progress(session: ReviewSession) -> Plain:
         "tracks": len(session.index.heads),
         "decided": int(np.count_nonzero(decision_state.verdict)),
         "unapplied": session.unapplied(),
-        "written": bool(session.written()),
+        "missing": session.missing(),
+        "frames": len(session.index.numbers),
         "taught": session.taught,
     }
 
 
+def decision(session: ReviewSession, made: Decision) -> Plain:
+    """With the first track that it names, and the runs of frames that a traced scratch leaves alone."""
+    rows = session.index.rows_of(np.array(made.details.get("repairs", [])[:1], np.int64).reshape(-1, 2))
+    tracks, absent = (
+        session.index.head[rows[rows >= 0]].tolist(),
+        runs(made.details.get("absent", ()), session.index.step),
+    )
+    return {"act": made.act, "frames": made.frames, "id": made.id, "track": next(iter(tracks), None), "absent": absent}
+
+
 def cards(session: ReviewSession, rows: Array, decision_state: DecisionState) -> list[Plain]:
-    index, whole = session.index, Box(0, 0, session.source_cache.height, session.source_cache.width)
-    return [
-        _described(repair := session.source_cache.found(frame)[place], place)
-        | _standing(session, row, decision_state)
-        | {"crop": display.crop_around(repair, whole), "frame": frame}
-        for row, (frame, place) in zip(rows.tolist(), index.named(rows).tolist(), strict=True)
-    ]
+    index = session.index
+
+    def card(row: int, number: int, place: int) -> Plain:
+        repair, (before, after) = session.source_cache.found(number)[place], _neighbours(session, number)
+        frame_decisions = decision_state.on(number)
+        remade = place in frame_decisions.promoted or frame_decisions.keep_out
+        state = session.repairs(number).repairs[place].state if remade else None
+        track = index.track(row)
+        return {
+            **_described(repair, place),
+            **_standing(session, row, decision_state),
+            "repaired": state is State.APPLIED if remade else bool(decision_state.repaired(np.array([row]))[0]),
+            "length": len(track),
+            "repaired_on": int(decision_state.repaired(track).sum()),
+            "neighbours": [before is not None, after is not None],
+            "crop": session.source_cache.crop_around(repair),
+            "frame": number,
+        }
+
+    return [card(row, *named) for row, named in zip(rows.tolist(), index.named(rows).tolist(), strict=True)]
+
+
+def _neighbours(session: ReviewSession, number: int) -> tuple[int | None, int | None]:
+    """The nearest frames of the pictures before and after, if its shot has them."""
+    before, *_, after = 2 * session.index.pictures(number, 1)
+    return None if before.holds(number) else before.last, None if after.holds(number) else after.first
 
 
 def _standing(session: ReviewSession, row: int, decision_state: DecisionState) -> Plain:
@@ -107,29 +144,32 @@ def _described(repair: Repair, place: int) -> Plain:
     return described | {"repaired": repair.state is State.APPLIED}
 
 
-def frame(session: ReviewSession, number: int, grade: Grade, step: int) -> Plain:
-    """Its repairs as they now stand, with their pixels."""
+def frame(session: ReviewSession, number: int, grade: Grade, step: int, trial: list[Repair] | None = None) -> Plain:
+    """Its repairs as they now stand, or those of a `trial` of other settings, with their pixels."""
     entry = session.source_cache.entry(number)
-    told = {"name": printable(entry.name), "problem": entry.problem, "repeats": entry.repeats}
+    told = {"name": printable(entry.name), "problem": entry.problem, "repeats": entry.repeats, "signed_off": False}
+    told["timecode"] = session.source_cache.presentation.timecode(number)
     if entry.problem:
-        return told | {"repairs": [], "regions": [], "signed_off": False}
-    (repairs, marks), source = session.repairs(number), session.source_cache.frame(number)
+        return told | {"repairs": [], "regions": []}
+    (repairs, marks), source = (
+        session.repairs(number) if trial is None else (trial, []),
+        session.source_cache.frame(number),
+    )
     found = len(repairs) - len(marks)
     listed = [_described(repair, place) | {"frame": number} for place, repair in enumerate(repairs)]
     regions: list[Plain] = [
         {"box": each.box, "frames": each.frames}
-        for each in session.source_cache.job.settings.keep_out
+        for each in session.source_cache.job.at(number).keep_out
         if each.mask is None and (each.frames is None or each.frames.holds(number))
     ]
     for each, mark in zip(listed[found:], marks, strict=True):
         each["mark"] = mark
-    told["signed_off"] = False
-    if session.indexed or session.record.decisions.path.exists():
+    if trial is None and (session.indexed or session.record.decisions.path.exists()):
         decision_state = session.decision_state()
         for row, each in enumerate(listed[:found], session.index.rows(Span(number, number)).start):
             each |= _standing(session, row, decision_state)
         kept_out = (each for each in decision_state.drawn_on(number) if each.act is Act.KEEP_OUT)
-        regions += [{"box": each.details["box"], "frames": each.frames, "mark": each.id} for each in kept_out]
+        regions += [{**each.details, "frames": each.frames, "mark": each.id} for each in kept_out]
         told["signed_off"] = number in decision_state.signed_off
     for each, repair in zip(listed, repairs, strict=True):
         each["changes"] = b64encode(display.changes(source, repair, grade, step)).decode()
@@ -137,10 +177,10 @@ def frame(session: ReviewSession, number: int, grade: Grade, step: int) -> Plain
 
 
 def blink(session: ReviewSession, number: int, place: int, grade: Grade) -> Array:
-    """The picture before, this one, the one after, and this one as `restore` repaired it."""
+    """The picture before, this one, the one after, and this one repaired. Black stands for one that the shot lacks."""
     session.rows_of([(number, place)])
-    source_cache, around = session.source_cache, session.index.pictures(number, 1)
-    numbers = min(around[0].last, number), number, max(around[-1].first, number)
-    (before, here, after), found = map(source_cache.frame, numbers), source_cache.found(number)
-    crop = display.crop_around(found[place], here.box)
-    return display.strip([before, here, after, RepairedFrame(here, found)], crop, grade)
+    source_cache, promoted = session.source_cache, place in session.frame_decisions(number).promoted
+    before, after = (None if each is None else source_cache.frame(each) for each in _neighbours(session, number))
+    here, found = source_cache.frame(number), source_cache.found(number)
+    repaired = RepairedFrame(here, session.repairs(number).repairs if promoted else found)
+    return display.strip([before, here, after, repaired], source_cache.crop_around(found[place]), grade)

@@ -1,4 +1,5 @@
 // Which part of the frame is on the screen. Frame coordinates have a pixel's corner at whole numbers.
+// `zoom` is a pixel's height on the screen; an anamorphic frame's pixels are wider or narrower.
 
 import { byId, clamp } from "./page.js";
 import { state, update } from "./state.js";
@@ -8,9 +9,11 @@ const canvas = byId("viewer");
 
 let placed = null; // {x, y, zoom}, or null to fit
 
-const fitting = () => Math.min((canvas.clientWidth - 16) / state.job.width, (canvas.clientHeight - 16) / state.job.height);
+const fitting = () => Math.min((canvas.clientWidth - 16) / (state.job.width * state.job.aspect), (canvas.clientHeight - 16) / state.job.height);
 
 export const camera = () => placed ?? { x: state.job.width / 2, y: state.job.height / 2, zoom: fitting() };
+
+export const zoomAcross = () => camera().zoom * state.job.aspect;
 
 export const fitted = () => placed === null;
 
@@ -18,12 +21,12 @@ export const screenStep = () => clamp(Math.round(1 / (camera().zoom * devicePixe
 
 export function toScreen(x, y) {
   const at = camera();
-  return [(x - at.x) * at.zoom + canvas.clientWidth / 2, (y - at.y) * at.zoom + canvas.clientHeight / 2];
+  return [(x - at.x) * zoomAcross() + canvas.clientWidth / 2, (y - at.y) * at.zoom + canvas.clientHeight / 2];
 }
 
 export function toFrame(x, y) {
   const at = camera();
-  return [(x - canvas.clientWidth / 2) / at.zoom + at.x, (y - canvas.clientHeight / 2) / at.zoom + at.y];
+  return [(x - canvas.clientWidth / 2) / zoomAcross() + at.x, (y - canvas.clientHeight / 2) / at.zoom + at.y];
 }
 
 function place(x, y, zoom) {
@@ -48,7 +51,7 @@ export const actualSize = () => place(camera().x, camera().y, 1 / devicePixelRat
 /** By pixels of the screen. */
 export function pan(across, down) {
   const at = camera();
-  place(at.x + across / at.zoom, at.y + down / at.zoom, at.zoom);
+  place(at.x + across / zoomAcross(), at.y + down / at.zoom, at.zoom);
 }
 
 function middle({ box: [top, left, bottom, right], path }) {

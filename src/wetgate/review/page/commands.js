@@ -1,25 +1,33 @@
 // Every command, with its keys. The buttons, their tips and the list of keys all come from this table.
 
 import { actualSize, fit, fitted, follow, pan, zoomBy, zoomTo } from "./camera.js";
-import { acceptRest, apply, decide, decideWholesale, signOff, teach, turnBack } from "./decisions.js";
+import { acceptRest, decide, decideWholesale, signOff, turnBack } from "./decisions.js";
+import { toAttention } from "./lists.js";
+import { exportFile, teach, write } from "./output.js";
 import { byId, clamp, element } from "./page.js";
 import { hold, nextPage, pick, previousPage, queue } from "./queue.js";
 import { shotOf, stepped } from "./reel.js";
-import { isSelected, state, update, watch } from "./state.js";
+import { join, keep, lock, split } from "./shot.js";
+import { goTo, isSelected, state, update, watch } from "./state.js";
 import { markAtMiddle } from "./tools.js";
 
-const go = (frame) => update({ frame, playing: false, selection: [] });
 const step = (by) => update({ frame: stepped(state.frame, by), playing: false });
 const toggle = (key) => update({ [key]: !state[key] });
 const grade = (changes) => update({ grade: { ...state.grade, ...changes } });
 const expose = (by) => grade({ exposure: clamp(state.grade.exposure + by, -4, 4) });
 const resize = (factor) => update({ radius: clamp(Math.round(state.radius * factor + Math.sign(factor - 1) / 2), 1, 200) });
 const view = (name) => [() => update({ view: state.view === name ? "after" : name }), () => state.view === name];
+const panel = (name) => [() => update({ panel: state.panel === name ? "queue" : name }), () => state.panel === name];
 const tool = (name) => [() => update({ tool: state.tool === name ? "select" : name }), () => state.tool === name];
 
 function setEnd(end) {
   const range = state.range.with(end, state.range[end] === state.frame ? null : state.frame);
   update({ range: range.includes(null) || range[0] <= range[1] ? range : range.with(1 - end, null) });
+}
+
+function toFilters() {
+  update({ panel: "queue" });
+  byId("filters").elements[0].focus();
 }
 
 function cycle(by) {
@@ -43,11 +51,12 @@ const SECTIONS = {
     reopen: [["U"], "Make undecided again", () => decide("reopen")],
     enter: [["Enter"], "Accept the rest of the page", (key) => (key && state.tool !== "select" ? markAtMiddle() : acceptRest())],
     wholesale: [["Shift+A"], "Decide all that pass the filters", decideWholesale],
-    signOff: [["S"], "Sign off this frame, accepting the rest of it", signOff, () => state.shown?.signed_off],
+    signOff: [["S"], "Sign off this frame, accepting the rest; or withdraw that", signOff, () => state.shown?.signed_off],
     undo: [["Ctrl+Z"], "Undo", () => turnBack("undo")],
     redo: [["Ctrl+Shift+Z", "Ctrl+Y"], "Redo", () => turnBack("redo")],
     teach: [["Shift+T"], "Teach, and rank the queue again", teach],
-    apply: [["Ctrl+S"], "Apply: write the decisions to the output", apply],
+    apply: [["Ctrl+S"], "Apply: write the decisions to the output", () => write("apply")],
+    export: [["Ctrl+E"], "Export the report, the repairs or a video", exportFile],
   },
   Queue: {
     card: [["↑", "↓"], "Previous or next crop", (key) => pick(queue.cursor + ARROWS[key][1])],
@@ -56,17 +65,28 @@ const SECTIONS = {
     nextPage: [["N"], "Next page", nextPage],
     previousPage: [["Shift+N"], "Previous page", previousPage],
     hold: [["1", "2", "3", "4"], "Hold on previous, this, next or repaired", (key) => hold(key - 1)],
-    filters: [["/"], "Go to the filters", () => byId("filters").elements[0].focus()],
+    filters: [["/"], "Go to the filters", toFilters],
     widen: [["Q"], "Wide queue", () => document.body.classList.toggle("wide-queue")],
+  },
+  Shots: {
+    queue: [[], "The queue", ...panel("queue")],
+    shots: [["Shift+S"], "The shots and their strengths, or the queue", ...panel("shots")],
+    attention: [[], "The frames that need attention", ...panel("attention")],
+    toAttention: [["J", "Shift+J"], "Next or previous frame that needs attention", (key) => toAttention(key === "J" ? 1 : -1)],
+    keep: [[], "Redo this shot with these strengths", keep],
+    discard: [[], "End the preview", () => update({ trial: null })],
+    split: [[], "Start a new shot on this frame", split],
+    join: [[], "Join this shot to the one before", join],
+    lock: [[], "Repair nothing on this shot, or repair it again", lock],
   },
   Move: {
     play: [["Space"], "Play or pause", () => toggle("playing")],
     back: [["←"], "Previous frame", () => step(-1)],
     forward: [["→"], "Next frame", () => step(1)],
     leap: [["Shift+←", "Shift+→"], "Ten frames", (key) => step(10 * ARROWS[key.at(-1)][0])],
-    lastShot: [["PageUp"], "Previous cut", () => go(shotOf(stepped(state.frame, -1))[0])],
-    nextShot: [["PageDown"], "Next cut", () => go(stepped(shotOf(state.frame)[1], 1))],
-    ends: [["Home", "End"], "First or last frame", (key) => go(key === "Home" ? state.job.first : state.job.last)],
+    lastShot: [["PageUp"], "Previous cut", () => goTo(shotOf(stepped(state.frame, -1))[0])],
+    nextShot: [["PageDown"], "Next cut", () => goTo(stepped(shotOf(state.frame)[1], 1))],
+    ends: [["Home", "End"], "First or last frame", (key) => goTo(key === "Home" ? state.job.first : state.job.last)],
     frame: [["F"], "Go to a frame", () => byId("frame").select()],
     markIn: [["I"], "Set or clear in", () => setEnd(0), () => state.range[0] !== null],
     markOut: [["O"], "Set or clear out", () => setEnd(1), () => state.range[1] !== null],
@@ -117,7 +137,7 @@ addEventListener("keydown", (event) => {
   if (!state.shown || document.querySelector("dialog[open]")) return;
   if (target.matches("input, select, button")) {
     if (key === "Escape") return target.blur();
-    const own = target.matches("button") ? /^(Enter|Space)$/ : /^(Enter|Space|[←→↑↓]|Home|End)$/;
+    const own = target.matches("button") ? /^(Enter|Space)$/ : /^(?!Ctrl\+)/; // letters pick a list's options
     if (target.id === "frame" || own.test(key)) return;
     target.blur();
   }
@@ -140,7 +160,7 @@ for (const button of buttons) {
   button.onclick = () => run();
 }
 
-watch(["view", "tool", "outlines", "grade", "loop", "range", "shown"], () => {
+watch(["view", "tool", "outlines", "grade", "loop", "range", "shown", "panel"], () => {
   for (const button of buttons) {
     const isOn = commands[button.dataset.do][3];
     if (isOn) button.ariaPressed = Boolean(isOn());
@@ -151,7 +171,7 @@ byId("exposure").oninput = ({ target }) => grade({ exposure: Number(target.value
 byId("frame").onkeydown = (event) => {
   if (event.key !== "Enter") return;
   event.stopPropagation();
-  if (/^\s*\d+\s*$/.test(event.target.value)) go(stepped(Number(event.target.value), 0));
+  if (/^\s*\d+\s*$/.test(event.target.value)) goTo(stepped(Number(event.target.value), 0));
   event.target.blur();
 };
 byId("keys").onclick = () => byId("keys").close();

@@ -1,64 +1,67 @@
-// Sends decisions, one at a time and in order, and keeps the page in step with what is saved.
+// Sends decisions, one at a time and in order.
 
 import { refreshFrame } from "./frames.js";
-import { VERDICTS, byId, element, latestOnly, notice, some } from "./page.js";
-import { advance, filter, loadPage, nextPage, queue, refreshCards } from "./queue.js";
-import { stepped } from "./reel.js";
+import { VERDICTS, ask, byId, framesOf, notice, some, spanOf } from "./page.js";
+import { advance, filter, loadPage, nextPage, pick, queue, refreshCards } from "./queue.js";
+import { holds, stepped } from "./reel.js";
+import { frameWasSeen, movingOn, wasSeen } from "./seen.js";
 import { get, post } from "./server.js";
 import { isSelected, same, state, update } from "./state.js";
 
-const POLL = 1500; // milliseconds between looks for another tab's decisions
+const UNSEEN = "That has not been shown yet, so nothing was decided.";
 
 let turn = Promise.resolve();
 let waiting = 0;
 
-/** Keys pressed quickly each act on what the one before left selected. */
-function inTurn(work) {
+export const deciding = () => waiting > 0;
+
+/** Keys pressed quickly each act on what the one before left selected. `work` is told when its key was pressed. */
+export function inTurn(work) {
+  const pressed = performance.now();
   waiting++;
-  turn = turn.then(work).catch((error) => notice(error.message, true)).finally(() => waiting--);
+  turn = turn.then(() => work(pressed)).catch((error) => notice(error.message, true)).finally(() => waiting--);
   return turn;
 }
 
 async function save(path, body) {
-  const { decision, tally } = await post(path, body);
+  const { decision, tally, stale } = await post(path, body);
   update({ tally });
-  soon();
+  if (stale) notice(`${some(stale, "repair")} had been decided in another tab, and stayed so.`, true);
   return decision;
 }
 
-const refresh = () => Promise.all([refreshFrame(), refreshCards()]);
-const named = (repairs) => repairs.map(({ frame, place }) => [frame, place]);
-const onFrames = ([first, last]) => (first === last ? `on frame ${first}` : `on frames ${first}–${last}`);
+export const refresh = () => Promise.all([refreshFrame(), refreshCards()]);
+
+/** With the verdicts that are shown, so that the server can leave alone what another tab has decided since. */
+function saveVerdict(act, things) {
+  const asShown = (thing) => (thing.node ? thing : (state.shown.repairs.find((each) => same(each, thing)) ?? thing));
+  const [repairs, was] = [things.map(({ frame, place }) => [frame, place]), things.map((each) => asShown(each).verdict ?? null)];
+  return save("verdict", { act, repairs, was });
+}
 
 export const decide = (act) =>
-  inTurn(async () => {
-    const found = state.selection.filter((each) => !each.mark);
-    if (act === "reject") for (const each of state.selection) if (each.mark) await save(`erase/${each.mark}`);
-    if (!found.length && act !== "reject") return notice("Select a repair first.");
-    if (found.length) await save("verdict", { act, repairs: named(found) });
-    const cards = queue.cards.filter(isSelected);
-    for (const card of cards) card.verdict = act === "reopen" ? null : act;
-    const fromQueue = found.some((each) => each.node);
-    refresh();
-    if (fromQueue && act !== "reopen") await advance();
-    else update({ selection: found });
+  inTurn(async (pressed) => {
+    const { selection } = state;
+    const found = selection.filter((each) => !each.mark);
+    if (!(act === "reject" ? selection : found).length) return notice("Select a repair first.");
+    if (!selection.every((each) => wasSeen(each, pressed))) return notice(UNSEEN);
+    if (act === "reject") for (const each of selection) if (each.mark) await save(`erase/${each.mark}`);
+    if (found.length && (await saveVerdict(act, found))) {
+      for (const card of queue.cards.filter(isSelected)) card.verdict = act === "reopen" ? null : act;
+    }
+    if (!found.some((each) => each.node) || act === "reopen") update({ selection: found });
+    else if (!advance()) await movingOn(nextPage);
+    await refresh();
   });
 
 export const acceptRest = () =>
-  inTurn(async () => {
+  inTurn(async (pressed) => {
     const rest = queue.cards.filter((card) => !card.verdict);
-    if (rest.some((card) => !card.address)) return notice("Some crops have not been shown yet.");
-    if (rest.length) await save("verdict", { act: "accept", repairs: named(rest) });
-    for (const card of rest) card.verdict = "accept";
+    if (!rest.every((card) => wasSeen(card, pressed))) return notice("Some crops have not been shown yet.");
+    if (rest.length) await saveVerdict("accept", rest);
     refreshFrame();
-    await nextPage();
+    await movingOn(nextPage);
   });
-
-function ask(dialog) {
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
-}
 
 export async function decideWholesale() {
   const matching = filter();
@@ -73,86 +76,54 @@ export async function decideWholesale() {
   });
 }
 
+/** On a frame that is signed off, it withdraws that. */
 export const signOff = () =>
-  inTurn(async () => {
-    const { number } = state.shown;
-    await save(`frames/${number}/sign-off`);
-    notice(`Signed off frame ${number}.`);
-    update({ frame: stepped(number, 1), selection: [] });
-    await refresh();
+  inTurn(async (pressed) => {
+    if (state.playing || !frameWasSeen(pressed)) return notice(UNSEEN);
+    const { number, signed_off: signed } = state.shown;
+    await save(`frames/${number}/${signed ? "withdraw" : "sign-off"}`);
+    notice(signed ? `Frame ${number} is no longer signed off.` : `Signed off frame ${number}.`);
+    update({ frame: signed ? number : stepped(number, 1), selection: [] });
+    await movingOn(refresh);
   });
 
 export function mark(act, frames, points) {
-  const { radius } = state;
+  const { radius, shown } = state;
   return inTurn(async () => {
-    const decision = await save("mark", { act, frames, points, radius });
+    if (shown.trial) return notice("Keep or discard the preview first.");
+    if (frames[1] > frames[0]) notice(`Following the line over ${framesOf(frames)}…`);
+    const { id, absent, frames: saved } = await save("mark", { act, frames, on: shown.number, points, radius });
     await refreshFrame();
-    const made = state.shown.repairs.find((each) => same(each, { mark: decision.id }));
-    if (made) update({ selection: [made] });
-    else if (state.shown.number < frames[0] || state.shown.number > frames[1]) notice(`Marked ${onFrames(frames)}.`);
-    else notice("Nothing was repaired here: it is kept out, outside the picture, or no line can be seen.", true);
+    update({ selection: state.shown.repairs.filter((each) => each.mark === id) });
+    if (absent.length) notice(`Not found, kept out or signed off, and so left alone: ${absent.map(spanOf).join(", ")}.`, true);
+    else if (act === "line") notice(`Repaired on ${framesOf(saved)}.`);
   });
 }
 
 export const keepOut = (frames, box) =>
   inTurn(async () => {
-    notice(`Kept out ${onFrames((await save("keep-out", { frames, box })).frames)}.`);
-    await refreshFrame();
+    notice(`Kept out on ${framesOf((await save("keep-out", { frames, box })).frames)}.`);
+    await refresh();
   });
 
+/** Splits, joins, locks or unlocks. `said` is given the frames that it bore on. */
+export const changeShot = (number, change, said) =>
+  inTurn(async () => {
+    notice(said((await save(`frames/${number}/${change}`)).frames));
+    await refresh();
+  });
+
+/** It shows what was undone: its card, on whatever page, or else its frame. */
 export const turnBack = (way) =>
   inTurn(async () => {
     const decision = await save(way);
     if (!decision) return notice(`Nothing to ${way}.`);
-    notice(`${way === "undo" ? "Undid" : "Redid"} “${decision.act}” ${onFrames(decision.frames)}.`);
-    const [first, last] = decision.frames;
-    if (state.frame < first || state.frame > last) update({ frame: first });
-    update({ selection: [] });
-    await Promise.all([refreshFrame(), queue.cards.some((card) => card.verdict) ? refreshCards() : loadPage(queue.skip, false)]);
+    const { act, frames, track } = decision;
+    notice(`${way === "undo" ? "Undid" : "Redid"} “${act}” on ${framesOf(frames)}.`);
+    const ofCards = track !== null && act in VERDICTS;
+    const place = () => (ofCards ? queue.cards.findIndex((card) => card.track === track) : -1);
+    if (ofCards && place() < 0) await loadPage({ start: track }, false);
+    if (place() >= 0) pick(place());
+    else update({ frame: holds(frames, state.frame) ? state.frame : frames[0], selection: [] });
+    await refresh();
   });
-
-export const teach = () =>
-  inTurn(async () => {
-    notice("Teaching…");
-    const { effects, model } = await post("teach");
-    byId("effects").replaceChildren(...effects.map((line) => element("p", `${line}.`)));
-    byId("model").textContent = model;
-    byId("notice").hidden = true;
-    ask(byId("taught")).then((show) => {
-      if (show) byId("filters").elements.show.value = show;
-      refreshFrame();
-      loadPage();
-    });
-  });
-
-let applying = false;
-
-export const apply = () =>
-  inTurn(async () => {
-    await post("apply");
-    applying = true;
-    soon();
-  });
-
-let charted = null;
-
-const look = latestOnly(async () => {
-  const [before, wasApplying] = [String(state.tally), applying];
-  const told = await get("state");
-  if (!waiting && before === String(state.tally) && before !== String(told.tally)) {
-    update({ tally: told.tally });
-    if (charted) refresh();
-  }
-  const { running, done, problem } = told.applying;
-  if (wasApplying && !running) notice(problem ?? (done ? `Wrote ${some(done, "frame")}.` : "Nothing needed writing."), Boolean(problem));
-  applying = running || (applying && !wasApplying);
-  update({ progress: told });
-  if (charted !== String(told.tally)) update({ timeline: await get("timeline") });
-  charted = String(told.tally);
-});
-
-let timer;
-export function soon(delay = 400) {
-  clearTimeout(timer);
-  timer = setTimeout(() => look().finally(() => soon(applying ? 300 : POLL)), delay);
-}

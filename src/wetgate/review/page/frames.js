@@ -1,7 +1,7 @@
 // Fetches frames, keeps the recent ones, and plays them.
 
 import { byId, latestOnly } from "./page.js";
-import { marked, shotOf, stepped } from "./reel.js";
+import { holds, marked, shotOf, stepped } from "./reel.js";
 import { get, getImage } from "./server.js";
 import { state, update, watch } from "./state.js";
 import { screenStep } from "./camera.js";
@@ -25,14 +25,15 @@ function remembered(held, key, most, fetch) {
 async function load(number) {
   const step = state.playing ? screenStep() : 1;
   const query = { ...state.grade, step, exact: !state.playing };
+  const trial = state.trial && holds(state.trial.frames, number) ? JSON.stringify(state.trial.strengths) : "";
   const key = JSON.stringify([number, query]);
   const most = Math.max(2 * AHEAD, Math.min(400, (HELD_PIXELS * step * step) / (state.job.width * state.job.height)));
   const [told, picture] = await Promise.allSettled([
-    remembered(details, key, most, () => get(`frames/${number}`, query)),
+    remembered(details, key + trial, most, () => get(`frames/${number}`, { ...query, trial })),
     remembered(pictures, key, most, async () => createImageBitmap(await getImage(`frames/${number}/picture`, query))),
   ]);
   const problem = told.value?.problem ?? told.reason?.message ?? picture.reason?.message;
-  return { repairs: [], regions: [], ...told.value, number, step, picture: picture.value, problem };
+  return { repairs: [], regions: [], ...told.value, number, step, trial, picture: picture.value, problem };
 }
 
 let direction = 1;
@@ -41,6 +42,7 @@ const show = latestOnly(async () => {
   const shown = await load(state.frame);
   if (state.shown && shown.number !== state.shown.number) direction = shown.number < state.shown.number ? -1 : 1;
   const adjacent = state.shown && shown.number === stepped(state.shown.number, direction);
+  shown.since = shown.number === state.shown?.number ? state.shown.since : performance.now();
   update({ shown });
   if (adjacent && !state.playing && state.frame === shown.number) load(stepped(shown.number, direction));
 });
@@ -74,4 +76,4 @@ watch(["playing", "range", "loop"], () => {
   runs++;
   if (state.playing) play(runs);
 });
-watch(["frame", "grade", "playing"], show);
+watch(["frame", "grade", "playing", "trial"], show);

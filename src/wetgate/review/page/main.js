@@ -3,9 +3,10 @@
 import "./commands.js";
 import "./readouts.js";
 import "./timeline.js";
-import { soon } from "./decisions.js";
 import { refreshFrame } from "./frames.js";
 import { byId, capital, notice } from "./page.js";
+import { recall } from "./place.js";
+import { soon } from "./polling.js";
 import { loadPage, pick, queue } from "./queue.js";
 import { Refusal, get } from "./server.js";
 import { state, update } from "./state.js";
@@ -22,12 +23,13 @@ for (const [kind, { colour }] of Object.entries(job.kinds)) {
   document.documentElement.style.setProperty(`--${kind}`, colour);
   byId("all-repairs").before(new Option(`${capital(kind)} repairs`, `kind=${kind}&found=repairs`));
 }
-update({ job, frame: job.first, radius: Math.max(3, Math.round(job.width / 200)) });
-await loadPage(0, false);
-if (queue.total > LONG_QUEUE) {
+const place = recall(job);
+update({ job, frame: job.first, radius: Math.max(3, Math.round(job.width / 200)), ...place?.kept });
+await loadPage(place?.page, false);
+if (!place && queue.total > LONG_QUEUE) {
   byId("filters").elements.show.value = "doubtful";
-  await loadPage(0, false);
+  await loadPage({}, false);
 }
-if (state.frame === job.first && !state.selection.length && !state.playing) pick(0);
+if (!place && state.frame === job.first && !state.selection.length && !state.playing) pick(0);
 await refreshFrame();
 soon(0);

@@ -2,6 +2,8 @@
 
 export const byId = (id) => document.getElementById(id);
 
+export const button = (command) => document.querySelector(`[data-do=${command}]`);
+
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 export const some = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -18,6 +20,17 @@ export const element = (tag, ...children) => {
   made.append(...children);
   return made;
 };
+
+export const spanOf = ([first, last]) => (first === last ? `${first}` : `${first}–${last}`);
+
+export const framesOf = (span) => `${span[0] === span[1] ? "frame" : "frames"} ${spanOf(span)}`;
+
+/** Gives the value of the button that closed it, or "". */
+export function ask(dialog) {
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
+}
 
 let fading;
 export function notice(text, problem = false) {

@@ -11,8 +11,9 @@ const form = byId("filters");
 const [GAP, CAPTION] = [6, 20];
 const BEATS = [[0, 300], [1, 550], [2, 300], [3, 550]]; // each phase, and its milliseconds
 const LOADERS = 2; // crops fetched at once, which leaves connections free for frames and decisions
+const RETRY = 2000; // milliseconds before a crop that failed is fetched again
 
-export const queue = { cards: [], total: 0, skip: 0, cursor: 0, size: 0, frames: null };
+export const queue = { cards: [], total: 0, skip: 0, cursor: 0, size: 0, frames: null, loadedFor: null };
 
 export function filter() {
   const { show, order, kind, size, confidence } = Object.fromEntries(new FormData(form));
@@ -24,6 +25,9 @@ function wantedFrames() {
   const choices = { reel: () => null, shot: () => shotOf(state.frame), range: marked, frame: () => [state.frame, state.frame] };
   return choices[form.elements.where.value]();
 }
+
+/** Whether the cards are those of the frames that the filters now mean. */
+export const isCurrent = () => String(wantedFrames()) === String(queue.loadedFor);
 
 /** Returns how many cards fit. */
 function layOut() {
@@ -38,74 +42,109 @@ function layOut() {
 
 function build(card) {
   const node = (card.node = byId("card").content.firstElementChild.cloneNode(true));
-  const [top, left, bottom] = card.crop;
-  const share = (pixels) => (100 * pixels) / (bottom - top);
+  const [top, left, bottom, right] = card.crop;
   const [y0, x0, y1, x1] = card.box;
-  const inset = [y0 - top, left + bottom - top - x1, bottom - y1, x0 - left];
-  node.querySelector("i").style.inset = inset.map((pixels) => `calc(${share(pixels)}% - 4px)`).join(" ");
+  const inset = [(y0 - top) / (bottom - top), (right - x1) / (right - left), (bottom - y1) / (bottom - top), (x0 - left) / (right - left)];
+  node.querySelector("i").style.inset = inset.map((share) => `calc(${100 * share}% - 4px)`).join(" ");
+  node.classList.toggle("first", !card.neighbours[0]);
+  node.classList.toggle("last", !card.neighbours[1]);
   node.onclick = (event) => pick(queue.cards.indexOf(card), event.shiftKey, event.ctrlKey || event.metaKey);
   node.ondblclick = () => zoomTo(card);
   return node;
 }
 
+/** A track may be repaired on only some of its frames. */
+function caption({ kind, repaired, length, repaired_on: some }) {
+  if (!repaired) return `${capital(kind)}${length > 1 ? ` ×${length}` : ""}, left`;
+  return capital(kind) + (some < length ? ` ${some} of ${length}` : length > 1 ? ` ×${length}` : "");
+}
+
+function badge({ verdict, near_miss: nearMiss, repaired }) {
+  if (!repaired && (verdict === "promote" || (verdict !== "reject" && !nearMiss))) return "Kept out";
+  return verdict === "accept" && nearMiss ? "Left alone" : (VERDICTS[verdict] ?? "");
+}
+
 function render() {
   for (const card of queue.cards) {
-    const { node, frames } = card;
-    const what = card.near_miss ? "Near miss" : capital(card.kind);
+    const { node } = card;
     node.classList.toggle("line", state.job.kinds[card.kind].lines);
     node.style.setProperty("--kind", colour(card.kind));
-    node.classList.toggle("near", card.near_miss);
+    node.classList.toggle("near", !card.repaired);
     node.classList.toggle("disputed", card.confidence >= 0.5 === card.near_miss);
     node.dataset.verdict = card.verdict ?? "";
     node.ariaSelected = isSelected(card);
-    node.querySelector("b").textContent = card.verdict === "accept" && card.near_miss ? "Left alone" : (VERDICTS[card.verdict] ?? "");
-    node.querySelector(".what").textContent = frames[1] > frames[0] ? `${what} ×${frames[1] - frames[0] + 1}` : what;
+    node.querySelector("b").textContent = badge(card);
+    node.querySelector(".what").textContent = node.title = caption(card);
     node.querySelector(".sure").textContent = `${Math.round(100 * card.confidence)} %`;
   }
   const { skip, cards, total } = queue;
   byId("count").textContent = total ? `${skip + 1}–${skip + cards.length} of ${total.toLocaleString("en")}` : "";
 }
 
-let loads = 0;
-function loadCrops() {
-  const [run, waiting] = [++loads, [...queue.cards]];
-  const loader = async () => {
-    while (run === loads && waiting.length) {
-      const card = waiting.shift();
-      const image = await getImage(`frames/${card.frame}/blink/${card.place}`, state.grade);
-      URL.revokeObjectURL(card.address);
-      if (run !== loads) return;
-      card.address = URL.createObjectURL(image);
-      card.node.firstElementChild.style.backgroundImage = `url(${card.address})`;
-    }
-  };
-  for (let count = 0; count < LOADERS; count++) loader();
+const waiting = new Set(); // cards whose crops are to be fetched
+let loaders = 0;
+
+async function loadCrop(card) {
+  const { grade } = state;
+  const image = await getImage(`frames/${card.frame}/blink/${card.place}`, grade).catch(() => null);
+  if (!queue.cards.includes(card) || grade !== state.grade) return;
+  if (!image) return setTimeout(() => loadCrops([card]), RETRY);
+  URL.revokeObjectURL(card.address);
+  card.address = URL.createObjectURL(image);
+  card.since ??= performance.now();
+  card.node.firstElementChild.style.backgroundImage = `url(${card.address})`;
 }
+
+async function loader() {
+  loaders++;
+  for (const card of waiting) if (waiting.delete(card) && queue.cards.includes(card)) await loadCrop(card);
+  loaders--;
+}
+
+function loadCrops(cards) {
+  for (const card of cards) waiting.add(card);
+  for (let spare = LOADERS - loaders; spare > 0; spare--) loader();
+}
+
+let wanted = {};
 
 const fetchPage = latestOnly(async () => {
   queue.size = layOut();
-  let page = await get("queue", { ...filter(), skip: queue.skip, count: queue.size });
-  if (!page.cards.length && queue.skip) page = await get("queue", { ...filter(), skip: (queue.skip = 0), count: queue.size });
+  const [asked, loadedFor] = [{ ...filter(), count: queue.size }, queue.frames];
+  let page = await get("queue", { ...asked, ...wanted });
+  if (!page.cards.length && page.skip) page = await get("queue", asked);
   for (const card of queue.cards) URL.revokeObjectURL(card.address);
-  Object.assign(queue, page, { cursor: 0 });
+  Object.assign(queue, page, { cursor: 0, loadedFor });
   grid.dataset.empty = ["undecided", "doubtful"].includes(filter().show) ? "Nothing here is left to decide." : "Nothing passes these filters.";
   grid.replaceChildren(...queue.cards.map(build));
   render();
-  loadCrops();
+  loadCrops(queue.cards);
+  update({ pages: state.pages + 1 });
 });
 
-export async function loadPage(skip = 0, choose = true) {
-  Object.assign(queue, { skip, frames: wantedFrames() });
+/** `place` is the track to `start` on, or just `past`, and how many to `skip` from there. */
+export async function loadPage(place = {}, choose = true) {
+  wanted = place;
+  queue.frames = wantedFrames();
   await fetchPage();
   if (choose) queue.cards.length ? pick(0) : update({ selection: [] });
 }
 
-/** After a decision, the cards stay where they are, with their new verdicts. */
+export const thisPage = () => (queue.cards.length ? { start: queue.cards[0].track } : {});
+
+/** After any tab's decision, the cards stay where they are, with their new verdicts. The count follows the other pages. */
 export async function refreshCards() {
   const { cards } = queue;
-  const fresh = await post("cards", cards.map((card) => [card.frame, card.place]));
+  const [fresh, { skip, total }] = await Promise.all([
+    post("cards", cards.map((card) => [card.frame, card.place])),
+    get("queue", { ...filter(), ...thisPage(), count: 1 }),
+  ]);
+  if (cards !== queue.cards) return;
+  if (total && !cards.length) return loadPage({}, false);
+  loadCrops(cards.filter((card, at) => card.near_miss && card.repaired !== fresh[at].repaired));
   cards.forEach((card, at) => Object.assign(card, fresh[at]));
-  render();
+  Object.assign(queue, { skip, total: total + cards.filter((card) => !stillPasses(card)).length });
+  update({ selection: state.selection }); // its cards have changed
 }
 
 function stillPasses({ verdict }) {
@@ -114,9 +153,9 @@ function stillPasses({ verdict }) {
   return show in passing ? passing[show] : !verdict;
 }
 
-export const nextPage = () => loadPage(queue.skip + queue.cards.filter(stillPasses).length);
+export const nextPage = () => loadPage(queue.cards.length ? { start: queue.cards.at(-1).track, past: true } : {});
 
-export const previousPage = () => loadPage(Math.max(0, queue.skip - queue.size));
+export const previousPage = () => loadPage({ ...thisPage(), skip: -queue.size });
 
 export function pick(at, extending = false, toggling = false) {
   const card = queue.cards[at];
@@ -132,13 +171,14 @@ export function pick(at, extending = false, toggling = false) {
   follow(card);
 }
 
-/** To the next card that is undecided; past the last, to the next page. */
+/** To the next card that is undecided. Returns false if the page has none. */
 export function advance() {
   const open = (card, at) => at !== queue.cursor && !card.verdict;
-  const next = queue.cards.findIndex((card, at) => at > queue.cursor && open(card, at));
-  if (!["undecided", "doubtful", "disputed"].includes(filter().show)) return pick(queue.cursor + 1);
-  if (next >= 0) return pick(next);
-  return queue.cards.some(open) ? pick(queue.cards.findIndex(open)) : nextPage();
+  const later = queue.cards.findIndex((card, at) => at > queue.cursor && open(card, at));
+  const undecided = ["undecided", "doubtful", "disputed"].includes(filter().show);
+  const next = !undecided ? queue.cursor + 1 : later >= 0 ? later : queue.cards.findIndex(open);
+  pick(next);
+  return next >= 0;
 }
 
 let held = matchMedia("(prefers-reduced-motion)").matches ? 1 : null;
@@ -171,8 +211,8 @@ for (const button of byId("phases").children) {
 }
 form.onchange = () => loadPage();
 watch(["selection"], render);
-watch(["grade"], loadCrops);
-watch(["shown", "range"], () => {
-  if (!state.playing && String(wantedFrames()) !== String(queue.frames)) loadPage(0, false);
+watch(["grade"], () => loadCrops(queue.cards));
+watch(["shown", "range", "timeline"], () => {
+  if (!state.playing && String(wantedFrames()) !== String(queue.frames)) loadPage({}, false);
 });
-new ResizeObserver(() => queue.size && layOut() !== queue.size && loadPage(queue.skip, false)).observe(grid);
+new ResizeObserver(() => queue.size && layOut() !== queue.size && loadPage(thisPage(), false)).observe(grid);

@@ -1,9 +1,7 @@
 // The words and numbers around the frame.
 
-import { VERDICTS, byId, capital, some } from "./page.js";
-import { state, watch } from "./state.js";
-
-const button = (name) => document.querySelector(`[data-do=${name}]`);
+import { VERDICTS, button, byId, capital, framesOf, some } from "./page.js";
+import { same, state, watch } from "./state.js";
 
 watch(["job"], () => {
   document.title = `${state.job.name} · wetgate review`;
@@ -16,10 +14,10 @@ watch(["frame"], showNumber);
 byId("frame").onblur = showNumber;
 
 watch(["shown"], () => {
-  const { name, repairs, repeats, signed_off: signed } = state.shown;
+  const { name, timecode, repairs, repeats, signed_off: signed } = state.shown;
   const count = some(repairs.filter((each) => each.repaired).length, "repair");
-  byId("about").textContent = [name, count, repeats && "repeated frame"].filter(Boolean).join(" · ");
-  byId("sign-off").textContent = signed ? "Signed off" : "Sign off";
+  byId("about").textContent = [timecode, count, name, repeats && "repeated frame"].filter(Boolean).join(" · ");
+  byId("sign-off").textContent = signed ? "Withdraw sign-off" : "Sign off";
 });
 
 watch(["playing"], () => (byId("play").textContent = state.playing ? "Pause" : "Play"));
@@ -33,17 +31,17 @@ watch(["grade"], () => {
 function describe(thing) {
   if (!thing.kind) return "Keep-out region · R erases it";
   if (thing.mark) return `By hand · ${thing.pixels.toLocaleString("en")} px · R erases it`;
-  const [first, last] = thing.frames ?? [thing.frame, thing.frame];
-  const what = capital(thing.kind) + (thing.near_miss ? ", left alone" : "");
+  const partly = thing.repaired_on < thing.length && `, repaired on ${thing.repaired_on} of ${thing.length}`;
+  const what = capital(thing.kind) + (thing.repaired ? partly || "" : ", left alone");
   const sure = thing.confidence !== undefined && `${Math.round(100 * thing.confidence)} % sure`;
-  const frames = first === last ? `frame ${first}` : `frames ${first}–${last}`;
+  const frames = framesOf(thing.frames ?? [thing.frame, thing.frame]);
   return [what, frames, `${thing.pixels.toLocaleString("en")} px`, VERDICTS[thing.verdict] ?? sure].filter(Boolean).join(" · ");
 }
 
 watch(["selection", "shown"], () => {
   const { selection, shown } = state;
   const [only] = selection;
-  const fresh = only && shown?.repairs.find((each) => each.frame === only.frame && each.place === only.place && each.mark === only.mark);
+  const fresh = only && shown?.repairs.find((each) => same(each, only));
   byId("chosen").textContent =
     selection.length === 1 ? describe(only.node ? only : (fresh ?? only)) : selection.length ? `${selection.length} selected` : "Nothing selected";
   for (const name of ["accept", "reject", "promote"]) button(name).disabled = !selection.length;
@@ -55,11 +53,12 @@ watch(["tally"], () => {
 });
 
 watch(["progress"], () => {
-  const { tracks, decided, unapplied, written, applying } = state.progress;
+  const { tracks, decided, unapplied, missing, frames, applying } = state.progress;
   byId("reviewed").textContent = `${decided.toLocaleString("en")} of ${tracks.toLocaleString("en")} reviewed`;
   Object.assign(byId("reviewed-bar"), { max: tracks || 1, value: decided });
-  let label = !written ? "Write the output" : unapplied ? `Apply to ${some(unapplied, "frame")}` : "Output is up to date";
+  let label = unapplied ? `Apply to ${some(unapplied, "frame")}` : "Output is up to date";
+  if (missing) label = missing === frames ? "Write the output" : `Write ${some(missing, "missing frame")}${unapplied ? ", and apply" : ""}`;
   if (applying.running) label = applying.total ? `Writing ${applying.done} of ${applying.total}…` : "Writing…";
   byId("apply").textContent = label;
-  byId("apply").classList.toggle("due", !applying.running && (!written || unapplied > 0));
+  byId("apply").classList.toggle("due", !applying.running && missing + unapplied > 0);
 });

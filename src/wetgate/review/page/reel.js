@@ -29,8 +29,10 @@ export function shotOf(number) {
   return [starts.findLast((start) => start <= number) ?? state.job.first, next === undefined ? state.job.last : stepped(next, -1)];
 }
 
-/** From in to out, if either is set. */
+export const holds = ([first, last], number) => first <= number && number <= last;
+
+/** From in to out, if either is set. The other end is then that of its shot. */
 export function marked() {
   const [first, last] = state.range;
-  return first === null && last === null ? null : [first ?? state.job.first, last ?? state.job.last];
+  return first === null && last === null ? null : [first ?? shotOf(last)[0], last ?? shotOf(first)[1]];
 }

@@ -3,6 +3,9 @@
 export const state = {
   job: null,
   timeline: null,
+  shots: [],
+  panel: "queue", // which list is beside the frame
+  trial: null, // strengths that are being previewed: {frames, strengths}
   frame: null, // the number that is wanted
   shown: null, // the frame that is on the screen, from frames.js
   range: [null, null], // in and out
@@ -14,6 +17,7 @@ export const state = {
   tool: "select",
   radius: 6,
   selection: [], // repairs, marks and regions
+  pages: 0, // of the queue, loaded so far
   tally: [0, 0, 0], // decisions standing, the last one's id, and decisions undone
 };
 
@@ -27,6 +31,8 @@ export function update(changes) {
   Object.assign(state, changes);
   for (const [keys, react] of watchers) if (keys.some((key) => key in changes)) react();
 }
+
+export const goTo = (frame) => update({ frame, playing: false, selection: [] });
 
 /** Whether two things that can be selected are one, perhaps on different frames of a track. */
 export function same(a, b) {

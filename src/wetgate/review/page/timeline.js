@@ -1,4 +1,4 @@
-// The reel from end to end: repairs on each frame, cuts, unreadable and signed-off frames, and the playhead.
+// The reel from end to end: repairs on each frame, cuts, frames that need attention, unreadable and signed-off ones, and the playhead.
 
 import { byId, clamp, colour, sharpContext } from "./page.js";
 import { length, marked, numberAt, positionOf } from "./reel.js";
@@ -17,7 +17,7 @@ function draw() {
   fill(colour("panel"), 0, 0, canvas.clientWidth, canvas.clientHeight);
   fill(colour("stage"), SIDE, TOP, width, height);
 
-  const { repairs = {}, shots = [], unreadable = [], signed_off: signed = [] } = state.timeline ?? {};
+  const { repairs = {}, shots = [], attention = [], unreadable = [], signed_off: signed = [] } = state.timeline ?? {};
   const stacked = Object.entries(repairs);
   const totals = stacked[0]?.[1].map((_, at) => stacked.reduce((sum, [, counts]) => sum + counts[at], 0)) ?? [];
   const [scale, bar] = [(height - 6) / Math.max(1, ...totals), width / totals.length];
@@ -31,6 +31,9 @@ function draw() {
   });
   context.globalAlpha = 1;
   for (const start of shots.slice(1)) fill("#ddd", xOf(start) - 1, TOP, 1, shots.length > width / 12 ? 5 : height);
+  for (const { frames: [first, last], damage } of attention) {
+    fill(colour(damage ? "attention" : "near"), xOf(first), TOP, xOf(last) - xOf(first) + frameWidth, damage ? 9 : 4);
+  }
   for (const number of unreadable) fill(colour("reject"), xOf(number), TOP, frameWidth, height);
   for (const number of signed) fill(colour("accept"), xOf(number), TOP + height, frameWidth, 3);
 
@@ -57,7 +60,8 @@ function scrub(event) {
   update({ frame: numberAt(position), selection: [] });
 }
 
-canvas.title = "Repairs on each frame, in the colours of their cards; cuts (white); unreadable (red); signed off (green)";
+canvas.title =
+  "Repairs on each frame, in the colours of their cards; cuts (white); large damage left (pink); held back (grey); unreadable (red); signed off (green)";
 canvas.onpointerdown = (event) => {
   canvas.setPointerCapture(event.pointerId);
   scrub(event);

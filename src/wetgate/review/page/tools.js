@@ -2,19 +2,29 @@
 
 import { camera, fitted, pan, toFrame, zoomBy, zoomTo } from "./camera.js";
 import { keepOut, mark } from "./decisions.js";
-import { byId, clamp, notice } from "./page.js";
-import { marked, shotOf } from "./reel.js";
+import { byId, clamp, framesOf, notice } from "./page.js";
+import { holds, marked, shotOf } from "./reel.js";
 import { isSelected, same, state, update, watch } from "./state.js";
 import { overlay, redraw } from "./viewer.js";
 
 const canvas = byId("viewer");
 const SLACK = 5; // pixels of the screen: a shorter drag is a click, and a click this near a thing is on it
+const DOUBLE_CLICK = 500; // milliseconds
 
 const HINTS = {
-  speck: "Click a speck, or drag to brush it. [ and ] size the brush.",
-  scratch: "Drag along the scratch. It is repaired on this frame, or from in to out if those are set.",
-  keepOut: "Drag a box in which nothing may change: for this shot, or from in to out if those are set.",
+  speck: () => "Click a speck, or drag to brush it. [ and ] size the brush.",
+  scratch: () => `Drag along the scratch. It is repaired on ${framesOf(scratchFrames())}, wherever it is seen. In and out set the frames.`,
+  keepOut: () => `Drag a box in which nothing may change on ${framesOf(keptFrames())}. In and out set the frames.`,
 };
+
+/** From in to out within this shot, or else this frame alone. */
+function scratchFrames() {
+  const [{ number }, range] = [state.shown, marked()];
+  const shot = shotOf(number);
+  return range && holds(range, number) ? [Math.max(range[0], shot[0]), Math.min(range[1], shot[1])] : [number, number];
+}
+
+const keptFrames = () => marked() ?? shotOf(state.shown.number);
 
 function boxOf(stroke) {
   const [[x0, y0], [x1, y1]] = [stroke[0], stroke.at(-1)];
@@ -29,8 +39,8 @@ function thingAt([x, y]) {
     const [column] = path.reduce((a, b) => (Math.abs(a[1] - y) < Math.abs(b[1] - y) ? a : b));
     return Math.abs(x - column) <= pixels / (bottom - top) / 2 + slack + (right - left) / path.length;
   };
-  const smallest = state.shown.repairs.filter(isUnder).sort((a, b) => a.pixels - b.pixels)[0];
-  return smallest ?? state.shown.regions.find((each) => each.mark && isUnder(each));
+  const [top] = state.shown.repairs.filter(isUnder).sort((a, b) => !a.mark - !b.mark || a.pixels - b.pixels); // marks lie over the rest
+  return top ?? state.shown.regions.find((each) => each.mark && !each.lock && isUnder(each));
 }
 
 function choose(point, adding) {
@@ -44,8 +54,8 @@ function finish(stroke, dragged) {
   const points = stroke.map((point) => point.map((each) => Math.round(10 * each - 5) / 10));
   if (state.tool === "speck") return mark(dragged ? "brush" : "click", here, dragged ? points : points.slice(0, 1));
   if (!dragged) return;
-  if (state.tool === "scratch") return mark("line", marked() ?? here, points);
-  if (state.tool === "keepOut") return keepOut(marked() ?? shotOf(here[0]), boxOf(stroke));
+  if (state.tool === "scratch") return mark("line", scratchFrames(), points);
+  if (state.tool === "keepOut") return keepOut(keptFrames(), boxOf(stroke));
   const [top, left, bottom, right] = boxOf(stroke);
   const within = ({ box }) => box[0] >= top && box[1] >= left && box[2] <= bottom && box[3] <= right;
   update({ selection: state.shown.repairs.filter(within) });
@@ -62,8 +72,16 @@ export function markAtMiddle() {
 }
 
 let drag = null;
+let lastClick = null;
 const onScreen = (event) => [event.offsetX, event.offsetY];
 const onWipe = (event) => state.view === "wipe" && Math.abs(event.offsetX - overlay.wipe * canvas.clientWidth) < 2 * SLACK;
+
+/** Pointer events do not count clicks, as mouse events do. */
+function isSecondClick({ offsetX: x, offsetY: y, timeStamp }) {
+  const first = lastClick;
+  lastClick = { x, y, timeStamp, frame: state.frame };
+  return first?.frame === state.frame && timeStamp - first.timeStamp < DOUBLE_CLICK && Math.hypot(x - first.x, y - first.y) <= SLACK;
+}
 
 canvas.onpointerdown = (event) => {
   if (!state.shown) return;
@@ -96,7 +114,7 @@ canvas.onpointerup = (event) => {
   drag = overlay.stroke = null;
   redraw();
   if (state.tool === "select" && !dragged && event.button === 0) choose(toFrame(...onScreen(event)), event.shiftKey);
-  else if (act === "draw" && stroke) finish(stroke, dragged);
+  else if (act === "draw" && stroke && (dragged || !isSecondClick(event))) finish(stroke, dragged);
 };
 
 canvas.onpointerleave = () => {
@@ -112,7 +130,7 @@ canvas.onwheel = (event) => {
 };
 
 watch(["camera"], () => !drag && overlay.stroke?.splice(1, 1, [camera().x, camera().y]));
-watch(["tool"], () => {
-  overlay.stroke = null;
-  Object.assign(byId("hint"), { textContent: HINTS[state.tool] ?? "", hidden: state.tool === "select" });
+watch(["tool"], () => (overlay.stroke = null));
+watch(["tool", "range", "shown", "timeline"], () => {
+  Object.assign(byId("hint"), { textContent: HINTS[state.tool]?.() ?? "", hidden: state.tool === "select" });
 });

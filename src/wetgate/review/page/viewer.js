@@ -1,7 +1,7 @@
 // Draws the frame, its repairs and their outlines.
 
-import { camera, fitted, toScreen } from "./camera.js";
-import { byId, colour, sharpContext } from "./page.js";
+import { camera, fitted, toScreen, zoomAcross } from "./camera.js";
+import { byId, colour, sharpContext, spanOf } from "./page.js";
 import { isSelected, state, watch } from "./state.js";
 
 const canvas = byId("viewer");
@@ -46,7 +46,7 @@ function paintLayer({ repairs, picture, step }, view) {
 
 function drawPicture(context, shown) {
   const scale = camera().zoom * shown.step;
-  const place = [...toScreen(0, 0).map(Math.round), shown.picture.width * scale, shown.picture.height * scale];
+  const place = [...toScreen(0, 0).map(Math.round), shown.picture.width * scale * state.job.aspect, shown.picture.height * scale];
   context.imageSmoothingEnabled = scale * devicePixelRatio < 2;
   context.imageSmoothingQuality = scale * devicePixelRatio < 0.5 ? "medium" : "low";
   if (state.view === "before" || state.view === "wipe") context.drawImage(shown.picture, ...place);
@@ -85,7 +85,7 @@ function toneOf(repair) {
 function trace(context, { box: [top, left, bottom, right], path, pixels }, margin) {
   context.beginPath();
   if (path) {
-    const half = (camera().zoom * pixels) / (bottom - top) / 2 + margin;
+    const half = (zoomAcross() * pixels) / (bottom - top) / 2 + margin;
     const points = path.map(([x, y]) => toScreen(x + 0.5, y + 0.5));
     for (const [x, y] of points) context.lineTo(x - half, y);
     for (const [x, y] of points.reverse()) context.lineTo(x + half, y);
@@ -105,6 +105,7 @@ function outline(context, thing, tone, dashed, margin) {
     Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 }).stroke();
     trace(context, thing, margin);
   }
+  if (dashed) Object.assign(context, { strokeStyle: "#000000b0", lineWidth: 1.5 }).stroke(); // or it is lost on sky
   context.setLineDash(dashed ? [3, 3] : []);
   Object.assign(context, { strokeStyle: colour(tone), lineWidth: 1, globalAlpha: thing.path && !chosen ? 0.55 : 0.9 }).stroke();
   context.globalAlpha = 1;
@@ -114,9 +115,9 @@ function drawOutlines(context, shown) {
   for (const region of shown.regions) {
     outline(context, region, "reject", true, 0);
     context.fillStyle = "#ff6b6b18";
-    context.fill();
+    if (!region.lock) context.fill();
     const [x, y] = toScreen(region.box[1], region.box[0]);
-    label(context, region.frames ? `Keep out ${region.frames.join("–")}` : "Keep out", x + 3, y + 3);
+    label(context, `${region.lock ? "Locked" : "Keep out"} ${region.frames ? spanOf(region.frames) : ""}`.trim(), x + 3, y + 3);
   }
   for (const repair of shown.repairs) outline(context, repair, toneOf(repair), !repair.repaired, MARGIN);
   context.setLineDash([]);
@@ -133,7 +134,7 @@ function drawTool(context) {
     if (state.tool === "speck" || state.tool === "scratch") for (const point of points) context.lineTo(...point);
     else context.rect(x0, y0, x1 - x0, y1 - y0);
   } else if (state.tool === "speck" && pointer) {
-    context.arc(...pointer, radius, 0, 2 * Math.PI);
+    context.ellipse(...pointer, radius * state.job.aspect, radius, 0, 0, 2 * Math.PI);
   }
   context.stroke();
   if (state.tool !== "select" && !fitted()) {
@@ -159,6 +160,7 @@ function draw() {
     drawPicture(context, shown);
     if (state.outlines && !state.playing) drawOutlines(context, shown);
     drawTool(context);
+    if (shown.trial) label(context, "Preview: not kept yet", 10, canvas.clientHeight - 30);
   }
   byId("zoom").textContent = fitted() ? "Fit" : `${Math.round(100 * camera().zoom * devicePixelRatio)} %`;
   canvas.dataset.frame = shown.number;
