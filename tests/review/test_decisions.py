@@ -237,7 +237,7 @@ def test_detect_only_writes_no_picture_and_applying_it_equals_a_plain_run(reel, 
     plain, later = tmp_path / "plain" / name, tmp_path / "later" / name
     wetgate_says("restore", reel, plain, *SROD)
     assert "wetgate review" in wetgate_says("restore", reel, later, *SROD, "--detect-only")
-    assert [path.name for path in later.parent.iterdir()] == [f"{name}.wetgate"] and not ReviewSession(later).written()
+    assert [path.name for path in later.parent.iterdir()] == [f"{name}.wetgate"] and ReviewSession(later).missing()
     assert wetgate.apply(later) == 6
     assert contents(later) == contents(plain) if later.is_dir() else later.read_bytes() == plain.read_bytes()
 

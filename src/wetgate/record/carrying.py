@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from wetgate.image.repair import Repair, State
-from wetgate.record.decision_state import ACCEPTED, UNDECIDED, DecisionState
+from wetgate.record.decision_state import ACCEPTED, PROMOTED, UNDECIDED, DecisionState
 from wetgate.record.decisions import Decision
 from wetgate.settings import Span
 
@@ -48,7 +48,9 @@ class Carrier:
             places = [place for place, each in enumerate(new) if _same_damage(repair, each)]
             if verdict == ACCEPTED:
                 places = [place for place in places if new[place].state is repair.state]
-            elif not places:
+            elif verdict == PROMOTED:
+                places = [place for place in places if not _far_larger_near_miss(new[place], repair)]
+            if not places and verdict != ACCEPTED:
                 places = [len(repairs)]
                 repairs.append(replace(left_alone(repair), follows=None))
             self._successors[int(head)] += [[number, place] for place in places]
@@ -58,9 +60,12 @@ class Carrier:
         """None if nothing is left of it. The frames of the span are no longer signed off."""
         if "repairs" not in decision.details or not decision.frames.meets(self._span):
             return decision
-        index, span, details, repairs = self._state.index, self._span, dict(decision.details), []
+        index, span, details = self._state.index, self._span, dict(decision.details)
         rows = index.rows_of(np.array(details["repairs"], np.int64).reshape(-1, 2))
-        for row in rows[rows >= 0]:
+        rows = rows[rows >= 0]
+        within = (index.track_first[rows] <= span.last) & (index.track_last[rows] >= span.first)
+        repairs = index.named(rows[~within]).tolist()
+        for row in rows[within]:
             track = index.track(row)
             for part in (track[index.frame[track] < span.first], track[index.frame[track] > span.last]):
                 repairs += index.named(part[:1]).tolist()
@@ -74,3 +79,8 @@ class Carrier:
 
 def _same_damage(one: Repair, other: Repair) -> bool:
     return one.kind is other.kind and shared_pixels(one, other) >= SAME_DAMAGE * min(len(one.rows), len(other.rows))
+
+
+def _far_larger_near_miss(new: Repair, old: Repair) -> bool:
+    """Promoting it would repair picture that the operator never looked at."""
+    return new.state is State.NEAR_MISS and SAME_DAMAGE * len(new.rows) > len(old.rows)

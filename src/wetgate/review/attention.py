@@ -13,7 +13,7 @@ from wetgate.media.reel import runs
 from wetgate.record.decision_state import REJECTED, UNDECIDED, DecisionState
 from wetgate.settings import Span
 
-LARGE, LARGE_LINE = 0.005, 0.02  # shares of the frame. The thinnest scratch covers more than a large speck.
+LARGE, LARGE_LINE = 0.01, 0.02  # shares of the frame. The thinnest scratch covers more than a large speck.
 
 
 class Attention(NamedTuple):

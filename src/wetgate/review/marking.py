@@ -36,7 +36,7 @@ def save_mark(
         mark = replace(mark, details=mark.details | _traced(session.source_cache, decision_state, mark, on))
     if mark.id not in revised(session.source_cache, decision_state.after([mark]), on).marks:
         raise BadInput("nothing was repaired, as that is kept out or outside the frame; the mark was not saved")
-    return session.saved(mark)
+    return session.mark(act, frames, **mark.details)
 
 
 def _traced(source_cache: SourceCache, decision_state: DecisionState, mark: Decision, on: int) -> dict[str, Any]:

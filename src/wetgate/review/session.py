@@ -126,7 +126,7 @@ class ReviewSession:
             raise BadInput("there is nothing to decide")
         ends = np.concatenate([index.track_first[rows], index.track_last[rows], np.array(frames, np.int64)])
         details |= {"repairs": index.named(rows).tolist(), "seen": seen}
-        return self.saved(Decision(act, Span(int(ends.min()), int(ends.max())), details), index.frame[rows])
+        return self._saved(Decision(act, Span(int(ends.min()), int(ends.max())), details), index.frame[rows])
 
     def decide_as_seen(self, act: Act, rows: Array, was: Sequence[Act]) -> tuple[Decision | None, int]:
         """Leaves alone any track whose verdict is no longer what the page showed, and returns their number too."""
@@ -166,14 +166,16 @@ class ReviewSession:
         rows = accepted[~np.isin(accepted, np.concatenate([accepted[:0], *later]))]
         return self.decide(Act.REOPEN, rows, withdrawn=[number])
 
-    def mark(self, act: Act, frames: Span, points: Sequence[tuple[float, float]], radius: float) -> Decision:
-        return self.saved(Decision(act, self.with_copies(frames), {"points": points, "radius": radius}))
+    def mark(
+        self, act: Act, frames: Span, points: Sequence[tuple[float, float]], radius: float, **details: Any
+    ) -> Decision:
+        return self._saved(Decision(act, self.with_copies(frames), {"points": points, "radius": radius, **details}))
 
     def keep_out(self, frames: Span, box: Box) -> Decision:
         box = box.cut_to(Box(0, 0, self.source_cache.height, self.source_cache.width))
         if box.empty:
             raise BadInput("that region lies outside the frame")
-        return self.saved(Decision(Act.KEEP_OUT, self.with_copies(frames), {"box": box}))
+        return self._saved(Decision(Act.KEEP_OUT, self.with_copies(frames), {"box": box}))
 
     def lock(self, number: int, locked: bool) -> Decision:
         """A locked shot is kept out of, whole. Unlocking it leaves the other shots of an old lock as they are."""
@@ -181,12 +183,12 @@ class ReviewSession:
         shot, whole = decision_state.shot_of(number), Box(0, 0, self.source_cache.height, self.source_cache.width)
         lock = Decision(Act.KEEP_OUT, shot, {"box": whole, "lock": True})
         if locked:
-            return self.saved(lock)
+            return self._saved(lock)
         locks = [each for each in decision_state.drawn.values() if "lock" in each.details and each.frames.meets(shot)]
         if not locks:
             raise BadInput("that shot is not locked")
         for part in (part for each in locks for part in each.frames.without(shot)):
-            self.saved(replace(lock, frames=part))
+            self._saved(replace(lock, frames=part))
         return [self.erase(each.id) for each in locks][-1]
 
     def cut(self, number: int, starts: bool) -> Decision:
@@ -194,19 +196,19 @@ class ReviewSession:
         position = self.index.position(number)
         if not position or starts == (self.decision_state().shot_of(number).first == number):
             raise BadInput(f"frame {number} starts {'a shot already' if starts else 'no shot that has one before it'}")
-        return self.saved(Decision(Act.SPLIT if starts else Act.JOIN, Span(number, number)))
+        return self._saved(Decision(Act.SPLIT if starts else Act.JOIN, Span(number, number)))
 
     def erase(self, decision: int) -> Decision:
         drawn = self.decision_state().drawn.get(decision)
         if drawn is None:
             raise BadInput("that has been erased already")
-        return self.saved(Decision(Act.ERASE, drawn.frames, {"decision": decision}))
+        return self._saved(Decision(Act.ERASE, drawn.frames, {"decision": decision}))
 
     def with_copies(self, frames: Span) -> Span:
         first, last = (self.index.pictures(number)[0] for number in frames)
         return first.joined(last)
 
-    def saved(self, decision: Decision, numbers: Any = ()) -> Decision:
+    def _saved(self, decision: Decision, numbers: Any = ()) -> Decision:
         for shard in {self.source_cache.shard(int(number)) for number in {*np.unique(numbers), *decision.frames}}:
             if _modified(shard.path) != self._stamps[shard]:
                 raise BadInput("`restore` has redone these frames; reload the page")
@@ -263,9 +265,6 @@ class ReviewSession:
             )
 
         return len(set(self.index.derived("names", "1", names).tolist()).difference(os.listdir(self.record.out)))  # noqa: PTH208
-
-    def written(self) -> bool:
-        return not self.missing()
 
     def apply(self, pool: WorkerPool, progress: Progress) -> int:
         with self.record.held():

@@ -26,7 +26,7 @@ def tuned(session: ReviewSession, shot: Span, strengths: Mapping[Kind, float]) -
     now = {kind: tuning.strength_for(kind) * tuning.seeks(kind) for kind in Kind} | dict(strengths)
     only = tuning.only if all(tuning.seeks(kind) or not now[kind] for kind in Kind) else None
     tuning = tuning.changed({"only": only, "strength": 1.0, **{key: now[kind] for key, kind in STRENGTHS.items()}})
-    cuts = settings.cuts | {number for number, split in starts.items() if split}
+    cuts = frozenset(number for number in {*settings.cuts, *starts} if starts.get(number, True))
     return replace(settings, tuning=tuning, overrides=(), cuts=cuts)
 
 

@@ -49,9 +49,10 @@ export const decide = (act) =>
     if (found.length && (await saveVerdict(act, found))) {
       for (const card of queue.cards.filter(isSelected)) card.verdict = act === "reopen" ? null : act;
     }
-    if (!found.some((each) => each.node) || act === "reopen") update({ selection: found });
-    else if (!advance()) await movingOn(nextPage);
-    await refresh();
+    const refreshed = refresh();
+    if (found.some((each) => each.node) && act !== "reopen") return advance() || movingOn(nextPage);
+    update({ selection: found });
+    await refreshed;
   });
 
 export const acceptRest = () =>

@@ -134,12 +134,12 @@ export const thisPage = () => (queue.cards.length ? { start: queue.cards[0].trac
 
 /** After any tab's decision, the cards stay where they are, with their new verdicts. The count follows the other pages. */
 export async function refreshCards() {
-  const { cards } = queue;
+  const [{ cards }, { tally }] = [queue, state];
   const [fresh, { skip, total }] = await Promise.all([
     post("cards", cards.map((card) => [card.frame, card.place])),
     get("queue", { ...filter(), ...thisPage(), count: 1 }),
   ]);
-  if (cards !== queue.cards) return;
+  if (cards !== queue.cards || tally !== state.tally) return; // a later answer is on its way
   if (total && !cards.length) return loadPage({}, false);
   loadCrops(cards.filter((card, at) => card.near_miss && card.repaired !== fresh[at].repaired));
   cards.forEach((card, at) => Object.assign(card, fresh[at]));
