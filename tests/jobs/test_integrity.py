@@ -53,7 +53,7 @@ def test_a_finished_video_is_replaced_only_with_overwrite(tmp_path, reel, words,
 
 @pytest.mark.parametrize("ending", ["restore", "review"])
 def test_the_old_video_stays_until_the_new_one_is_whole(tmp_path, reel, ending):
-    video, options = tmp_path / "v.mkv", {"frames": (FIRST, FIRST + 3), "strength": 0}
+    video, options = tmp_path / "v.mkv", {"frames": (FIRST, FIRST + 3), "strength": 0, "fps": 18}
     wetgate.restore(reel, video)
     before = video.read_bytes()
     if ending == "restore":

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from fractions import Fraction
 
 import av
@@ -13,7 +15,9 @@ from reviewed import DIRT, SCRATCH_COLUMN, apply, on, restored, scratched, two_s
 
 import wetgate
 from wetgate.record.decisions import Act
+from wetgate.record.folder import Record
 from wetgate.review import views
+from wetgate.review.attention import attention
 from wetgate.review.display import Grade, frame_image
 from wetgate.review.marking import save_mark
 from wetgate.review.session import ReviewSession
@@ -41,6 +45,14 @@ def test_shots_are_listed_with_what_was_left_on_them(tmp_path):
     shutil.rmtree(scan)
     joined, _ = json.loads(wetgate_says("shots", out, "--json"))
     assert (joined["frames"], joined["attention"], joined["timecode"]) == (list(on(0, 7)), [], None)
+
+
+@pytest.mark.parametrize(("doubtful", "listed"), [([3], []), ([1, 2, 5], [on(1, 2), on(5)])])
+def test_the_odd_doubtful_frame_is_not_a_shot_where_the_detector_held_back(reel, tmp_path, doubtful, listed):
+    wetgate.restore(reel, tmp_path / "out", **DIRT)
+    with closing(sqlite3.connect(Record(tmp_path / "out").found()[0].path)) as shard, shard:
+        shard.executemany("UPDATE frames SET remarks = 'DOUBTFUL' WHERE number = ?", [(FIRST + n,) for n in doubtful])
+    assert [each.frames for each in attention(ReviewSession(tmp_path / "out").decision_state(), 10**6)] == listed
 
 
 def test_scratch_is_repaired_only_in_its_shot_where_it_is_and_not_on_signed_off_frames(tmp_path):

@@ -84,7 +84,7 @@ def test_keys_that_come_before_their_cards_or_frame_are_refused(page, session):
     page.wait_for_timeout(220)
     press(page, "Control+a", "a", "Control+z")
     says(page, "Undid “reject”")
-    expect(page.locator(".card[aria-selected=true]")).to_have_attribute("data-verdict", "")
+    expect(page.locator(".card[aria-selected=true][data-verdict='']")).to_have_count(1)
     assert acts(session) == [Act.ACCEPT] * (count - 1)
     page.unroute("**/blink/**")
     go(page, 12)

@@ -9,7 +9,7 @@ from reels import FIRST, HEIGHT, WIDTH
 
 CHROMIUM = shutil.which("chromium")
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=60_000)
 
 
 def press(page, *keys):

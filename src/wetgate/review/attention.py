@@ -14,6 +14,7 @@ from wetgate.record.decision_state import REJECTED, UNDECIDED, DecisionState
 from wetgate.settings import Span
 
 LARGE, LARGE_LINE = 0.01, 0.02  # shares of the frame. The thinnest scratch covers more than a large speck.
+HELD_BACK = 0.2  # of a shot's frames. On any worn film, the odd frame has more near misses than repairs.
 
 
 class Attention(NamedTuple):
@@ -44,5 +45,13 @@ def attention(decision_state: DecisionState, area: int) -> list[Attention]:
             frames = np.isin(index.numbers, index.frame[rows[large & chosen]])
             found += listed(frames, f"damage over a large area ({kind}) {how}", damage=True)
     for remark in Remark:
-        found += listed(index.remarked(remark), remark.value)
+        frames = index.remarked(remark)
+        found += listed(
+            _in_shots_with_many(decision_state, frames) if remark is Remark.DOUBTFUL else frames, remark.value
+        )
     return sorted(found)
+
+
+def _in_shots_with_many(decision_state: DecisionState, frames: Array) -> Array:
+    shots = np.searchsorted([each.last for each in decision_state.shots], decision_state.index.numbers)
+    return frames & (np.bincount(shots, frames) >= HELD_BACK * np.bincount(shots))[shots]

@@ -19,7 +19,7 @@ from wetgate.review.source_cache import SourceCache
 from wetgate.settings import Span
 from wetgate.timeline.proxy import Proxy
 
-LEAST_HEIGHT = 2.0  # deviations of the clutter around it: a line that is lower is the picture's own texture
+LEAST_HEIGHT = 1.25  # deviations of the clutter around it: a line that is lower is the picture's own texture
 LIKE = 2.5  # the factor by which a scratch's height may differ from that on the frame where it was drawn
 
 
