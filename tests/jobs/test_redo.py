@@ -117,6 +117,18 @@ def test_first_mask_serves_its_frames_alone(tmp_path):
     assert_undoes_exactly(out, scan)
 
 
+def test_frames_that_are_added_do_not_end_a_review_and_those_redone_do(reel, tmp_path):
+    wetgate.restore(reel, tmp_path / "out", **DIRT, frames=on(0, 2))
+    session = ReviewSession(tmp_path / "out")
+    assert session.queue
+    wetgate.restore(reel, tmp_path / "out", **DIRT, strength=0, frames=on(4, 5), overwrite=True)
+    assert session.outdated() and not session.redone()
+    wetgate.restore(reel, tmp_path / "out", **DIRT)
+    assert [speck_is_gone(tmp_path / "out", frame) for frame in range(2, 6)] == [True, True, False, False]
+    wetgate.restore(reel, tmp_path / "out", **DIRT, strength=0, frames=on(1), overwrite=True)
+    assert session.redone()
+
+
 def test_video_keeps_all_its_frames(reel, tmp_path):
     out = tmp_path / "out.mkv"
     wetgate.restore(reel, out, **DIRT)

@@ -55,11 +55,8 @@ def finding_of_mark(window: TemporalWindow, mark: Decision, scanned: Sequence[Sp
     if mark.act is Act.CLICK:
         x, y = np.rint(points[0]).astype(int).tolist()
         near = Box(y, x, y + 1, x + 1).grown(CLICK_TOLERANCE * window.proxy.step)
-        under = (
-            each
-            for each in scanned
-            if each.box.meets(near) and each.matte[each.box.cut_to(near).inside(each.box)].any()
-        )
+        met = (each for each in scanned if each.box.meets(near))
+        under = (each for each in met if each.matte[each.box.cut_to(near).inside(each.box)].any())
         if speck := next((_speck(window, each.box, each.matte) for each in under), None) or _clicked(window, x, y):
             return speck
     radius, rounded = round(mark.details["radius"]), np.rint(points).astype(np.int32)
@@ -142,12 +139,8 @@ def ridge_near(frame: Frame, step: int, points: Array, wandering: bool, bright: 
     sums = heights.sum(1)
     best = int((np.abs(sums) if bright is None else sums if bright else -sums).argmax())
     centres += course(np.linspace(0, 1, len(centres)), best)
-    return Ridge(
-        top,
-        centres,
-        float(np.median(heights[best])),
-        1.5 * float(np.median(np.abs(ridges[ridges != 0]))) if ridges.any() else 0,
-    )
+    clutter = np.abs(ridges[ridges != 0])  # where the picture only slopes, its median leaves exact zeros
+    return Ridge(top, centres, float(np.median(heights[best])), 1.5 * float(np.median(clutter)) if len(clutter) else 0)
 
 
 def _ridges(frame: Frame, top: int, centres: Array, half: int, step: int) -> Array:

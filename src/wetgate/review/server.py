@@ -53,9 +53,9 @@ class Work(Protocol):
 
 
 def application(session: ReviewSession, work: Work, writing: Writing) -> FastAPI:
-    def renewed() -> ReviewSession:
+    def renewed(due: Callable[[ReviewSession], bool] = ReviewSession.redone) -> ReviewSession:
         nonlocal session
-        if not writing.running and session.outdated():
+        if not writing.running and due(session):
             session = ReviewSession(session.record.out, session.source_cache.source)
         return session
 
@@ -89,7 +89,7 @@ def application(session: ReviewSession, work: Work, writing: Writing) -> FastAPI
 
     @app.get("/api/job")
     def job() -> Any:
-        return views.job(renewed())
+        return views.job(renewed(ReviewSession.outdated))
 
     @app.get("/api/shots")
     def shot_list() -> Any:

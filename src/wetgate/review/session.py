@@ -79,6 +79,10 @@ class ReviewSession:
             return False
         return {shard: _modified(shard.path) for shard in self.record.found()} != self._stamps
 
+    def redone(self) -> bool:
+        """Whether any block that it opened has been replaced. A run that only adds blocks changes no repair's place."""
+        return self.outdated() and any(_modified(shard.path) != stamp for shard, stamp in self._stamps.items())
+
     def decision_state(self) -> DecisionState:
         index, decisions = self.index, self.record.decisions
         with self._lock:

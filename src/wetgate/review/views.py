@@ -87,10 +87,8 @@ def progress(session: ReviewSession) -> Plain:
 def decision(session: ReviewSession, made: Decision) -> Plain:
     """With the first track that it names, and the runs of frames that a traced scratch leaves alone."""
     rows = session.index.rows_of(np.array(made.details.get("repairs", [])[:1], np.int64).reshape(-1, 2))
-    tracks, absent = (
-        session.index.head[rows[rows >= 0]].tolist(),
-        runs(made.details.get("absent", ()), session.index.step),
-    )
+    tracks = session.index.head[rows[rows >= 0]].tolist()
+    absent = runs(made.details.get("absent", ()), session.index.step)
     return {"act": made.act, "frames": made.frames, "id": made.id, "track": next(iter(tracks), None), "absent": absent}
 
 

@@ -51,7 +51,7 @@ const SECTIONS = {
     reopen: [["U"], "Make undecided again", () => decide("reopen")],
     enter: [["Enter"], "Accept the rest of the page", (key) => (key && state.tool !== "select" ? markAtMiddle() : acceptRest())],
     wholesale: [["Shift+A"], "Decide all that pass the filters", decideWholesale],
-    signOff: [["S"], "Sign off this frame, accepting the rest; or withdraw that", signOff, () => state.shown?.signed_off],
+    signOff: [["S"], "Accept the rest and sign off the frame, or withdraw", signOff, () => state.shown?.signed_off],
     undo: [["Ctrl+Z"], "Undo", () => turnBack("undo")],
     redo: [["Ctrl+Shift+Z", "Ctrl+Y"], "Redo", () => turnBack("redo")],
     teach: [["Shift+T"], "Teach, and rank the queue again", teach],
