@@ -132,6 +132,15 @@ class Settings:
         """What finds this kind of damage. A taught model corrects one finder, and suits no other."""
         return self.method(f"{kind}_detector") + " with infrared" * bool(self.infrared)
 
+    def transposed(self) -> Settings:
+        """For the same frames with their rows and columns exchanged, across which the film ran the other way."""
+        regions = (
+            KeepOut(each.box.transposed, each.frames, None if each.mask is None else each.mask.T)
+            for each in self.keep_out
+        )
+        other = VERTICAL if self.transport == HORIZONTAL else HORIZONTAL
+        return replace(self, keep_out=tuple(regions), cell=self.cell[::-1], transport=other)
+
     def kept_out(self, frame: int, rows: Array, columns: Array) -> Array:
         """Which of these pixels must not be changed on this frame."""
         kept, (tall, wide) = np.zeros(len(rows), bool), self.cell

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from wetgate.findings.line import Detector, same_scratch
 from wetgate.image.frame import Frame, Remark
 from wetgate.image.repair import Repair, State
+from wetgate.image.transposed import TransposedFrame, transposed_repair
 from wetgate.kinds import IN_ORDER, MARKED, Kind
 from wetgate.pipeline.features import with_features, with_taught_confidence
 from wetgate.pipeline.occlusion import without_occluded
 from wetgate.pipeline.patches import Finding
 from wetgate.pipeline.pool import WorkerPool, sliding
 from wetgate.pipeline.repairing import mostly_doubtful, repairs_of, select_findings
-from wetgate.settings import ALPHA, EVERY_FRAME, Settings, Span, Tuning
+from wetgate.settings import ALPHA, EVERY_FRAME, HORIZONTAL, Settings, Span, Tuning
 from wetgate.timeline.pictures import MOST_COPIES, around, joined_again, measured_again, pictures, with_previous
 from wetgate.timeline.window import Picture, TemporalWindow
 
@@ -99,6 +100,11 @@ def find_repairs(
 
     Outside the span, each stage does only the pictures that the next will look at.
     """
+    if settings.transport == HORIZONTAL:
+        yield from map(
+            _turned_back, find_repairs(map(TransposedFrame, frames), settings.transposed(), pool, span, step)
+        )
+        return
     stages = _stages(settings)
     reach, *margins = _margins(stages)
     stream: Iterable[_Work] = (
@@ -116,6 +122,11 @@ def find_repairs(
         results = _results(work, None if work.starts_shot() else earlier, settings)
         yield from (result for result in results if span.holds(result.frame.number))
         earlier = work
+
+
+def _turned_back(result: Result) -> Result:
+    assert isinstance(result.frame, TransposedFrame)
+    return replace(result, frame=result.frame.under, repairs=list(map(transposed_repair, result.repairs)))
 
 
 def _stages(settings: Settings) -> list[_Stage]:
