@@ -190,3 +190,58 @@ def test_lines_that_share_one_row_are_compared_on_it_and_on_nothing_beyond_their
     upper = np.append(descriptor_of(0, np.full(33, 10.0), 2, False), np.nan)[:-1]
     lower = descriptor_of(32, np.full(33, 12.0), 2, False)
     assert gap_between(upper, lower) == pytest.approx((2, 2, 1 / 65))
+
+
+def worn(clean, profile, *, gaps=False, level=1.0, x=140.3, seed=0):
+    """Its strength changes every other row. `profile` is of the distance from the line."""
+    film, rng = clean.copy(), np.random.default_rng(seed)
+    for frame in film:
+        strength = 0.4 * (1 + 0.3 * np.repeat(rng.normal(size=HEIGHT // 2), 2)).clip(0)
+        strength *= np.repeat(rng.random(HEIGHT // 12) > 0.3 * gaps, 12)
+        frame += (strength[:, None] * profile(np.arange(frame.shape[1]) - x))[..., None] * (np.float32(level) - frame)
+    return film
+
+
+def bell(away):
+    return np.exp(-((away / 0.7) ** 2) / 2)
+
+
+WORN = {
+    "ragged": lambda clean: worn(clean, bell),
+    "broken": lambda clean: worn(clean, bell, gaps=True),
+    "hard-edged": lambda clean: worn(clean, lambda away: np.clip(3 - np.abs(away), 0, 1)),
+    "in a bunch": lambda clean: worn(worn(worn(clean, bell), bell, x=144.6, seed=1), bell, x=148.1, seed=2),
+    "a pair": lambda clean: worn(worn(clean, bell), lambda away: 0.6 * bell(away - 1.8), level=0.0),
+}
+
+
+@pytest.mark.parametrize("kind", WORN)
+def test_a_worn_line_is_removed_on_every_frame(kind):
+    clean = filmed(scenery(5, pan=3))
+    film = WORN[kind](clean)
+    assert max(map(error_left, restored(film, only="scratches"), film, clean)) < 0.12
+
+
+def test_a_hard_edged_line_five_pixels_wide_leaves_no_double_line():
+    clean = filmed(scenery(5, pan=3))
+    film = clean.copy()
+    film[:, :, 138:143] += 64 / 255
+    assert np.abs((restored(film) - clean).mean((1, 3))).max() < 8 / 255
+
+
+def test_an_upright_wire_that_shows_the_picture_through_it_stays_in_a_pan():
+    film = as_bytes(filmed(scratched(scenery(pan=3), lambda t: 160 - 3 * t, width=1.8, opacity=0.5), weave=0.3))
+    assert np.array_equal(wetgate.restore(film, only="scratches"), film)
+
+
+def test_film_that_ran_sideways_is_repaired_as_upright_film_is():
+    film = as_bytes(scratched(filmed(scenery(5, pan=3))))
+    speck_at = np.s_[2, 60:66, 200:206]
+    film[speck_at] = 5
+    upright = wetgate.restore(film, keep_out=[(130, 0, 20, 40)])
+    sideways = wetgate.restore(film.swapaxes(1, 2), transport="horizontal", keep_out=[(0, 130, 40, 20)])
+    assert np.array_equal(sideways.swapaxes(1, 2), upright) and upright[speck_at].min() > 50
+    assert (
+        np.array_equal(upright[:, :40, 130:150], film[:, :40, 130:150])
+        and (upright[:, 50, 140] != film[:, 50, 140]).all()
+    )

@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from wetgate.findings.line import Detector, Line
-from wetgate.models.networks import Network, shipped
+from wetgate.models.networks import shipped
 from wetgate.scratches.full_height_prior import full_height_odds
 from wetgate.scratches.network_input import network_input
 from wetgate.scratches.network_output import LINE_ODDS, decode_lines
@@ -24,20 +24,16 @@ BORDER = 2.5  # pixels of the proxy: a line this near the side of the picture is
 
 
 def observe(window: TemporalWindow) -> Detections:
-    return lines_on(window, shipped("scratch")), window.frame.width
-
-
-def lines_on(window: TemporalWindow, network: Network) -> list[Line]:
-    """As one picture shows them. Their odds are among their features."""
     height, step, area, lines = window.frame.height, window.proxy.step, window.picture.area, list[Line]()
     if window.proxy.shape[0] < LEAST_ROWS:
-        return lines
+        return lines, window.frame.width
     strips = Strips.of(window)
     tracks, runs = propose_lines(strips, window.proxy.shape[0])
     if not len(tracks):
-        return lines
-    output = network(network_input(strips, tracks, runs))
-    odds = output[:, LINE_ODDS, 0] + full_height_odds(strips.luma, tracks, runs, window.proxy.shape[0])
+        return lines, window.frame.width
+    output = shipped("scratch")(network_input(strips, tracks, runs))
+    prior = full_height_odds(strips.luma, tracks, runs, window.proxy.shape[0])
+    odds = output[:, LINE_ODDS, 0] + prior
     scores = runs[:, RUN_SCORE].tolist()
     surest = np.argsort(-odds, kind="stable")[: np.count_nonzero(odds > MISSED_ODDS)]
     earlier = bool(window.neighbours) and window.neighbours[0].offset < 0
@@ -53,9 +49,9 @@ def lines_on(window: TemporalWindow, network: Network) -> list[Line]:
         centres = (step * bow * down + step * slope) * down + ((middle + 0.5) * step - 0.5)
         if area.left + BORDER * step < centres[len(centres) // 2] < area.right - 1 - BORDER * step:
             features = {"odds": min(float(odds[int(i)]), MOST_ODDS), "ridge": scores[int(i)], "length": length}
-            features |= {"width": step * width, "scene_shift": step * across, **common}
+            features |= {"width": step * width, "scene_shift": step * across, "prior": float(prior[int(i)]), **common}
             lines.append(Line(top, centres, step * width, bool(bright), features=features))
-    return lines
+    return lines, window.frame.width
 
 
 DETECTOR = Detector(observe, decide, REACH)

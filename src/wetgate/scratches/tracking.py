@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import exp, sqrt
+from itertools import pairwise
+from math import exp, isfinite, sqrt
 
 from wetgate.findings.line import Line, same_scratch
 
 REACH = 3  # pictures on each side
+BRIDGED = (1, 1), (1, 2), (2, 1)  # pictures back and on, between which a missing line is filled in
 MISSED_ODDS = -4.0  # log odds of a scratch on a picture where no line was found; fainter lines are forgotten
 MOST_ODDS = 6.0  # log odds: no one picture counts for more
-OWN_SHARE = 0.3  # of the pooled odds that is a line's own picture's
+OWN_SHARE = 0.15  # of the pooled odds that is a line's own picture's: no more than another's, or a repair would blink
 BETTER_SHARE = 0.75  # of the rest, that is the better side's: a scratch may begin or end here
 SINGLE_FRAME_PENALTY = 3.5  # log odds that a line loses if it must stand on one picture alone
-MARGIN = 0.6  # log odds asked of every line: erasing a rope is worse than leaving a scratch
 STATIC, MOVING = 0.3, 0.9  # pixels of the proxy by which a line's place in the scene varies: hardly, and clearly
 STATIC_PENALTY, SHORT_PENALTY = 0.3, 3.5  # log odds lost by moving with the scene, and more by ending in the frame too
+PANNED, STEADY = 5.0, 0.8  # a pan carries a line so many pixels of the proxy, with this share of its moves one way
 
 Detections = tuple[list[Line], int]  # the lines on one picture, and its width
 
@@ -35,20 +37,28 @@ def decide(detections: Sequence[Detections], place: int) -> list[Line]:
 
 
 def _missed(detections: Sequence[Detections], place: int) -> list[Line]:
-    """Lines that both neighbours show and this picture does not, midway between them. A repair must not flicker."""
-    if not 0 < place < len(detections) - 1:
-        return []
-    (before, width), (own, _), (after, _) = detections[place - 1 : place + 2]
-    found, missed = same_scratch(before, own, width), []
-    lost = [line for index, line in enumerate(before) if index not in found]
-    for first, second in same_scratch(lost, after, 2 * width).items():
-        earlier, later = lost[first], after[second]
-        top, bottom = max(earlier.top, later.top), min(earlier.bottom, later.bottom)
-        one, other = (line.centres[top - line.top : bottom - line.top] for line in (earlier, later))
-        features = {**earlier.features, "odds": MISSED_ODDS / 2}
-        missed.append(replace(earlier, top=top, centres=(one + other) / 2, features=features))
-    shown = same_scratch(missed, own, width)
-    return [line for index, line in enumerate(missed) if index not in shown]
+    """Lines that pictures on both sides show and this one does not, placed between them. A repair must not blink."""
+    (own, width), missed = detections[place], list[Line]()
+    for back, on in BRIDGED:
+        if place - back < 0 or place + on >= len(detections):
+            continue
+        (before, _), (after, _) = detections[place - back], detections[place + on]
+        lost, between = _unmatched(before, [*own, *missed], width), []
+        for first, second in same_scratch(lost, after, 2 * width).items():
+            earlier, later = lost[first], after[second]
+            top, bottom = max(earlier.top, later.top), min(earlier.bottom, later.bottom)
+            one, other = (line.centres[top - line.top : bottom - line.top] for line in (earlier, later))
+            features = {**earlier.features, "odds": MISSED_ODDS / 2}
+            between.append(
+                replace(earlier, top=top, centres=(on * one + back * other) / (back + on), features=features)
+            )
+        missed += _unmatched(between, [*own, *missed], width)
+    return missed
+
+
+def _unmatched(lines: Sequence[Line], others: Sequence[Line], width: int) -> list[Line]:
+    matched = same_scratch(lines, others, width)
+    return [line for index, line in enumerate(lines) if index not in matched]
 
 
 def _drift(course: dict[int, Line]) -> float:
@@ -62,6 +72,15 @@ def _drift(course: dict[int, Line]) -> float:
             beside.append(beside[-1] + shift - line.features["scene_shift"])
             whole.append(whole[-1] + shift - line.features["camera_shift"])
     return sqrt(max(min(_mean([place**2 for place in each]) - _mean(each) ** 2 for each in (beside, whole)), 0))
+
+
+def _carried(line: Line, course: dict[int, Line]) -> float:
+    """From 0 to 1: how surely it crosses the frame, as a wire does in a pan, and does not just weave."""
+    places = [0.0 if not offset else line.shift(course[offset]) for offset in sorted([0, *course])]
+    steps = [abs(one - other) for one, other in pairwise(places) if isfinite(one - other)]
+    travel = abs(places[-1] - places[0])
+    steady = isfinite(travel) and travel > STEADY * sum(steps)
+    return steady * min(travel / (PANNED * line.features["step"]), 1)
 
 
 def _mean(values: Sequence[float]) -> float:
@@ -78,7 +97,8 @@ def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:
     pooled = OWN_SHARE * own + (1 - OWN_SHARE) * (BETTER_SHARE * max(sides) + (1 - BETTER_SHARE) * min(sides))
     drift, length = _drift({0: line, **course}), line.features["length"]
     static = min(max((MOVING - drift / line.features["step"]) / (MOVING - STATIC), 0), 1, len(course) / REACH)
-    penalty = MARGIN + static * (STATIC_PENALTY + SHORT_PENALTY * (1 - length))
+    penalty = static * (STATIC_PENALTY + SHORT_PENALTY * (1 - length))
+    penalty += static * _carried(line, course) * max(line.features["prior"], 0)
     confidence = 1 / (1 + exp(penalty - max(pooled, own - SINGLE_FRAME_PENALTY)))
     widths = sorted(each.width for each in (line, *course.values()))
     features = {**line.features, "stray": drift, "frames_seen": 1.0 + len(course)}

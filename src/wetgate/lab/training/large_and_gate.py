@@ -18,7 +18,7 @@ from wetgate.lab.training.dataset import Examples, Networks, shots
 from wetgate.large import network_input as large
 
 LARGE_CROP, GATE_CROP = (112, 144), (96, 96)  # the shape of an example
-SHAPES = {(224, 360): 0.6, (272, 360): 0.15, (400, 720): 0.25}  # both networks see thumbnails
+SHAPES = {(224, 360): 0.6, (272, 360): 0.15, (448, 720): 0.25}  # both networks see thumbnails
 COVERED = 0.04  # opacity
 
 

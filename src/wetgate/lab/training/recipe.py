@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from wetgate.array import Array
 from wetgate.errors import BadInput
 from wetgate.lab.simulation.stock import Stock
-from wetgate.lab.training import dense_networks, dirt, fill, large_and_gate, networks, scratch_fill, scratches
+from wetgate.lab.training import dense_networks, dirt, fill, large_and_gate, networks, scratches
 from wetgate.lab.training.dataset import Examples, Networks, gathered
 from wetgate.lab.training.fitting import Loss, exported, first_of, fit
 from wetgate.lab.training.scratch_network import Scratch
@@ -82,16 +82,6 @@ SPECS = {
     ),
     "scratch": TrainingSpec(
         scratches.scratch_examples, 190_000, lambda _: Scratch(), scratches.scratch_loss, 30_000, 64, False
-    ),
-    "scratch-fill": TrainingSpec(
-        scratch_fill.fill_examples,
-        80_000,
-        lambda _: dense_networks.ScratchFill(),
-        scratch_fill.fill_loss,
-        26_000,
-        24,
-        False,
-        orthogonal=True,
     ),
     "large": TrainingSpec(
         large_and_gate.large_examples,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 import torch
@@ -28,16 +26,12 @@ FINE = 4  # samples in each pixel of the proxy, where the crest is sought
 RED_LESS_BLUE, NEIGHBOURS = 3, slice(4, 8)  # among the sections. The neighbours' are two pairs, earlier first.
 
 
-def scratched_shots(stock: Stock, seed: int, frames: int) -> Iterator[tuple[Generator, list[Example]]]:
+def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     def damage(rng: Generator) -> dict[str, float]:
         lines = rng.choice([0, 3, 6, 9, 12, 24], p=[0.14, 0.3, 0.28, 0.16, 0.1, 0.02])
         return {"dirt": rng.choice([0, 0, 4, 12]), "scratches": lines}
 
-    return shots(stock, seed, damage, Kind.SCRATCH, frames)
-
-
-def scratch_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
-    for rng, shot_examples in scratched_shots(stock, seed, frames=4):
+    for rng, shot_examples in shots(stock, seed, damage, Kind.SCRATCH, frames=4):
         for place, example in enumerate(shot_examples):
             window = TemporalWindow(example.window.picture, ()) if rng.random() < 0.06 else example.window
             strips = Strips.of(window)
