@@ -49,6 +49,7 @@ from wetgate.media.opening import open_reel
 from wetgate.record.decisions import Act
 from wetgate.record.folder import Record
 from wetgate.record.index import Index
+from wetgate.review.marking import save_mark
 from wetgate.review.queue import Filter
 from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
@@ -174,6 +175,9 @@ def test_any_decisions_leave_undo_exact_however_often_they_are_applied(overlappi
             apply(session)
         elif act in (Act.CLICK, Act.BRUSH, Act.LINE):
             session.mark(act, on(index), points, 5)
+        elif act in (Act.GATE, Act.REBUILD, Act.REVEAL):
+            with suppress(wetgate.BadInput):
+                save_mark(session, act, FIRST + index, on(index, min(6, index + 1)), points, 5)
         elif act is Act.KEEP_OUT:
             session.keep_out(on(index), Box(10 * index, 0, HEIGHT, 64 + index))
         elif act is Act.SIGN_OFF:

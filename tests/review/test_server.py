@@ -64,6 +64,8 @@ def test_no_file_but_the_pages_own_is_served(server, path):
         ("mark", {"act": "brush", "frames": [FIRST, FIRST], "points": []}),
         ("mark", {"act": "brush", "frames": [FIRST, FIRST], "points": [[1, float("nan")]]}),
         ("mark", {"act": "click", "frames": [5, 5], "points": [[1, 1]]}),
+        ("mark", {"act": "reveal", "frames": [FIRST, FIRST], "points": [[1, 1]], "offset": 0}),
+        ("mark", {"act": "gate", "frames": [FIRST, FIRST], "points": [], "shape": "frame"}),
         ("keep-out", {"frames": [FIRST, FIRST], "box": [500, 500, 600, 600]}),
         ("erase/7", {}),
         ("teach", {}),

@@ -35,10 +35,11 @@ def on_screen(page, row, column):
     return box["x"] + box["width"] / 2 + across, box["y"] + box["height"] / 2 + down
 
 
-def drag(page, start, end):
+def drag(page, start, *through):
     page.mouse.move(*on_screen(page, *start))
     page.mouse.down()
-    page.mouse.move(*on_screen(page, *end), steps=3)
+    for point in through:
+        page.mouse.move(*on_screen(page, *point), steps=3)
     page.mouse.up()
 
 

@@ -53,14 +53,14 @@ def restore(
     progress: Progress = _quietly,
     **options: Any,
 ) -> Summary | Array:
-    """Removes dirt and scratches from a reel on disk, or from an array.
+    """Removes dirt, scratches, large damage and gate dirt from a reel on disk, or from an array.
 
     With paths, this is `wetgate restore`, and returns its summary. With an array of (n, h, w[, channels]), or one still
     of (h, w[, channels]), it returns a new array of the same shape and type: uint8, uint16, or float with white at 1.
 
-    `settings` is a TOML file. `options` are any of its keys, and win over it: `only`, `strength`, `dirt_strength`,
-    `scratch_strength`, `largest_dirt`, `polarity`, `keep_out`, `cuts`, `range`, `model`, `transport`,
-    `dirt_detector`, `dirt_remover`, `scratch_detector` and `scratch_remover`.
+    `settings` is a TOML file. `options` are any of its keys, and win over it: `only`, `strength`,
+    `largest_dirt`, `polarity`, `keep_out`, `cuts`, `range`, `model` and `transport`; and `dirt_strength`,
+    `dirt_detector` and `dirt_remover`, with the same three for `scratch`, `large` and `gate`.
     `infrared` ("alpha" too) and `mask` are paths for a reel on disk, and arrays for an array.
     `scheduler` is the address of a Dask scheduler, whose workers then do the work, each task with `workers` threads.
     `progress` is called with the frames done and their total. Raises `BadInput` for whatever the user must put right.

@@ -16,6 +16,7 @@ import wetgate
 from wetgate.cli.terminal import Status, progress_bar, say, some
 from wetgate.kinds import METHODS, STRENGTHS, Kind
 
+ALWAYS_NAMED = Kind.DIRT, Kind.SCRATCH
 MOST_LISTED = 10
 MOST_NAMED = 500  # frames in a row with one trouble, each on a line of its own
 
@@ -42,7 +43,8 @@ def restore(
     ],
     destination: Annotated[Path, Argument(metavar="OUT", help="A folder, a .mkv, .mov or .mp4 file, or a still.")],
     only: Annotated[
-        str | None, Option(metavar="|".join(kind.traits.plural for kind in Kind), help="Repair one kind of damage.")
+        str | None,
+        Option(metavar="KIND", help=f"Repair one kind of damage: {', '.join(kind.traits.plural for kind in Kind)}."),
     ] = None,
     strength: Annotated[
         float | None, Option(metavar="X", help="Above 1 repairs more doubtful damage, below 1 less. Default: 1.")
@@ -91,7 +93,7 @@ def restore(
     ] = False,
     **of_kinds: Any,
 ) -> None:
-    """Remove dirt and scratches from a reel. Run it again to resume."""
+    """Remove dirt, scratches, large damage and gate dirt from a reel. Run it again to resume."""
     with progress_bar("Restoring") as progress:
         summary = wetgate.restore(
             source,
@@ -179,7 +181,10 @@ def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
 
 
 def repairs_in_words(summary: "wetgate.Summary") -> str:
-    return " and ".join(some(getattr(summary, kind.traits.plural), f"{kind} repair") for kind in Kind)
+    """Dirt and scratches, and then any other kind that there is."""
+    counts = {kind: getattr(summary, kind.traits.plural) for kind in (*ALWAYS_NAMED, *Kind)}
+    *most, last = (some(count, f"{kind} repair") for kind, count in counts.items() if count or kind in ALWAYS_NAMED)
+    return f"{', '.join(most)} and {last}"
 
 
 def _listed(items: Sequence[object]) -> str:

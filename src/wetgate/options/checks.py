@@ -18,10 +18,10 @@ from wetgate.options.keep_out import is_box, keep_out_from
 from wetgate.options.settings_file import read_settings
 from wetgate.settings import ALPHA, ARRAY, TRANSPORTS, Override, Settings, Tuning
 
-BOTH = "both"
+ALL, BOTH = "all", "both"
 MOST_STRENGTH = 100
 LARGEST_MODEL = 2**22  # bytes
-CHOICES = {"only": (*(kind.traits.plural for kind in Kind), BOTH), "polarity": ("dark", "bright", BOTH)}
+CHOICES = {"only": (*(kind.traits.plural for kind in Kind), ALL, BOTH), "polarity": ("dark", "bright", BOTH)}
 TUNING_KEYS = ("strength", *STRENGTHS, "largest_dirt", *CHOICES)
 SIDECAR_KEYS = ("infrared", "mask")
 
@@ -107,7 +107,7 @@ def _chosen(key: str, value: Any, choices: Iterable[str]) -> str:
 def _tuned(key: str, value: Any) -> Any:
     if key in CHOICES:
         choice = _chosen(key, value, CHOICES[key])
-        return None if choice == BOTH else choice
+        return None if choice in (ALL, BOTH) else choice
     if key == "largest_dirt":
         if not re.fullmatch(r"any|0*[1-9]\d{0,8}", size := str(value).strip().lower()):
             raise BadInput(f"largest_dirt must be a whole number of pixels, such as 40, or any, not {value!r}")

@@ -19,7 +19,9 @@ SAME_DAMAGE = 0.3  # share of the smaller of two repairs that the other covers
 def shared_pixels(one: Repair, other: Repair) -> int:
     if not one.box.meets(other.box):
         return 0
-    return int(np.isin(*(each.rows.astype(np.int64) << 16 | each.columns for each in (one, other))).sum())
+    both = one.box.cut_to(other.box)  # either may cover the frame
+    parts = ((each, slice(*np.searchsorted(each.rows, (both.top, both.bottom)))) for each in (one, other))
+    return int(np.isin(*(each.rows[part].astype(np.int64) << 16 | each.columns[part] for each, part in parts)).sum())
 
 
 def left_alone(repair: Repair) -> Repair:

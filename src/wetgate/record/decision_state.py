@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -28,12 +29,13 @@ class FrameDecisions(NamedTuple):
     promoted: tuple[int, ...] = ()
     marks: tuple[Decision, ...] = ()  # repairs by hand
     keep_out: tuple[Box, ...] = ()
+    lenders: tuple[tuple[int, FrameDecisions], ...] = ()  # the frames that its marks take picture from, by number
 
     @property
     def digest(self) -> str:
         """Empty if the frame stays as it was found."""
         marks = [(each.act, each.frames, each.details) for each in self.marks]
-        plain = self.rejected, self.promoted, marks, self.keep_out
+        plain = self.rejected, self.promoted, marks, self.keep_out, *(each.digest for _, each in self.lenders)
         return xxh3_64_hexdigest(json.dumps(plain).encode()) if any(self) else ""
 
 
@@ -92,17 +94,23 @@ class DecisionState(Lazy):
         verdicts = self.verdicts(rows)
         return (verdicts == PROMOTED) | (self.index.applied[rows] & (verdicts != REJECTED))
 
-    def on(self, number: int) -> FrameDecisions:
+    def on(self, number: int, before: float = inf) -> FrameDecisions:
+        """Of the marks that take picture from other frames, only those made `before` the decision with that id.
+
+        A frame lends itself as it was until then, so that two can be mended from each other.
+        """
         rows = self.index.rows(Span(number, number))
         repaired, applied = self.repaired(rows), self.index.applied[rows]
-        drawn = self.drawn_on(number)
+        drawn = [each for each in self.drawn_on(number) if each.id < before or "neighbours" not in each.details]
         marks = tuple(each for each in drawn if each.act is not Act.KEEP_OUT)
+        lent = {other: each.id for each in marks for _, other in each.details.get("neighbours", ())}
         regions = [Box(*each.details["box"]) for each in drawn if each.act is Act.KEEP_OUT]
         return FrameDecisions(
             tuple(np.flatnonzero(applied & ~repaired).tolist()),
             tuple(np.flatnonzero(repaired & ~applied).tolist()),
             marks,
             tuple(box for box in regions if marks or self._under(box, rows).any()),
+            tuple((other, self.on(other, until)) for other, until in lent.items()),
         )
 
     def drawn_on(self, number: int) -> list[Decision]:
@@ -137,23 +145,46 @@ class DecisionState(Lazy):
         return drawn, firsts, lasts
 
     @once
+    def _overruled(self) -> Array:
+        """The frames on which a repair is rejected, or a near miss promoted."""
+        decided = np.flatnonzero((self.verdict >= REJECTED)[self.index.head])
+        return np.unique(self.index.frame[decided[self.repaired(decided) != self.index.applied[decided]]])
+
+    @once
+    def _marked(self) -> Array:
+        """The frames that have a mark by hand."""
+        marks = (each for each in self.drawn.values() if each.act is not Act.KEEP_OUT)
+        parts = (np.setdiff1d(self.index.readable(each.frames), each.details.get("absent", ())) for each in marks)
+        return np.unique(np.concatenate([self.index.numbers[:0], *parts]))
+
+    @once
     def changed(self) -> Array:
         """The frames that are to differ from what was found."""
-        index = self.index
-        decided = np.flatnonzero((self.verdict >= REJECTED)[index.head])
-        parts = [index.frame[decided[self.repaired(decided) != index.applied[decided]]]]
+        parts = [self._overruled, self._marked]
         for each in self.drawn.values():
             if each.act is Act.KEEP_OUT:
-                rows = index.rows(each.frames)
-                parts.append(index.frame[rows][self._under(Box(*each.details["box"]), rows)])
-            else:
-                parts.append(np.setdiff1d(index.readable(each.frames), np.array(each.details.get("absent", ()), int)))
+                rows = self.index.rows(each.frames)
+                parts.append(self.index.frame[rows][self._under(Box(*each.details["box"]), rows)])
         return np.unique(np.concatenate(parts))
 
-    def digest(self, number: int) -> str:
-        if number not in self.known:
-            self.known[number] = self.on(number).digest
-        return self.known[number]
+    def digests(self) -> dict[int, str]:
+        """Of the frames that are `changed`. A mark may span a reel, so those in a row with the same ones share one."""
+        drawn, firsts, lasts = self._drawn_spans
+        absent = np.array([number for each in drawn for number in each.details.get("absent", ())], np.int64)
+        edges = np.unique(np.concatenate([firsts, lasts + 1, absent, absent + 1]))
+        alike = np.setdiff1d(self._marked, self._overruled)
+        _, heads, runs = np.unique(np.searchsorted(edges, alike, "right"), return_index=True, return_inverse=True)
+        shared = np.array([self._digest(number) for number in alike[heads].tolist()], object)
+        own = {number: self._digest(number) for number in np.setdiff1d(self.changed, alike).tolist()}
+        return own | dict(zip(alike.tolist(), shared[runs], strict=True))
+
+    def _digest(self, number: int) -> str:
+        if number in self.known:
+            return self.known[number]
+        frame_decisions = self.on(number)
+        if frame_decisions.lenders:  # a decision on another frame would outdate it
+            return frame_decisions.digest
+        return self.known.setdefault(number, frame_decisions.digest)
 
     def _under(self, box: Box, rows: slice) -> Array:
         top, left = self.index.top[rows], self.index.left[rows]

@@ -37,8 +37,11 @@ class Act(StrEnum):
     CLICK = "click"
     BRUSH = "brush"
     LINE = "line"
+    GATE = "gate"  # dirt that stays there
+    REBUILD = "rebuild"  # an area, from the nearest neighbours
+    REVEAL = "reveal"  # or from one that was chosen
     KEEP_OUT = "keep out"
-    ERASE = "erase"  # one of the four above
+    ERASE = "erase"  # a mark by hand, or a region to keep out of
     SPLIT = "split"  # a shot starts on this frame
     JOIN = "join"  # none does
 

@@ -26,12 +26,13 @@ from wetgate.review.session import ReviewSession
 from wetgate.review.shots import shots
 from wetgate.review.views import printable
 
-SHOWN = {kind: 2 if kind.traits.lines else 6 for kind in Kind}  # of the largest repairs
+SHOWN = {kind: 2 if kind.traits.lines or kind is Kind.GATE else 6 for kind in Kind}  # of the largest repairs
 REMAINING = 6  # frames with large damage left, that are pictured
 PICTURE_SIDE = 448  # pixels at most
 BARS = 240
 MOST_LISTED = 50
-LABELS = {"only": "Dirt or scratches", "polarity": "Dark or bright", "range": "Exceptions"}
+LABELS = {"only": "Kinds of damage", "polarity": "Dark or bright", "range": "Exceptions"}
+UNSET = {"only": "all", "polarity": "both"}
 
 _Large = tuple[int, int, int, Shard]  # pixels, frame, place
 
@@ -125,7 +126,7 @@ def _pictured(session: ReviewSession, large: _Large, grade: display.Grade) -> di
 
 
 def _whole(session: ReviewSession, number: int, grade: display.Grade) -> dict[str, Any]:
-    frame = RepairedFrame(session.source_cache.frame(number), session.repairs(number).repairs)
+    frame = session.mended(number)
     return {"frame": number, "picture": _embedded(display.strip([frame], frame.box, grade, PICTURE_SIDE))}
 
 
@@ -142,10 +143,14 @@ def _settings(plain: dict[str, Any]) -> dict[str, str]:
         return where + (" on frames {}-{}".format(*each["frames"]) if each["frames"] else "")
 
     def changed(each: dict[str, Any]) -> str:
-        changes = (f"{key} {'both' if value is None else value}" for key, value in each.items() if key != "frames")
+        changes = (
+            f"{key} {UNSET.get(key, 'any') if value is None else value}"
+            for key, value in each.items()
+            if key != "frames"
+        )
         return "frames {}-{}: ".format(*each["frames"]) + ", ".join(changes)
 
-    worded = {key: plain[key] or "both" for key in ("only", "polarity")} | {
+    worded = {key: plain[key] or word for key, word in UNSET.items()} | {
         **{key: plain[key] and Path(plain[key]).name for key in ("infrared", "mask")},
         "cuts": ", ".join(map(str, plain["cuts"])),
         "range": "; ".join(map(changed, plain["range"])),

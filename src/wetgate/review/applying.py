@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count, groupby
@@ -26,10 +26,9 @@ from wetgate.review.source_cache import SourceCache
 from wetgate.settings import ALPHA, Span
 
 
-def unapplied(source_cache: SourceCache, decision_state: DecisionState) -> dict[int, str]:
+def unapplied(applied: Mapping[int, str], decision_state: DecisionState) -> dict[int, str]:
     """The frames whose decisions are not those that OUT follows, each with the digest of the new ones."""
-    applied = revisions.applied_digests(source_cache.record.path)
-    digests = {number: decision_state.digest(number) for number in {*applied, *decision_state.changed.tolist()}}
+    digests = dict.fromkeys(applied, "") | decision_state.digests()
     return {number: digest for number, digest in digests.items() if digest != applied.get(number, "")}
 
 
@@ -49,7 +48,7 @@ def apply(
         source_cache,
         decision_state,
         pool,
-        unapplied(source_cache, decision_state),
+        unapplied(revisions.applied_digests(record.path), decision_state),
         {each.span: each for each in record.shards()},
     )
     return work.video(progress) if source_cache.job.form.is_video else work.files(progress, span)

@@ -43,7 +43,7 @@ def attention(decision_state: DecisionState, area: int) -> list[Attention]:
         large = index.of_kind(kind)[rows] & (index.pixels[rows] >= LARGE_LINE * area * kind.traits.lines)
         for how, chosen in left.items():
             frames = np.isin(index.numbers, index.frame[rows[large & chosen]])
-            found += listed(frames, f"damage over a large area ({kind}) {how}", damage=True)
+            found += listed(frames, f"damage over a large area{f' ({kind})' * (kind is not Kind.LARGE)} {how}", True)
     for remark in Remark:
         frames = index.remarked(remark)
         found += listed(

@@ -21,6 +21,7 @@ LOG_BLACK, LOG_WHITE, LOG_DECADE = 95 / 1023, 685 / 1023, 300 / 1023  # Cineon's
 LEVELS, MOST_VALUE = 2**14, 2.0  # of the table for samples that are not plain integers
 DIFFERENCE_GAIN = 4
 CROP_SIDE = 192  # pixels at most; a larger crop is reduced
+PATH_POINTS = 13
 
 _PIXEL = np.dtype([("x", "<u2"), ("y", "<u2"), ("colour", "u1", 3), ("matte", "u1"), ("difference", "u1")])
 
@@ -84,6 +85,16 @@ def changes(frame: Frame, repair: Repair, grade: Grade, step: int = 1) -> bytes:
     return pixels.tobytes()
 
 
+def path_of(line: Repair) -> list[tuple[float, float]]:
+    """Some points (x, y) along its middle, from the top down; or from the left, if it runs sideways."""
+    sideways = line.box.shape[1] > line.box.shape[0]
+    along, across = (line.columns, line.rows) if sideways else (line.rows, line.columns)
+    present = np.unique(along)
+    picks = np.unique(present[np.linspace(0, len(present) - 1, PATH_POINTS).astype(int)]).tolist()
+    points = [(float(across[along == each].mean()), float(each)) for each in picks]
+    return [(y, x) for x, y in points] if sideways else points
+
+
 def crop_around(repair: Repair, frame: Box, aspect: float) -> Box:
     """It shows a speck in its surroundings, or a part of a scratch. It is square in pixels of this `aspect`."""
     box, least = repair.box, max(56, max(frame.shape) // 20)
@@ -93,8 +104,8 @@ def crop_around(repair: Repair, frame: Box, aspect: float) -> Box:
         (box.left + box.right) // 2,
     )
     if repair.kind.traits.lines:
-        side, column = 3 * least // 2, int(repair.columns[len(repair.rows) // 2])
-        row = int(repair.rows[len(repair.rows) // 2])
+        path = path_of(repair)
+        side, (column, row) = 3 * least // 2, map(round, path[len(path) // 2])
     tall = max(1, min(side, frame.shape[0], int(frame.shape[1] * aspect)))
     wide = max(1, min(round(tall / aspect), frame.shape[1]))
     top, left = min(max(0, row - tall // 2), frame.bottom - tall), min(max(0, column - wide // 2), frame.right - wide)

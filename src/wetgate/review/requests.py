@@ -24,11 +24,13 @@ class Verdict(BaseModel):
 
 
 class Mark(BaseModel):
-    act: Literal["click", "brush", "line"]
+    act: Literal["click", "brush", "line", "gate", "rebuild", "reveal"]
     frames: tuple[Number, Number]
     on: Number | None = None  # the frame that it was drawn on; the first unless told
-    points: Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=1, max_length=5000)]
+    points: Annotated[list[tuple[Coordinate, Coordinate]], Field(max_length=5000)]
     radius: Annotated[float, Field(ge=0, le=256)] = 4
+    shape: Literal["brush", "lasso", "frame"] = "brush"  # of an area to rebuild or reveal
+    offset: Literal[-3, -2, -1, 1, 2, 3] = -1  # in pictures, of the one that is revealed
 
 
 class Region(BaseModel):

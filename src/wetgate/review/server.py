@@ -184,7 +184,8 @@ def application(session: ReviewSession, work: Work, writing: Writing) -> FastAPI
     @app.post("/api/mark")
     def mark(given: Mark) -> Any:
         on = given.frames[0] if given.on is None else given.on
-        return saved(save_mark(session, Act(given.act), on, Span(*given.frames), given.points, given.radius))
+        drawn = Act(given.act), on, Span(*given.frames), given.points, given.radius
+        return saved(save_mark(session, *drawn, shape=given.shape, offset=given.offset))
 
     @app.post("/api/keep-out")
     def keep_out(given: Region) -> Any:

@@ -17,6 +17,7 @@ from xxhash import xxh3_64_hexdigest
 from wetgate.array import Array
 from wetgate.errors import BadInput
 from wetgate.image.box import Box
+from wetgate.image.frame import Frame, RepairedFrame
 from wetgate.media.files import write_atomically
 from wetgate.media.outputs import Form
 from wetgate.pipeline.pool import WorkerPool
@@ -24,7 +25,7 @@ from wetgate.record.decision_state import UNDECIDED, VERDICTS, DecisionState, Fr
 from wetgate.record.decisions import Act, Decision
 from wetgate.record.folder import Record
 from wetgate.record.index import Index
-from wetgate.record.revisions import PENDING, REVISED, digests_of
+from wetgate.record.revisions import PENDING, REVISED, applied_digests, digests_of
 from wetgate.record.shard import Shard
 from wetgate.review.applying import Progress, apply, unapplied
 from wetgate.review.queue import ReviewQueue
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from wetgate.teaching.training import Effect
 
 MODEL = "taught.json"  # in the record
-REVISIONS_HELD = 200  # frames
+REVISIONS_HELD, PIXELS_HELD = 200, 30_000_000  # frames; and of their repairs, which may cover them whole
 
 
 class ReviewSession:
@@ -55,6 +56,7 @@ class ReviewSession:
         self._decision_state: DecisionState | None = None
         self._revised: dict[tuple[int, str], Revised] = {}
         self._unapplied = lru_cache(1)(self._count_unapplied)
+        self._followed = lru_cache(1)(lambda stamp: applied_digests(self.record.path))
         self._missing = lru_cache(1)(self._count_missing)
         opener = ThreadPoolExecutor(1)
         self._index = opener.submit(Index.of, self.record, self.source_cache.shards)
@@ -97,16 +99,21 @@ class ReviewSession:
         """Before any decision, this does not wait for the index."""
         return self.decision_state().on(number) if self.record.decisions.path.exists() else FrameDecisions()
 
-    def repairs(self, number: int) -> Revised:
-        """As the frame is, or will be when the decisions are applied."""
-        frame_decisions = self.frame_decisions(number)
+    def repairs(self, number: int, frame_decisions: FrameDecisions | None = None) -> Revised:
+        """As the frame is, or will be when the decisions are applied: those that stand, unless others are given."""
+        frame_decisions = frame_decisions or self.frame_decisions(number)
         if not any(frame_decisions):
             return Revised(self.source_cache.found(number), [])
         key = number, frame_decisions.digest
         known = self._revised.get(key) or self._applied(number, frame_decisions)
-        result = known or revised(self.source_cache, self.decision_state(), number)
-        self._revised = dict([*self._revised.items(), (key, result)][-REVISIONS_HELD:])
+        result = known or revised(self.source_cache, self.decision_state(), number, frame_decisions)
+        latest = [*(self._revised | {key: result}).items()][-REVISIONS_HELD:]
+        pixels = np.cumsum([each.pixels for _, each in reversed(latest)])
+        self._revised = dict(latest[-max(1, int(np.count_nonzero(pixels <= PIXELS_HELD))) :])
         return result
+
+    def mended(self, number: int) -> Frame:
+        return RepairedFrame(self.source_cache.frame(number), self.repairs(number).repairs)
 
     def _applied(self, number: int, frame_decisions: FrameDecisions) -> Revised | None:
         """What OUT holds, if it follows these decisions. Another version of wetgate would not make just the same
@@ -115,12 +122,12 @@ class ReviewSession:
         shard = Shard(self.record.path / REVISED / found.path.name, found.span)
         if digests_of(shard.path).get(number) != frame_decisions.digest or (self.record.path / PENDING).exists():
             return None
-        repairs, marks = shard.repairs(number), [mark.id for mark in frame_decisions.marks]
+        repairs, marks = shard.repairs(number), list(range(len(frame_decisions.marks)))
         by_hand = len(repairs) - len(self.source_cache.found(number))
         if by_hand == len(marks):
             return Revised(repairs, marks)
         # Some marks came to nothing, and the record does not say which.
-        made = revised(self.source_cache, self.decision_state(), number).marks
+        made = revised(self.source_cache, self.decision_state(), number, frame_decisions).marks
         return Revised(repairs, made) if by_hand == len(made) else None
 
     def decide(self, act: Act, rows: Array, seen: bool = True, **details: Any) -> Decision:
@@ -251,8 +258,8 @@ class ReviewSession:
         decision_state = self.decision_state()
         return self._unapplied(decision_state.count, decision_state.last, _modified(self.record.path / REVISED))
 
-    def _count_unapplied(self, *state: Any) -> int:
-        changes, note = unapplied(self.source_cache, self.decision_state()), self.record.video()
+    def _count_unapplied(self, count: int, last: int, stamp: int | None) -> int:
+        changes, note = unapplied(self._followed(stamp), self.decision_state()), self.record.video()
         return sum(not note or note.frames.holds(number) for number in changes)
 
     def missing(self) -> int:

@@ -6,12 +6,15 @@ import threading
 from bisect import bisect_left, bisect_right
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from wetgate.errors import BadInput
 from wetgate.image.box import Box
+from wetgate.image.frame import Frame, RepairedFrame
 from wetgate.image.repair import Repair
 from wetgate.lazy import Lazy, once
 from wetgate.media.naming import origins
@@ -23,10 +26,22 @@ from wetgate.record.folder import Record
 from wetgate.record.shard import Entry, Shard
 from wetgate.review.display import crop_around
 from wetgate.review.playback import Presentation
+from wetgate.review.upright import Upright
 from wetgate.settings import ALPHA, Settings
+from wetgate.timeline.joins import motion
+from wetgate.timeline.pictures import pictures
+from wetgate.timeline.window import Picture
 
 HELD = 24  # frames
 RUN_UP = 6  # frames decoded before the one wanted, when stepping back through a video
+
+
+class Showing(NamedTuple):
+    """A frame with some of the repairs that were found on it."""
+
+    number: int
+    places: tuple[int, ...]
+    upright: Upright
 
 
 class SourceCache(Lazy):
@@ -46,6 +61,7 @@ class SourceCache(Lazy):
         self._playing: Iterator[StoredFrame | Unreadable] = iter(())
         self._played = -1
         self.found = lru_cache(4 * HELD)(self._found)
+        self.picture, self.picture_after = lru_cache(HELD)(self._picture), lru_cache(HELD)(self._picture_after)
         self._sidecars = lru_cache(4)(lambda infrared: Sidecars.of(Settings(infrared=infrared), self.reel))
         self._entries = lru_cache(HELD)(lambda shard: {entry.number: entry for entry in shard.entries()})
 
@@ -96,6 +112,18 @@ class SourceCache(Lazy):
 
     def _found(self, number: int) -> list[Repair]:
         return self.shard(number).repairs(number)
+
+    def shown(self, showing: Showing) -> Frame:
+        found = self.found(showing.number)
+        return showing.upright.frame(RepairedFrame(self.frame(showing.number), [found[at] for at in showing.places]))
+
+    def _picture(self, showing: Showing) -> Picture:
+        """These are kept, as the windows of frames in a row share all but one."""
+        return next(pictures([self.shown(showing)]))
+
+    def _picture_after(self, earlier: Showing, later: Showing) -> Picture:
+        back, arriving = motion(self.picture(earlier).proxy, self.picture(later).proxy)
+        return replace(self.picture(later), back=back, arriving=arriving)
 
     def frame(self, number: int) -> StoredFrame:
         entry = self.entry(number)

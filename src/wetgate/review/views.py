@@ -18,6 +18,7 @@ from wetgate.record.decisions import Act, Decision
 from wetgate.review import display
 from wetgate.review.attention import attention
 from wetgate.review.display import Grade
+from wetgate.review.revising import Revised
 from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
 
@@ -85,11 +86,13 @@ def progress(session: ReviewSession) -> Plain:
 
 
 def decision(session: ReviewSession, made: Decision) -> Plain:
-    """With the first track that it names, and the runs of frames that a traced scratch leaves alone."""
+    """With the first track that it names, the runs of frames that it leaves alone, and those it takes picture from."""
     rows = session.index.rows_of(np.array(made.details.get("repairs", [])[:1], np.int64).reshape(-1, 2))
     tracks = session.index.head[rows[rows >= 0]].tolist()
     absent = runs(made.details.get("absent", ()), session.index.step)
-    return {"act": made.act, "frames": made.frames, "id": made.id, "track": next(iter(tracks), None), "absent": absent}
+    lenders = sorted(number for _, number in made.details.get("neighbours", ()))
+    told = {"act": made.act, "frames": made.frames, "id": made.id, "track": next(iter(tracks), None)}
+    return told | {"absent": absent, "lenders": lenders}
 
 
 def cards(session: ReviewSession, rows: Array, decision_state: DecisionState) -> list[Plain]:
@@ -98,7 +101,7 @@ def cards(session: ReviewSession, rows: Array, decision_state: DecisionState) ->
     def card(row: int, number: int, place: int) -> Plain:
         repair, (before, after) = session.source_cache.found(number)[place], _neighbours(session, number)
         frame_decisions = decision_state.on(number)
-        remade = place in frame_decisions.promoted or frame_decisions.keep_out
+        remade = place in frame_decisions.promoted or any(map(repair.box.meets, frame_decisions.keep_out))
         state = session.repairs(number).repairs[place].state if remade else None
         track = index.track(row)
         return {
@@ -136,9 +139,7 @@ def _standing(session: ReviewSession, row: int, decision_state: DecisionState) -
 def _described(repair: Repair, place: int) -> Plain:
     described = {"place": place, "kind": repair.kind, "box": repair.box, "pixels": len(repair.rows)}
     if repair.kind.traits.lines:
-        picks = np.searchsorted(repair.rows, np.linspace(repair.rows[0], repair.rows[-1], 12))
-        rows = np.unique(repair.rows[picks]).tolist()
-        described["path"] = [[float(repair.columns[repair.rows == row].mean()), row] for row in rows]
+        described["path"] = display.path_of(repair)
     return described | {"repaired": repair.state is State.APPLIED}
 
 
@@ -149,19 +150,17 @@ def frame(session: ReviewSession, number: int, grade: Grade, step: int, trial: l
     told["timecode"] = session.source_cache.presentation.timecode(number)
     if entry.problem:
         return told | {"repairs": [], "regions": []}
-    (repairs, marks), source = (
-        session.repairs(number) if trial is None else (trial, []),
-        session.source_cache.frame(number),
-    )
-    found = len(repairs) - len(marks)
+    frame_decisions, source = session.frame_decisions(number), session.source_cache.frame(number)
+    revised = session.repairs(number, frame_decisions) if trial is None else Revised(trial, [])
+    repairs, found = revised.repairs, len(revised.repairs) - len(revised.marks)
     listed = [_described(repair, place) | {"frame": number} for place, repair in enumerate(repairs)]
     regions: list[Plain] = [
         {"box": each.box, "frames": each.frames}
         for each in session.source_cache.job.at(number).keep_out
         if each.mask is None and (each.frames is None or each.frames.holds(number))
     ]
-    for each, mark in zip(listed[found:], marks, strict=True):
-        each["mark"] = mark
+    for each, mark in zip(listed[found:], revised.marks, strict=True):
+        each["mark"] = frame_decisions.marks[mark].id
     if trial is None and (session.indexed or session.record.decisions.path.exists()):
         decision_state = session.decision_state()
         for row, each in enumerate(listed[:found], session.index.rows(Span(number, number)).start):

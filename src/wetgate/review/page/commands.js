@@ -9,7 +9,7 @@ import { hold, nextPage, pick, previousPage, queue } from "./queue.js";
 import { shotOf, stepped } from "./reel.js";
 import { join, keep, lock, split } from "./shot.js";
 import { goTo, isSelected, state, update, watch } from "./state.js";
-import { markAtMiddle } from "./tools.js";
+import { markAtMiddle, markWholeFrame } from "./tools.js";
 
 const step = (by) => update({ frame: stepped(state.frame, by), playing: false });
 const toggle = (key) => update({ [key]: !state[key] });
@@ -113,6 +113,10 @@ const SECTIONS = {
     select: [["V", "Escape"], "Select; Shift adds, or drags a box", ...tool("select")],
     speck: [["C"], "Click or brush a speck", ...tool("speck")],
     scratch: [["T"], "Trace a scratch", ...tool("scratch")],
+    gate: [["Shift+C"], "Brush dirt that stays in the gate", ...tool("gate")],
+    rebuild: [["Y"], "Rebuild an area from its neighbours", ...tool("rebuild")],
+    reveal: [["Shift+Y"], "Reveal an area from one neighbour", ...tool("reveal")],
+    wholeFrame: [[], "Take the whole picture", markWholeFrame],
     keepOut: [["K"], "Draw a keep-out region", ...tool("keepOut")],
     brush: [["[", "]"], "Smaller or larger brush", (key) => resize(key === "]" ? 1.25 : 0.8)],
     middle: [[], "With a tool: mark the middle of the view", null, null, "Enter"],

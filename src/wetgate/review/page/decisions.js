@@ -88,16 +88,20 @@ export const signOff = () =>
     await movingOn(refresh);
   });
 
-export function mark(act, frames, points) {
-  const { radius, shown } = state;
+export function mark(act, frames, points, shape = state.shape) {
+  const [{ radius, shown }, offset] = [state, Number(state.offset)];
   return inTurn(async () => {
     if (shown.trial) return notice("Keep or discard the preview first.");
-    if (frames[1] > frames[0]) notice(`Following the line over ${framesOf(frames)}…`);
-    const { id, absent, frames: saved } = await save("mark", { act, frames, on: shown.number, points, radius });
+    if (act === "line" && frames[1] > frames[0]) notice(`Following the line over ${framesOf(frames)}…`);
+    if (act === "rebuild" || act === "reveal") notice("Aligning the neighbours…");
+    const { id, absent, lenders, frames: saved } = await save("mark", { act, frames, on: shown.number, points, radius, shape, offset });
     await refreshFrame();
     update({ selection: state.shown.repairs.filter((each) => each.mark === id) });
-    if (absent.length) notice(`Not found, kept out or signed off, and so left alone: ${absent.map(spanOf).join(", ")}.`, true);
+    const left = absent.map(spanOf).join(", ");
+    if (act === "gate") notice(`Marked on ${framesOf(saved)}.${left && ` Signed off, and so left alone: ${left}.`}`, Boolean(left));
+    else if (left) notice(`Not found, kept out or signed off, and so left alone: ${left}.`, true);
     else if (act === "line") notice(`Repaired on ${framesOf(saved)}.`);
+    else if (lenders.length) notice(`Taken from ${lenders.length > 1 ? "frames" : "frame"} ${lenders.join(" and ")}.`);
   });
 }
 

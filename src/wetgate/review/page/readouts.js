@@ -30,7 +30,7 @@ watch(["grade"], () => {
 
 function describe(thing) {
   if (!thing.kind) return "Keep-out region · R erases it";
-  if (thing.mark) return `By hand · ${thing.pixels.toLocaleString("en")} px · R erases it`;
+  if (thing.mark) return `By hand · ${thing.kind} · ${thing.pixels.toLocaleString("en")} px · R erases it`;
   const partly = thing.repaired_on < thing.length && `, repaired on ${thing.repaired_on} of ${thing.length}`;
   const what = capital(thing.kind) + (thing.repaired ? partly || "" : ", left alone");
   const sure = thing.confidence !== undefined && `${Math.round(100 * thing.confidence)} % sure`;

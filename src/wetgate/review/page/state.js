@@ -16,6 +16,9 @@ export const state = {
   grade: { exposure: 0, log: false },
   tool: "select",
   radius: 6,
+  shape: "lasso", // with which an area to rebuild or reveal is drawn
+  offset: "-1", // of the picture that is revealed
+  scope: "shot", // the frames on which gate dirt is marked
   selection: [], // repairs, marks and regions
   pages: 0, // of the queue, loaded so far
   tally: [0, 0, 0], // decisions standing, the last one's id, and decisions undone
@@ -31,6 +34,10 @@ export function update(changes) {
   Object.assign(state, changes);
   for (const [keys, react] of watchers) if (keys.some((key) => key in changes)) react();
 }
+
+/** What a drag on the frame draws. */
+export const drawing = () =>
+  ({ speck: "brush", gate: "brush", scratch: "line", rebuild: state.shape, reveal: state.shape })[state.tool] ?? "box";
 
 export const goTo = (frame) => update({ frame, playing: false, selection: [] });
 

@@ -61,7 +61,7 @@ function scrub(event) {
 }
 
 canvas.title =
-  "Repairs on each frame, in the colours of their cards; cuts (white); large damage left (pink); held back (grey); unreadable (red); signed off (green)";
+  "Repairs on each frame, in the colours of their cards; cuts (white); large damage left (yellow); held back (grey); unreadable (red); signed off (green)";
 canvas.onpointerdown = (event) => {
   canvas.setPointerCapture(event.pointerId);
   scrub(event);

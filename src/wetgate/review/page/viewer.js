@@ -2,7 +2,7 @@
 
 import { camera, fitted, toScreen, zoomAcross } from "./camera.js";
 import { byId, colour, sharpContext, spanOf } from "./page.js";
-import { isSelected, state, watch } from "./state.js";
+import { drawing, isSelected, state, watch } from "./state.js";
 
 const canvas = byId("viewer");
 const layer = new OffscreenCanvas(1, 1);
@@ -82,13 +82,21 @@ function toneOf(repair) {
   return repair.verdict ?? (repair.repaired ? repair.kind : "near");
 }
 
-function trace(context, { box: [top, left, bottom, right], path, pixels }, margin) {
+/** Of a line: which of x and y (0 and 1) it runs along and across, and how wide it is. */
+export function course({ box: [top, left, bottom, right], pixels }) {
+  const across = Number(right - left > bottom - top);
+  return { along: 1 - across, across, width: pixels / Math.max(bottom - top, right - left) };
+}
+
+function trace(context, thing, margin) {
+  const [top, left, bottom, right] = thing.box;
   context.beginPath();
-  if (path) {
-    const half = (zoomAcross() * pixels) / (bottom - top) / 2 + margin;
-    const points = path.map(([x, y]) => toScreen(x + 0.5, y + 0.5));
-    for (const [x, y] of points) context.lineTo(x - half, y);
-    for (const [x, y] of points.reverse()) context.lineTo(x + half, y);
+  if (thing.path) {
+    const { across, width } = course(thing);
+    const half = ((across ? camera().zoom : zoomAcross()) * width) / 2 + margin;
+    const points = thing.path.map(([x, y]) => toScreen(x + 0.5, y + 0.5));
+    for (const point of points) context.lineTo(...point.with(across, point[across] - half));
+    for (const point of points.reverse()) context.lineTo(...point.with(across, point[across] + half));
     return context.closePath();
   }
   const [[x0, y0], [x1, y1]] = [toScreen(left, top), toScreen(right, bottom)];
@@ -130,10 +138,11 @@ function drawTool(context) {
   if (stroke) {
     const points = stroke.map((point) => toScreen(...point));
     const [[x0, y0], [x1, y1]] = [points[0], points.at(-1)];
-    if (state.tool === "speck") Object.assign(context, { strokeStyle: "#c59bff80", lineWidth: 2 * radius });
-    if (state.tool === "speck" || state.tool === "scratch") for (const point of points) context.lineTo(...point);
-    else context.rect(x0, y0, x1 - x0, y1 - y0);
-  } else if (state.tool === "speck" && pointer) {
+    if (drawing() === "brush") Object.assign(context, { strokeStyle: "#c59bff80", lineWidth: 2 * radius });
+    if (drawing() === "box" || (drawing() === "lasso" && points.length === 2)) context.rect(x0, y0, x1 - x0, y1 - y0);
+    else for (const point of points) context.lineTo(...point);
+    if (drawing() === "lasso") Object.assign(context, { fillStyle: "#c59bff50" }).fill("evenodd");
+  } else if (drawing() === "brush" && pointer) {
     context.ellipse(...pointer, radius * state.job.aspect, radius, 0, 0, 2 * Math.PI);
   }
   context.stroke();
@@ -172,5 +181,5 @@ export function redraw() {
   asked = requestAnimationFrame(draw);
 }
 
-watch(["shown", "view", "outlines", "camera", "selection", "tool", "radius"], redraw);
+watch(["shown", "view", "outlines", "camera", "selection", "tool", "shape", "radius"], redraw);
 new ResizeObserver(redraw).observe(canvas);
