@@ -17,6 +17,7 @@ from wetgate.timeline.window import TemporalWindow
 CLICK_REACH = 32  # pixels of the proxy: how far from a click its speck may extend
 CLICK_TOLERANCE = 3  # and how far from it the click may land
 SPECK_EDGE = 0.25  # of its depth: where a speck ends
+STAYING_EDGE = 0.55  # likewise where no neighbour tells it from the picture that it touches
 LEAST_DEPTH = 3  # grain deviations
 FRINGE = 2  # pixels of the proxy
 BACKGROUND = 14  # pixels of the proxy, each way, whose median is the picture around dirt that stays
@@ -37,7 +38,8 @@ def clicked(window: TemporalWindow, x: int, y: int) -> Speck | None:
         return None
     here = np.nan_to_num(brightness(window.frame.values(box)))
     around = cv2.medianBlur(np.rint(255 * here.clip(0, 1)).astype(np.uint8), 2 * BACKGROUND * step + 1)
-    passing, staying = (_outline(window, each, box, near) for each in (excess(window, box), here - around / 255))
+    passing = _outline(window, excess(window, box), box, near, SPECK_EDGE)
+    staying = _outline(window, here - around / np.float32(255), box, near, STAYING_EDGE)
     if staying and LASTING in staying.speck.features:
         differs = passing and LASTING not in passing.speck.features and passing.depth > PASSING * staying.depth
         if not differs:
@@ -54,7 +56,7 @@ def excess(window: TemporalWindow, box: Box) -> Array:
     return difference - np.median(difference)
 
 
-def _outline(window: TemporalWindow, differences: Array, box: Box, near: Box) -> _Outline | None:
+def _outline(window: TemporalWindow, differences: Array, box: Box, near: Box, edge: float) -> _Outline | None:
     """Of the deepest of a box's differences that lies `near`."""
     step = window.proxy.step
     smooth = cv2.GaussianBlur(differences, (0, 0), 0.6 * step)
@@ -63,7 +65,7 @@ def _outline(window: TemporalWindow, differences: Array, box: Box, near: Box) ->
     depth = float(smooth[row, column])
     if abs(depth) < LEAST_DEPTH * window.proxy.grain:
         return None
-    deep = smooth * np.sign(depth) > max(SPECK_EDGE * abs(depth), 2 * window.proxy.grain)
+    deep = smooth * np.sign(depth) > max(edge * abs(depth), 2 * window.proxy.grain)
     labels = cv2.connectedComponents(deep.view(np.uint8))[1]
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FRINGE * step + 1,) * 2)
     matte = cv2.dilate((labels == labels[row, column]).view(np.uint8), disc) > 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from wetgate.array import Array
@@ -12,7 +13,8 @@ from wetgate.image.box import Box
 from wetgate.image.frame import brightness
 from wetgate.timeline.window import TemporalWindow
 
-SURROUND = 8  # pixels of the proxy
+SURROUND, SOFTEN = 8, 0.6  # pixels of the proxy: around a mark; and of blur, against grain
+WIDTHS, MOST = 8, 0.6  # how many widths are tried; and the share of the opacity that the dirt's own holds
 DEEPEST = 0.03  # of a mark: the part that stands for the dirt in it
 LEAST_ROOM = 0.2  # of the contrast, between the picture and black or white: with less, grain would pass for dirt
 
@@ -33,13 +35,21 @@ def is_bright(window: TemporalWindow, speck: Speck) -> bool:
     return bool(bright > dark)
 
 
-def opacity_in(window: TemporalWindow, speck: Speck) -> float:
-    """Of the deepest dirt under it, on this frame. Unlike its depth, that is much the same over any scene."""
-    proxy, (box, matte) = window.proxy, _surrounded(window, speck, SURROUND * window.proxy.step)
-    values = np.nan_to_num(window.frame.values(box))
-    depth, luma = depth_of(values, matte, speck.bright, proxy), blurred(brightness(values), proxy.step)
-    room = depth + np.maximum(1 - luma if speck.bright else luma, 0)
-    return float(np.quantile((depth / np.maximum(room, LEAST_ROOM * proxy.contrast))[matte], 1 - DEEPEST))
+def width_in(window: TemporalWindow, speck: Speck) -> int:
+    """In pixels, the least that holds most of the opacity of the dirt under it. Broader shading is then picture."""
+    thickness = cv2.distanceTransform(np.pad(speck.matte, 1).view(np.uint8), cv2.DIST_C, 3).max()
+    widths = np.unique(np.geomspace(1, thickness + 1, WIDTHS).round().astype(int) * 2 + 1)
+    opacities = np.array([opacity_in(window, speck, width) for width in widths.tolist()])
+    return int(widths[np.argmax(opacities >= MOST * opacities.max())])
+
+
+def opacity_in(window: TemporalWindow, speck: Speck, width: int) -> float:
+    """Of the deepest dirt under it that is no wider than this. Unlike depth, it is much the same over any scene."""
+    proxy, (box, matte) = window.proxy, _surrounded(window, speck, width)
+    luma = blurred(brightness(np.nan_to_num(window.frame.values(box))), SOFTEN * proxy.step)
+    light = 1 - luma if speck.bright else luma
+    behind = cv2.morphologyEx(light, cv2.MORPH_CLOSE, np.ones((width, width), np.uint8))
+    return float(np.quantile(((behind - light) / np.maximum(behind, LEAST_ROOM * proxy.contrast))[matte], 1 - DEEPEST))
 
 
 def _surrounded(window: TemporalWindow, speck: Speck, margin: int) -> tuple[Box, Array]:

@@ -54,7 +54,8 @@ def finding_of_mark(window: TemporalWindow, mark: Decision, scanned: Callable[[]
     if area is None or KINDS[mark.act] is Kind.LARGE:
         return area
     if mark.act is Act.GATE:
-        return swept(window, area) if opacity_in(window, swept(window, area)) > mark.details["opacity"] / LIKE else None
+        area = swept(window, area)
+        return area if LIKE * opacity_in(window, area, mark.details["width"]) > mark.details["opacity"] else None
     return with_lasting(window, _speck(window, area.box, area.matte))
 
 

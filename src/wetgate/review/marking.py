@@ -13,7 +13,7 @@ from wetgate.image.frame import RepairedFrame
 from wetgate.kinds import Kind
 from wetgate.record.decision_state import DecisionState
 from wetgate.record.decisions import Act, Decision
-from wetgate.review.gate_marks import is_bright, opacity_in, swept
+from wetgate.review.gate_marks import is_bright, opacity_in, swept, width_in
 from wetgate.review.hand_marks import KINDS, LIKE, area_of
 from wetgate.review.revising import revised
 from wetgate.review.ridges import Ridge, ridge_near
@@ -84,7 +84,7 @@ def _lenders(session: ReviewSession, on: int, offset: int | None) -> dict[int, i
 
 
 def _measured(source_cache: SourceCache, decision_state: DecisionState, mark: Decision, on: int) -> dict[str, Any]:
-    """Gate dirt's tone and opacity, and the frames that were signed off. No other frame is read: they may be a reel."""
+    """Gate dirt's tone, width and opacity, and the frames signed off. The others are not read: they may be a reel."""
     window, (own,) = window_for(Kind.GATE, source_cache, decision_state, on), decision_state.index.pictures(on)
     area = area_of(window, Upright.of(source_cache.job.at(on)).mark(mark))
     if area is None:
@@ -92,7 +92,13 @@ def _measured(source_cache: SourceCache, decision_state: DecisionState, mark: De
     area = swept(window, area)
     area = replace(area, bright=is_bright(window, area))
     absent = sorted(each for each in decision_state.signed_off if mark.frames.holds(each) and not own.holds(each))
-    return {"bright": area.bright, "opacity": round(opacity_in(window, area), 4), "absent": absent}
+    width = width_in(window, area)
+    return {
+        "bright": area.bright,
+        "width": width,
+        "opacity": round(opacity_in(window, area, width), 4),
+        "absent": absent,
+    }
 
 
 def _traced(source_cache: SourceCache, decision_state: DecisionState, mark: Decision, on: int) -> dict[str, Any]:
