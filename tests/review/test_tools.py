@@ -9,7 +9,7 @@ from browsing import drag, go, needs_chromium, on_screen, press, says, write
 from playwright.sync_api import expect
 from reels import FIRST, HEIGHT, WIDTH, clean_clip, read_dpx_reel, wetgate_says, write_dpx_reel
 from reviewed import apply, assert_undoes_exactly, on, restored, served
-from scenes import error_left, filmed, lay, scenery, scratch, speck, stroke
+from scenes import error_left, filmed, lay, scenery, scratch, speck, stroke, visible
 
 import wetgate
 from wetgate.findings.speck import Speck
@@ -95,6 +95,16 @@ def test_a_ruined_frame_is_rebuilt_across_its_cuts_but_no_other_cut_is_crossed(s
     session.cut(FIRST + 4, starts=True)
     with pytest.raises(wetgate.BadInput, match="a shot of its own"):
         mark(session, Act.REBUILD, 4, shape="frame")
+
+
+def test_the_whole_frame_keeps_no_rim_of_a_blotch_between_neighbours_that_flicker(tmp_path):
+    clean = CLEAN[:3] + np.float32([-0.04, 0, 0.04])[:, None, None, None]
+    film = clean.copy()
+    lay(film[1], np.hypot(PIXELS[0] - 44, PIXELS[1] - 68) < 9, 0.98)
+    _, session = restored(tmp_path, film, only="scratches", strength=0, detect_only=True)
+    mark(session, Act.REBUILD, 1, shape="frame")
+    frame = session.mended(FIRST + 1)
+    assert visible(frame.values(frame.box), clean[1]) < 10
 
 
 def test_gate_dirt_goes_on_every_frame_that_has_it_unless_that_is_signed_off(session, monkeypatch):

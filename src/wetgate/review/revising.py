@@ -23,7 +23,7 @@ from wetgate.record.decisions import Decision
 from wetgate.review.hand_marks import KINDS, finding_of_mark, finding_of_repair
 from wetgate.review.source_cache import SourceCache
 from wetgate.review.upright import Upright
-from wetgate.review.windows import window_among, window_for
+from wetgate.review.windows import blanked, window_among, window_for
 from wetgate.settings import ALPHA, Settings, Span
 from wetgate.timeline.window import Neighbour, TemporalWindow
 
@@ -113,19 +113,21 @@ class _Reviser:
         else:
             window = self._current(self._window(kind))
         finding = finding_of_mark(window, self._upright.mark(mark), scanned)
-        return None if finding is None else self._made(kind, window, _painted(finding))
+        whole = mark.details.get("shape") == "frame"
+        return None if finding is None else self._made(kind, window, _painted(finding), blank=whole)
 
     def _current(self, window: TemporalWindow) -> TemporalWindow:
         copies = tuple(self._upright.frame(RepairedFrame(copy, self.done)) for copy in self._copies())
         return replace(window, picture=replace(window.picture, copies=copies))
 
-    def _made(self, kind: Kind, window: TemporalWindow, finding: Finding) -> Repair | None:
+    def _made(self, kind: Kind, window: TemporalWindow, finding: Finding, blank: bool = False) -> Repair | None:
         """Only the default remover knows of dirt that stays. Large damage is lent clean neighbours, and the remover
         of gate dirt finds for itself where they are clear, so neither needs the infrared."""
         remover = (kind.traits.removers[DEFAULT] if LASTING in finding.features else self.settings.remover(kind)).load()
         if kind.traits.transient:
             remover = without_occluded(remover, self._known(kind))
-        result = repairs_of(window, kind, [(finding, State.APPLIED)], remover, self._upright.settings(self.settings))
+        remove = (lambda seen, speck: remover(blanked(seen), speck)) if blank else remover
+        result = repairs_of(window, kind, [(finding, State.APPLIED)], remove, self._upright.settings(self.settings))
         return self._upright.repair(result.repairs[1][-1]) if result.findings else None
 
 

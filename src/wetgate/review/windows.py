@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from wetgate.image.box import Box
-from wetgate.image.frame import Frame
+from wetgate.image.frame import ArrayFrame, Frame
 from wetgate.kinds import Kind
 from wetgate.motion.flow import Flow
 from wetgate.record.decision_state import DecisionState
@@ -58,6 +58,13 @@ def window_among(frame: Frame, others: Mapping[int, Frame]) -> TemporalWindow:
     )
     area = reduce(Box.joined, (each.picture.area for each in neighbours))
     return TemporalWindow(replace(neighbours[0].picture, copies=(frame,), area=area), neighbours)
+
+
+def blanked(window: TemporalWindow) -> TemporalWindow:
+    """With nothing of its own picture for a remover to keep."""
+    frame, values = window.frame, np.array(window.frame.values(window.frame.box))
+    values[window.picture.area.slices] = window.proxy.black
+    return replace(window, picture=replace(window.picture, copies=(ArrayFrame(frame.number, values),)))
 
 
 def nearest_pictures(index: Index, number: int, within: Span, count: int) -> dict[int, int]:
