@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 import wetgate
-from wetgate.cli import evaluate, lab, methods, process, restore, review
+from wetgate.cli import evaluate, finish, lab, methods, process, restore, review
 from wetgate.cli.terminal import guarded
 
-ON_REELS, OTHERS = (restore, review), (methods, evaluate, lab)
+ON_REELS, OTHERS = (restore, review, finish), (methods, evaluate, lab)
 
 
 def _show_version(asked: bool) -> None:

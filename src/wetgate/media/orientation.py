@@ -72,6 +72,10 @@ class _UprightFrame(FileFrame):
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
         return self._stored.save(path, [Edit(*self._as_stored(rows, columns), new) for rows, columns, new in edits])
 
+    def save_with(self, path: Path, samples: Array) -> None:
+        unflipped = self._orientation._replace(transposed=False).array(samples)
+        self._stored.save_with(path, Orientation(self._orientation.transposed).array(unflipped))
+
     def _promised(self) -> Iterable[Array]:
         return self._stored._promised()
 

@@ -17,7 +17,7 @@ from xxhash import xxh3_64
 
 from wetgate.array import Array
 from wetgate.errors import BadInput
-from wetgate.image.coding import Coding
+from wetgate.image.coding import Coding, YCbCr
 from wetgate.image.frame import Frame, Mapper
 from wetgate.image.repair import Repair, State
 from wetgate.lazy import Lazy, once
@@ -87,6 +87,10 @@ class FileFrame(StoredFrame):
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
         """Writes it, edited. Returns the checksum of the file's bytes."""
 
+    @abstractmethod
+    def save_with(self, path: Path, samples: Array) -> None:
+        """Writes a file like its own, that holds these (h, w, channels) samples, of any size, and no other picture."""
+
 
 @dataclass(frozen=True)
 class Unreadable:
@@ -128,6 +132,14 @@ class Reel(ABC, Lazy):
     @abstractmethod
     def read(self, numbers: Sequence[int], each: Mapper = map) -> Iterator[StoredFrame | Unreadable]:
         """One for each of some rising numbers. `each` is `map`, or an ordered parallel stand-in for it."""
+
+    def read_as_stored(self, numbers: Sequence[int], each: Mapper = map) -> Iterator[StoredFrame | Unreadable]:
+        """As `read`, but files are not turned into planes for a video."""
+        return self.read(numbers, each)
+
+    def has_video_levels(self, shape: Shape) -> bool:
+        """Whether black and white are 16 and 235 of 255 in its frames, which have this shape."""
+        return type(shape.coding) is YCbCr
 
     def playback(self, number: int) -> Playback:
         """By the header of this frame's file."""

@@ -74,8 +74,14 @@ class FileReel(Reel):
     def read(self, numbers: Sequence[int], each: Mapper = map) -> Iterator[StoredFrame | Unreadable]:
         return each(self._frame, numbers)
 
+    def read_as_stored(self, numbers: Sequence[int], each: Mapper = map) -> Iterator[StoredFrame | Unreadable]:
+        return each(self._stored, numbers)
+
+    def _stored(self, number: int) -> StoredFrame | Unreadable:
+        return read_file(self.file(number), number, format_1=self._format_1)
+
     def _frame(self, number: int) -> StoredFrame | Unreadable:
-        frame = read_file(self.file(number), number, format_1=self._format_1)
+        frame = self._stored(number)
         if isinstance(frame, Unreadable) or not self._as_planes:
             return frame
         from wetgate.media.video.planes import PlanarFrame

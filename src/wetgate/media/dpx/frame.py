@@ -20,6 +20,7 @@ from wetgate.media.dpx import samples as dpx_samples
 from wetgate.media.dpx import words as dpx_words
 from wetgate.media.dpx.layout import INDUSTRY_END, Layout, layout_of
 from wetgate.media.dpx.playback import playback_in
+from wetgate.media.dpx.writing import file_with
 from wetgate.media.files import contents
 from wetgate.media.header import Header
 from wetgate.media.reel import Edit, FileFrame
@@ -40,7 +41,7 @@ def read(path: Path, number: int, format_1: bool = False) -> FileFrame:
 
 class DpxFrame(FileFrame):
     def __init__(self, number: int, data: Array, layout: Layout) -> None:
-        self.number, self._data = number, data
+        self.number, self._data, self._layout = number, data, layout
         self.height, self.width, self.channels, self.coding = layout.shape
         places = np.array(layout.places)
         self._packing, self._group = tuple(layout.packing), int(places.max()) + 1
@@ -71,6 +72,9 @@ class DpxFrame(FileFrame):
             raise IndexError(f"samples of {samples.shape} do not fit {len(rows)} pixels")
         self._patch(data, *self._inside(rows, columns), np.ascontiguousarray(samples).view(self._bits))
         return direct_io.write(path, data)
+
+    def save_with(self, path: Path, samples: Array) -> None:
+        direct_io.write(path, file_with(self._data, self._layout, samples))
 
     def _promised(self) -> list[Array]:
         return [self._data]

@@ -18,7 +18,7 @@ UNSET = 0xFFFFFFFF
 
 DPX = {b"SDPX": ">", b"XPDS": "<"}
 CINEON = {b"\x80\x2a\x5f\xd7": ">", b"\xd7\x5f\x2a\x80": "<"}
-_GREY, _RGB = 6, 50
+GREY, RGB, YCBCR = 6, 50, 102  # descriptors
 _FIRST_YCBCR = 100
 _DPX_ORIENTATIONS = dict(enumerate((1, 2, 4, 3, 5, 6, 8, 7)))  # as TIFF numbers them
 _CINEON_ORIENTATIONS = dict(enumerate((1, 4, 2, 3, 5, 6, 8, 7)))
@@ -28,13 +28,13 @@ _CINEON_PACKINGS = {5: _FILLED_A, 6: _FILLED_B}
 
 # For each descriptor: the pixels that repeat along a row, and where each has its picture channels, then its alpha.
 _DESCRIPTORS: dict[int, tuple[tuple[int, ...], ...]] = {
-    **dict.fromkeys((1, 2, 3, 4, _GREY), ((0,),)),
-    _RGB: ((0, 1, 2),),
+    **dict.fromkeys((1, 2, 3, 4, GREY), ((0,),)),
+    RGB: ((0, 1, 2),),
     51: ((0, 1, 2, 3),),
     52: ((3, 2, 1, 0),),
     100: ((1, 0, 2), (3, 0, 2)),
     101: ((1, 0, 3, 2), (4, 0, 3, 5)),
-    102: ((1, 0, 2),),
+    YCBCR: ((1, 0, 2),),
     103: ((1, 0, 2, 3),),
 }
 
@@ -100,11 +100,11 @@ def _dpx(header: bytes, order: str) -> _Fields:
     descriptor, bits, packing, encoding, own_offset, padding = struct.unpack_from(f"{order}BxxBHHII", header, 800)
     if encoding == 1:
         raise BadInput("it is run-length encoded, which is not supported")
-    if descriptor < _GREY and elements > 1:
+    if descriptor < GREY and elements > 1:
         raise BadInput("it holds each colour as a separate element, which is not supported")
     offset = offset if own_offset in (0, UNSET) else own_offset
     quirky = header[1556:].startswith(b"Scanity") or header[160:].startswith((b"Lasergraphics Inc.", b"DIAMANT-Film"))
-    runs_on = quirky and descriptor == _GREY and bits == 10 and packing != _PACKED
+    runs_on = quirky and descriptor == GREY and bits == 10 and packing != _PACKED
     orientation = _DPX_ORIENTATIONS.get(orientation, 1)
     return _Fields(order, offset, height, width, descriptor, bits, packing, padding, orientation, runs_on)
 
@@ -134,7 +134,7 @@ def _cineon(header: bytes, order: str) -> _Fields:
     if (channels, bits, interleave) != (3, 10, 0) or packing not in _CINEON_PACKINGS or offset < 1024:
         raise BadInput("it is Cineon, but not 10-bit RGB with a pixel to a word, which is the kind supported")
     orientation = _CINEON_ORIENTATIONS.get(orientation, 1)
-    return _Fields(order, offset, height, width, _RGB, bits, _CINEON_PACKINGS[packing], padding, orientation)
+    return _Fields(order, offset, height, width, RGB, bits, _CINEON_PACKINGS[packing], padding, orientation)
 
 
 def _laid_out(fields: _Fields, size: int) -> Layout:
@@ -186,7 +186,7 @@ def _words(fields: _Fields) -> tuple[int, int, int, int]:
     if bits == 12:
         return 2, 1, 4 * (packing == _FILLED_A), 0
     spare = 2 * (packing == _FILLED_A)
-    return (4, 3, spare, 10) if fields.descriptor <= _GREY else (4, 3, 20 + spare, -10)
+    return (4, 3, spare, 10) if fields.descriptor <= GREY else (4, 3, 20 + spare, -10)
 
 
 def _coding(fields: _Fields, cell_width: int) -> Coding:

@@ -64,6 +64,14 @@ def patch_pixels(words: Array, swap: bool, spare: int, rows: Array, columns: Arr
 
 
 @kernel(nogil=True)
+def pack(samples: Array, swap: bool, words: Array) -> None:
+    """Three samples to each word, over two unused bits. Both arrays are flat."""
+    for n in range(len(words)):
+        word = np.uint32(samples[3 * n] << 22 | samples[3 * n + 1] << 12 | samples[3 * n + 2] << 2)
+        words[n] = _swapped(word) if swap else word
+
+
+@kernel(nogil=True)
 def block_means(words: Array, swap: bool, spare: int, step: int, luma: Array) -> None:
     sums = np.empty(luma.shape[1] * step, np.int32)
     scale = np.float32(1 / (1023 * step * step * 3))

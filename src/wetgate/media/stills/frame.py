@@ -63,6 +63,21 @@ class ImageFrame(ArrayFrame, FileFrame):
     def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
         return self._save_edited(path, edits) if edits or self._data is None else direct_io.write(path, self._data)
 
+    def save_with(self, path: Path, samples: Array) -> None:
+        spec, spare = oiio.ImageSpec(self._page.spec), spare_bits(self._page.spec)
+        spec.height, spec.width, spec.nchannels = samples.shape
+        spec.roi = spec.roi_full = oiio.ROI(0, spec.width, 0, spec.height, 0, 1, 0, spec.nchannels)
+        spec.set_format(
+            oiio.TypeDesc(
+                "half" if samples.dtype == np.float16 else "float" if samples.dtype.kind == "f" else samples.dtype.name
+            )
+        )
+        spec.default_channel_names()
+        spec.tile_width = spec.tile_height = 0
+        for stale in ("Exif:Pixel[XY]Dimension", "tiff:PhotometricInterpretation", "tiff:ColorSpace"):
+            spec.erase_attribute(stale)
+        self._save_pages(path, [Page(spec, np.ascontiguousarray(_stretched(samples, spare)))])
+
     def _promised(self) -> list[Array]:
         return [page.pixels for page in self._pages]
 
@@ -78,12 +93,17 @@ class ImageFrame(ArrayFrame, FileFrame):
         return whole
 
     def _save_edited(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        named, pages = path.with_name(f"{path.name}{self._suffix()}"), list(self._pages)
+        pages = list(self._pages)
         pages[self._layout.page] = self._edited(edits)
+        self._save_pages(path, pages)
+        return file_checksum(path)
+
+    def _save_pages(self, path: Path, pages: Sequence[Page]) -> None:
+        named = path.with_name(f"{path.name}{self._suffix()}")
         write(named, pages, self._form)
         if self._form == "png" and self._data is not None:
             named.write_bytes(png.with_chunks_of(self._data.tobytes(), named.read_bytes()))
-        return file_checksum(named.replace(path))
+        named.replace(path)
 
     def _edited(self, edits: Sequence[Edit]) -> Page:
         pixels = self._page.pixels.copy()
@@ -94,7 +114,7 @@ class ImageFrame(ArrayFrame, FileFrame):
         spare, (top, left, bottom, right) = spare_bits(self._page.spec), self._layout.window
         for rows, columns, samples in edits:
             held = (rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)
-            stretched = (samples << spare | samples >> (16 - 2 * spare) if spare else samples)[held]
+            stretched = _stretched(samples, spare)[held]
             place = rows[held, None].astype(np.intp) - top, columns[held, None].astype(np.intp) - left
             pixels[*place, self._layout.colours] = ~stretched if inverted else stretched
 
@@ -121,6 +141,11 @@ class _TiffFrame(ImageFrame):
 def _samples(page: Page, channels: slice | list[int] | int, inverted: bool) -> Array:
     pixels, spare = ~page.pixels[..., channels] if inverted else page.pixels[..., channels], spare_bits(page.spec)
     return pixels >> spare if spare else pixels
+
+
+def _stretched(samples: Array, spare: int) -> Array:
+    """To 16 bits, as OpenImageIO takes them."""
+    return samples << spare | samples >> (16 - 2 * spare) if spare else samples
 
 
 def _was_inverted(page: Page) -> bool:

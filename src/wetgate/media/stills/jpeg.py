@@ -10,11 +10,11 @@ from typing import Any
 import OpenImageIO as oiio
 
 from wetgate.errors import BadInput
-from wetgate.media.files import file_checksum, unchanged
+from wetgate.media.files import unchanged
 from wetgate.media.header import Header
 from wetgate.media.naming import TIFF_SUFFIXES
 from wetgate.media.orientation import Orientation
-from wetgate.media.reel import Edit, FileFrame
+from wetgate.media.reel import FileFrame
 from wetgate.media.stills import frame as image
 from wetgate.media.stills import png
 from wetgate.media.stills.layout import layout_of
@@ -26,8 +26,8 @@ _START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 
 
 class _JpegFrame(image.ImageFrame):
-    def _save_edited(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        spec, pixels = self._edited(edits)
+    def _save_pages(self, path: Path, pages: Sequence[Page]) -> None:
+        ((spec, pixels),) = pages
         if path.suffix.lower() in TIFF_SUFFIXES:
             write(path, [Page(spec, pixels)], "tiff")
         else:
@@ -35,7 +35,6 @@ class _JpegFrame(image.ImageFrame):
             spec.erase_attribute("ICCProfile")
             write(path, [Page(spec, pixels)], "png")
             path.write_bytes(png.with_profile(path.read_bytes(), None if profile is None else bytes(profile)))
-        return file_checksum(path)
 
 
 def header_of(path: Path, format_1: bool = False) -> Header:

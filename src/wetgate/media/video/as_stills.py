@@ -13,9 +13,8 @@ from av.video.stream import VideoStream
 
 from wetgate.array import Array
 from wetgate.errors import BadInput
-from wetgate.media.files import file_checksum
-from wetgate.media.reel import Edit
 from wetgate.media.stills.frame import ImageFrame
+from wetgate.media.stills.pages import Page
 from wetgate.media.stills.png import chunk_of, profile_chunk, with_only
 from wetgate.media.video.planes import BT709, CAREFUL, UNSPECIFIED, display_matrix, shape_and_alpha
 
@@ -27,10 +26,9 @@ _SRGB_CURVE = 13  # in H.273, whose numbers FFmpeg and PNG share
 class _TaggedFrame(ImageFrame):
     chunks: bytes  # all that go between the file's header and its pixels
 
-    def save(self, path: Path, edits: Sequence[Edit]) -> bytes:
-        super().save(path, edits)
+    def _save_pages(self, path: Path, pages: Sequence[Page]) -> None:
+        super()._save_pages(path, pages)
         path.write_bytes(with_only(path.read_bytes(), self.chunks))
-        return file_checksum(path)
 
 
 class Stills:

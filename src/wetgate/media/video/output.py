@@ -268,6 +268,10 @@ class VideoOutput(Output):
             for key in [key for key in metadata if key.lower() == "timecode"]:
                 del metadata[key]
         self._stream.set_display_matrix(video.matrix)
+        self._carry_tracks(video, source)
+
+    def _carry_tracks(self, video: VideoReel, source: av.container.InputContainer) -> None:
+        output = self._stream.container
         if len(self._numbers) == len(video.numbers):
             output.set_chapters(source.chapters())
         end = video.index.time(self._numbers[-1] + 1) if self._numbers[-1] < video.numbers[-1] else None

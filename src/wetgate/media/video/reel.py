@@ -14,6 +14,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Discard, Disposition
+from av.video.reformatter import ColorRange
 from av.video.stream import VideoStream
 
 from wetgate.array import Array
@@ -71,7 +72,7 @@ class VideoReel(Reel):
             first = next(decoded, _Decoded(0, None)).picture
         if first is None:
             raise BadInput(f"{path} cannot be read: none of its frames can be decoded")
-        self.matrix = display_matrix(first)
+        self.matrix, self._range = display_matrix(first), first.color_range
         self._converted: Callable[[int, av.VideoFrame], StoredFrame] = PlanarFrame.decoded
         self.ignored = ["the alpha channel"] * has_unheld_alpha(first)
         self.ignored += ["HDR metadata"] * any(name in first.side_data for name in _HDR)
@@ -145,15 +146,23 @@ class VideoReel(Reel):
 
         with self.opened() as (container, stream):
             stills = Stills(first, stream, upright=upright, format_1=format_1)
-            sound = [f"sound track {place}" for place, _ in enumerate(container.streams.audio, 1)]
-            others = (each for each in container.streams if each.type != "audio" and each.index != stream.index)
-            named = [f"{each.type} stream {each.index}" for each in others if "timecode" not in each.metadata]
-            self.ignored = [*sound, *named, *["chapters"] * bool(container.chapters()), *self.ignored, *stills.left_out]
             timecode = timecode_of(container, stream)
+        self.ignored = [*self.other_tracks(), *self.ignored, *stills.left_out]
         rate = f"{self.index.rate} frames a second" if self.index.steady else "an uneven rate"
         start = f", from time code {timecode}" if timecode else ""
         self.notes = [*self.notes, f"The video runs at {rate}{start}, which the PNG files do not say."]
-        self._converted = stills.frame
+        self._converted, self._range = stills.frame, ColorRange.JPEG.value
+
+    def other_tracks(self) -> list[str]:
+        """The names of all that it holds beside its picture and time code."""
+        with self.opened() as (container, stream):
+            sound = [f"sound track {place}" for place, _ in enumerate(container.streams.audio, 1)]
+            others = (each for each in container.streams if each.type != "audio" and each.index != stream.index)
+            named = [f"{each.type} stream {each.index}" for each in others if "timecode" not in each.metadata]
+            return [*sound, *named, *["chapters"] * bool(container.chapters())]
+
+    def has_video_levels(self, shape: Shape) -> bool:
+        return self._range == ColorRange.MPEG or (self._range != ColorRange.JPEG and super().has_video_levels(shape))
 
     def name(self, number: int) -> str:
         return f"{self.path.stem.lstrip('.')}.{number:06}.png"

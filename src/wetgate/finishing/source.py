@@ -1,0 +1,68 @@
+"""The frames that a run of `finish` reads, checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from wetgate.errors import BadInput
+from wetgate.finishing.film import Reduced
+from wetgate.image.frame import Mapper
+from wetgate.media.opening import open_reel
+from wetgate.media.outputs import Form
+from wetgate.media.reel import StoredFrame, Unreadable, span_of
+from wetgate.media.sequence import FileReel
+from wetgate.settings import Span
+from wetgate.timeline.proxy import Proxy
+
+FEWEST_SAMPLES, MOST_SAMPLES, FRAMES_TO_A_SAMPLE = 12, 32, 24
+
+
+class Source:
+    def __init__(self, path: Path, out: Path, frames: Span | None, threads: int, progressive: bool) -> None:
+        form = Form.of(out)
+        suffix = out.suffix if form is Form.STILL else ""
+        self.reel = reel = open_reel(
+            path, threads=threads, for_video=form.is_video, progressive=progressive, still_suffix=suffix
+        )
+        self.numbers = numbers = reel.within(frames)
+        if not numbers:
+            raise BadInput(f"{path} has frames {span_of(reel.numbers)}, none of {frames}")
+        if suffix and (len(numbers) > 1 or suffix.lower() != Path(reel.name(numbers[0])).suffix.lower()):
+            raise BadInput(f"{out.name} can only be made from one {suffix} still; name a folder or a video")
+        self.shape = reel.survey(numbers)
+        self.unreadable: dict[str, str] = {}  # each frame's name, and why
+
+    @property
+    def levels(self) -> tuple[float, float]:
+        """The values of black and of white."""
+        if not self.reel.has_video_levels(self.shape):
+            return 0, 1
+        peak = self.shape.coding.peak
+        return 16 * (peak + 1) / 256 / peak, 235 * (peak + 1) / 256 / peak
+
+    def frames(self, numbers: Sequence[int], each: Mapper) -> Iterator[StoredFrame]:
+        """Those that can be read, or of which a decoder makes something. Any that is damaged is noted."""
+        for frame in self.reel.read_as_stored(numbers, each):
+            if isinstance(frame, Unreadable):
+                is_file = isinstance(self.reel, FileReel)
+                self.unreadable[self.reel.file(frame.number).name if is_file else f"frame {frame.number}"] = (
+                    frame.problem
+                )
+            if found := frame.remains if isinstance(frame, Unreadable) else frame:
+                yield found
+
+    def samples(self, each: Mapper) -> list[Reduced]:
+        """Frames spread over the reel."""
+        total = len(self.numbers)
+        count = min(total, int(np.clip(total // FRAMES_TO_A_SAMPLE, FEWEST_SAMPLES, MOST_SAMPLES)))
+        spread = [self.numbers[(2 * n + 1) * total // (2 * count)] for n in range(count)]
+        frames = self.frames(spread, each)
+        if found := list(each(lambda frame: Reduced.of(Proxy.of(frame)), frames)):
+            return found
+        if first := next(self.frames(self.numbers, map), None):
+            return [Reduced.of(Proxy.of(first))]
+        name, problem = next(iter(self.unreadable.items()))
+        raise BadInput(f"{name} cannot be read: {problem}{'; nor can any other frame' * (total > 1)}")
