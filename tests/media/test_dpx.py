@@ -115,6 +115,8 @@ def test_cineon_is_read_and_patched_as_openimageio_reads_it(tmp_path):
     samples[edit.rows, edit.columns] = edit.samples
     assert np.array_equal(oiio.ImageBuf(str(tmp_path / "out.cin")).get_pixels(oiio.UINT16) >> 6, samples)
     assert (tmp_path / "out.cin").read_bytes()[:2048] == header
+    frame.save_with(tmp_path / "part.cin", samples[1:4, 2:6])
+    assert np.array_equal(oiio.ImageBuf(str(tmp_path / "part.cin")).get_pixels(oiio.UINT16) >> 6, samples[1:4, 2:6])
 
 
 @pytest.mark.parametrize(

@@ -59,8 +59,8 @@ def batch(
 ) -> Batch:
     """Restores every folder of frames and every video in a folder, and goes on past any that fails.
 
-    `settings` and `options` are those of `restore`. `finish` also makes an .mp4 of each reel: it is true, or the options
-    of `wetgate.finish`. `progress` is called with what is being done, the frames done of that, and their total.
+    `settings` and `options` are those of `restore`. To make an .mp4 of each reel too, `finish` is true, or the
+    options of `wetgate.finish`. `progress` is called with what is being done, the frames done of that, and their total.
     Raises `BadInput` only for what would stop every reel.
     """
     folder, out = Path(reels), Path(destination)

@@ -10,7 +10,6 @@ import math
 
 import cv2
 import numpy as np
-from scipy.stats import siegelslopes
 
 from wetgate.array import Array
 from wetgate.image.box import Box
@@ -18,9 +17,11 @@ from wetgate.timeline.area import EDGE_REACH, perforations_at_edge
 
 PARTS = 16  # of an edge, each placed by itself
 FLAT = 0.02  # of the contrast: what a frame line varies by
+BLANK = 0.005  # and a bar
 DEEPEST_LINE = 0.08  # of the side: how much of a frame line may have been taken for a dark picture
 SEARCH = 0.025  # of the side, each way
 STRAIGHT = 0.004  # of the side: how far an edge strays from a line
+STEEP, STANDS_OUT = 0.012, 4  # of the contrast, and of the usual gradient: the least for an edge inside the area
 FOOT = 0.2  # of an edge's steepest gradient: where it ends
 CORNER = 0.03  # of the shorter side: the most that is given up to a rounded corner
 CORNER_TONE = 0.05  # of the contrast
@@ -36,7 +37,7 @@ def aperture(reference: Array, area: Box, contrast: float) -> Box:
         (across[::-1], height - area.bottom),
         (down[::-1], width - area.right),
     )
-    top, left, bottom, right = (_inner_edge(lines, depth, contrast) if depth else 0 for lines, depth in sides)
+    top, left, bottom, right = (_inner_edge(lines, depth, contrast) for lines, depth in sides)
     inner = Box(top, left, height - bottom, width - right)
     room = math.ceil(EDGE_REACH * width) - 2  # of that left around a perforation, for it to jitter in
     for hole in perforations_at_edge(reference, area, contrast):
@@ -47,24 +48,58 @@ def aperture(reference: Array, area: Box, contrast: float) -> Box:
     return area if inner.empty else _within_corners(reference, inner, contrast)
 
 
+def bars(luma: Array, contrast: float) -> list[int]:
+    """The depth of a transfer's bars at the top, left, bottom and right. They have no grain, and may have any tone."""
+    depths = []
+    for lines in (luma, luma.T, luma[::-1], luma.T[::-1]):
+        outer = lines[: len(lines) // 4 + 3, :: max(1, lines.shape[1] // 64)]
+        blank = (np.abs(outer - np.median(outer[0])) < BLANK * contrast).mean(1)
+        depth = int(np.argmax(blank < 0.95))
+        depths.append(depth if blank[depth : depth + 3].min() < 0.25 else 0)
+    return depths
+
+
 def _inner_edge(lines: Array, depth: int, contrast: float) -> int:
-    """How many of these lines, from the outside in, are not wholly picture."""
-    depth = _past_frame_line(lines, depth, contrast)
+    """How many of these lines, from the outside in, are not wholly picture.
+
+    There may be two edges: in a print, the camera's gate shows just inside the printer's.
+    """
     reach = max(2, round(SEARCH * len(lines)))
-    first = max(0, depth - reach)
-    band = np.ascontiguousarray(lines[first : depth + 2 * reach])
-    gradients = np.diff(cv2.resize(band, (PARTS, len(band)), interpolation=cv2.INTER_AREA), axis=0)
-    nearness = 1 / (1 + np.square((np.arange(len(gradients)) + first + 1 - depth) / reach * 2))
-    gradients *= np.sign(nearness[depth - first - 1 :] ** 4 @ gradients[depth - first - 1 :].mean(1)) or 1
-    peaks = (gradients * nearness[:, None]).argmax(0)
-    slope, start = siegelslopes(peaks)
-    line = start + slope * np.arange(PARTS)
-    straight = np.flatnonzero(np.abs(peaks - line) <= max(1, STRAIGHT * len(lines)))
+    if depth:
+        depth = _past_frame_line(lines, depth, contrast)
+        first = max(0, depth - reach)
+        gradients = _gradients(lines[first : depth + 2 * reach])
+        nearness = 1 / (1 + np.square(2 * (np.arange(len(gradients)) + first + 1 - depth) / reach))[:, None]
+        inwards = (gradients * nearness**4)[depth - first - 1 :].sum()
+        end = _end_of_edge(gradients * (np.sign(inwards) or 1), nearness, STRAIGHT * len(lines), 0)
+        depth = first + end if end else depth + 1
+    gradients = _gradients(lines[depth : depth + 4 * reach])
+    least = max(STEEP * contrast, STANDS_OUT * float(np.median(np.abs(gradients))))
+    return depth + max(_end_of_edge(sign * gradients[:reach], 1, STRAIGHT * len(lines), least) for sign in (1, -1))
+
+
+def _gradients(lines: Array) -> Array:
+    return np.diff(cv2.resize(np.ascontiguousarray(lines), (PARTS, len(lines)), interpolation=cv2.INTER_AREA), axis=0)
+
+
+def _end_of_edge(gradients: Array, weights: Array | float, stray: float, least: float) -> int:
+    """The first line beyond the whole of a rising edge, if one runs straight along most of these (n, PARTS)."""
+    if not len(gradients):
+        return 0
+    peaks, parts = (gradients * weights).argmax(0), np.arange(PARTS)
+    steep = gradients[peaks, parts] > least
+    if 2 * steep.sum() < PARTS:
+        return 0
+    # Theil and Sen's line, which a few parts with a steeper edge in the picture do not tilt.
+    one, other = (parts[steep][each] for each in np.triu_indices(steep.sum(), 1))
+    slope = np.median((peaks[one] - peaks[other]) / (one - other))
+    line = slope * parts + np.median((peaks - slope * parts)[steep])
+    straight = parts[steep & (np.abs(peaks - line) <= max(1, stray))]
     if 2 * len(straight) < PARTS:
-        return depth + 1
+        return 0
     feet = [np.argmax(np.append(gradients[peaks[n] :, n], -np.inf) < FOOT * gradients[peaks[n], n]) for n in straight]
-    innermost = max(start - slope / 2, start + slope * (PARTS - 0.5), np.quantile(peaks[straight], 0.8))
-    return first + math.ceil(innermost + min(np.median(feet), reach))
+    innermost = max(line.max() + abs(slope) / 2, np.quantile(peaks[straight], 0.8))
+    return min(math.ceil(innermost + np.median(feet)), len(gradients))
 
 
 def _past_frame_line(lines: Array, depth: int, contrast: float) -> int:

@@ -62,11 +62,14 @@ def _intrusions(box: Box, poses: Array, shape: tuple[int, int]) -> Array:
     return np.hstack([moved.max(1), -moved.min(1)])
 
 
-def framing(box: Box, size: tuple[int, int] | None, aspect: float, even: bool) -> Framing:
-    """For an output of this (height, width), if one is asked for, from pixels that are `aspect` times as wide."""
+def framing(box: Box, size: tuple[int, int] | None, aspect: float, multiple: int) -> Framing:
+    """For an output of this (height, width), if one is asked for, from pixels that are `aspect` times as wide.
+
+    Without one, the box is trimmed until its sides are multiples of `multiple`.
+    """
     height, width = box.shape
     if size is None:
-        height, width = (side - side % 2 if even and side > 1 else side for side in box.shape)
+        height, width = (side - side % multiple or side for side in box.shape)
         return Framing(_middle(box, height, width), (height, width), (height, width))
     wider = width * aspect / height / (size[1] / size[0])  # than the output
     if min(wider, 1 / wider) >= 1 - MOST_TRIMMED:

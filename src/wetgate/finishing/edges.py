@@ -19,7 +19,10 @@ from wetgate.image.box import Box
 LENGTH = 10  # pixels of an edge that are averaged for one normal
 LEAST_STEP = 0.012  # of the contrast, for each pixel across an edge
 BAND = 0.012  # of the width, on each side of the picture's edge
-REACH, NEAR = 0.02, 2  # of the width, for the first search; and pixels, for the last
+REACH, FAR = 0.02, 0.06  # of the width, for the first search: from a rough pose, and from none
+NEAR = 2  # pixels, for the last
+STRAY = 1.5  # pixels: an edge that is further from the others' pose is the scanner's, or something in the picture
+LEAST_SHARE = 0.3  # of the edges that run each way
 SPREAD = 3  # pixels on each side of an edge's steepest point
 FEWEST, MOST = 8, 400
 NOISE = 0.2  # pixels, in the place of an edge
@@ -55,21 +58,22 @@ class Edges(NamedTuple):
     def only(self, kept: Array) -> Edges | None:
         return Edges(self.points[kept], self.normals[kept], self.least) if kept.sum() >= FEWEST else None
 
-    def pose(self, luma: Array, start: Array) -> Array | None:
-        """Near `start`. None if too few of the edges show."""
-        pose = start
-        for reach in (max(NEAR, round(REACH * luma.shape[1])), NEAR):
+    def pose(self, luma: Array, rough: Array | None) -> Array | None:
+        """None if too few of the edges show. Without a rough pose to start from, more are needed."""
+        pose = start = np.zeros(3) if rough is None else rough
+        for reach in (max(NEAR, round((FAR if rough is None else REACH) * luma.shape[1])), NEAR):
             offsets = self.offsets(luma, pose, reach)
             found = np.isfinite(offsets)
             if found.sum() < FEWEST:
                 return None
             slopes = (shifts(np.eye(3), self.points[found]) * self.normals[found]).sum(2).T
             prior, change = np.diag([1e-3, 1e-3, (NOISE / USUAL_TURN) ** 2]), np.zeros(3)
-            for scale in np.geomspace(reach / 2, NOISE, 7):
+            for scale in np.geomspace(reach / 2, NOISE, 8):
                 weighted = slopes.T / (1 + np.square((offsets[found] - slopes @ change) / scale))
                 change = np.linalg.solve(weighted @ slopes + prior, weighted @ offsets[found] - prior @ (pose - start))
             pose = pose + change
-        return pose
+        agreeing = (np.abs(offsets) < STRAY) @ np.abs(self.normals)
+        return None if rough is None and (agreeing < LEAST_SHARE * np.abs(self.normals).sum(0)).any() else pose
 
     def offsets(self, luma: Array, pose: Array, reach: int) -> Array:
         """(n,): how far along its normal each edge lies from where this pose puts it, or NaN."""

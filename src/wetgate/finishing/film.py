@@ -10,16 +10,16 @@ import cv2
 import numpy as np
 
 from wetgate.array import Array
-from wetgate.finishing.aperture import aperture
-from wetgate.finishing.edges import FEWEST, NEAR, NOISE, Edges
+from wetgate.finishing.aperture import aperture, bars
+from wetgate.finishing.edges import FEWEST, NEAR, NOISE, STRAY, Edges
 from wetgate.finishing.perforations import Perforations
 from wetgate.finishing.pose import centre_of, moved, shifts
 from wetgate.image.box import Box
+from wetgate.timeline.area import shows_perforations
 from wetgate.timeline.proxy import Proxy
 
 LONGEST_SIDE = 1000  # pixels: a proxy is halved until it is within this
 FOUND_ON = 1 / 3  # of the samples: a border that fewer show is something in the picture
-STRAY = 1.5  # pixels: an edge that is usually further from the others' pose is the scanner's, or the picture's
 
 
 class Reduced(NamedTuple):
@@ -37,8 +37,10 @@ class Reduced(NamedTuple):
             height, width = (side // 2 for side in luma.shape)
             luma = cv2.resize(luma[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
             factor *= 2
-        borders = np.array([*proxy.area[:2], *np.subtract(proxy.shape, proxy.area[2:])])
-        return cls(luma, proxy.step * factor, borders / factor, proxy.contrast)
+        borders = np.array([*proxy.area[:2], *np.subtract(proxy.shape, proxy.area[2:])]) / factor
+        borders = np.maximum(borders, bars(luma, proxy.contrast))
+        is_sky = not borders[1:].any() and luma[0].mean() > luma.mean()  # burnt out, over a level horizon
+        return cls(luma, proxy.step * factor, borders * (not is_sky), proxy.contrast)
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ class Film:
             film = replace(film, edges=Edges.of(_reference(lumas, poses), area, margins, contrast))
             poses = film._poses(lumas)
         film = replace(film, edges=film.edges and _moving_together(film.edges, lumas, poses))
-        if not film.perforations and not (film.edges and _weaves(film.edges, poses)):
-            film, poses = replace(film, edges=None), still
+        # What never moves is a transfer's bars, or a caption on them, unless it has the very shape of perforations.
+        if not (film.edges and _weaves(film.edges, poses)) and not (film.perforations and _perforated(lumas)):
+            film, poses = replace(film, perforations=None, edges=None), still
         return replace(film, area=aperture(_reference(lumas, poses), _usual_area(samples, poses), contrast))
 
     @property
@@ -78,7 +81,7 @@ class Film:
         if self.perforations and shift is None:
             return None
         rough = None if shift is None else np.append(shift, 0)
-        fine = self.edges.pose(luma, np.zeros(3) if rough is None else rough) if self.edges else None
+        fine = self.edges.pose(luma, rough) if self.edges else None
         return rough if fine is None else fine
 
     def _poses(self, lumas: Sequence[Array]) -> Array:
@@ -105,6 +108,10 @@ def _reference(lumas: Sequence[Array], poses: Array) -> Array:
 def _moving_together(edges: Edges, lumas: Sequence[Array], poses: Array) -> Edges | None:
     offsets = np.abs([edges.offsets(luma, pose, NEAR) for luma, pose in zip(lumas, poses, strict=True)])
     return edges.only((offsets < STRAY).mean(0) >= 0.5)
+
+
+def _perforated(lumas: Sequence[Array]) -> bool:
+    return bool(np.mean([*map(shows_perforations, lumas)]) >= FOUND_ON)
 
 
 def _weaves(edges: Edges, poses: Array) -> bool:

@@ -11,23 +11,27 @@ from functools import cache
 
 import cv2
 import numpy as np
+from scipy.ndimage import median_filter
 
 from wetgate.array import Array
-from wetgate.finishing.trend import Smoothing, deviation, stretches, unrest
+from wetgate.finishing.trend import NORMAL_SPREAD, Smoothing, deviation, stretches, unrest
 
-DEGREE = 4  # of the surface
+DEGREE = 6  # of the surface
 POWERS = [(x, total - x) for total in range(DEGREE + 1) for x in range(total + 1)]
 CURVE, LIFT, TERMS = len(POWERS), len(POWERS) + 1, len(POWERS) + 2
 DARKEST = 0.02  # a value below this has no logarithm worth taking
-CLIPPED = 0.94  # of white: anything brighter may have been clipped, and then does not flicker
+CLIPPED = 0.97  # of white: anything brighter may have been clipped, and then does not flicker
 NOISE = 0.0008  # in the value of a cell, at least
 SLIP = 0.06  # of a cell: how far two may be out of line
-SPREADS = np.array([1, *(0.02 / sum(powers) ** 2 for powers in POWERS[1:]), 0.02, 0.003])  # what each is expected to be
+SPREADS = np.array([1, *(0.03 / sum(powers) for powers in POWERS[1:]), 0.02, 0.003])  # what each is expected to be
 CELLS_TO_A_SAMPLE = 6  # the errors of cells side by side are alike
 
-SMOOTHING = Smoothing(order=2, period=56, stiffness=40)
-LEAST_FLICKER = 0.008  # deviation of the logarithm
-SUDDEN, SUDDEN_DEVIATIONS = 0.15, 6.5  # a change of more than both is the scene's: lightning, or a lamp
+SMOOTHING = Smoothing(order=2, period=56, stiffness=80)
+FLICKER = 0.01, 0.07  # the least and the most that the logarithm's deviation is taken to be
+PULSE = 25  # pictures: the slowest flicker that counts in that
+FLASH = 0.42  # any change of more is the scene's, as lightning is
+LAMP, LAMP_DEVIATIONS = 0.08, 3  # and so is one of more than both of these, if it lasts
+LONGEST_FLASH = 8  # pictures: fewer than this beside such a change are left as they are
 MOST_DEVIATIONS = 5  # of a correction
 
 
@@ -70,12 +74,17 @@ def flicker(changes: Array, levels: Array) -> Array:
 
     `levels` (n,) are those changes over the whole picture, in the logarithm.
     """
-    noise = max(deviation(np.diff(levels[1:])[:, None]), LEAST_FLICKER)
-    found = np.zeros(changes.shape, np.float32)
-    for part in stretches(np.abs(levels) < max(SUDDEN, SUDDEN_DEVIATIONS * noise)):
-        if part.stop - part.start > 2:
+    quick, series = deviation(np.diff(levels[1:])), np.cumsum(levels)
+    slow = NORMAL_SPREAD * np.median(np.abs(series - median_filter(series, PULSE, mode="nearest")))
+    noise, found = np.clip(max(quick, slow), *FLICKER), np.zeros(changes.shape, np.float32)
+    lasting = np.abs(np.diff(median_filter(series, 2 * LONGEST_FLASH + 1, mode="nearest"), prepend=series[0]))
+    fading = np.abs(median_filter(levels, LONGEST_FLASH + 1, mode="mirror"))
+    lamps = np.minimum(np.abs(levels), lasting) - fading > max(LAMP, LAMP_DEVIATIONS * noise)
+    for part in stretches(~lamps & (np.abs(levels) < FLASH)):
+        whole = part == slice(0, len(levels))
+        if part.stop - part.start >= (3 if whole else LONGEST_FLASH):
             steps = np.column_stack([levels[part], changes[part].reshape(part.stop - part.start, -1)])[1:]
-            rest = unrest(np.diff(steps, axis=0).astype(float), SMOOTHING, noise, leading=1)
+            rest = unrest(np.diff(steps, axis=0).astype(float), SMOOTHING, noise)
             rest /= np.maximum(1, np.abs(rest[:, :1]) / (MOST_DEVIATIONS * noise))
             found[part] = rest[:, 1:].reshape(found[part].shape)
     return found

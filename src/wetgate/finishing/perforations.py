@@ -16,43 +16,48 @@ from wetgate.array import Array
 from wetgate.finishing.pose import moved
 
 NARROWEST_MARGIN = 0.02  # of the width
+CLEARANCE = 0.02  # of the width, between a margin and the picture, which weaves
 REACH = 0.2, 0.04  # of the height, and of the width
 NEARER = 0.3  # correlation that a match loses at the end of the reach: 35 mm film looks the same a perforation on
-LEAST_MATCH = 0.4
-LEAST_EDGE = 0.025  # of the contrast, for each pixel across the edge of a perforation
+LEAST_MATCH = 0.3
+LEAST_EDGE = 0.008  # of the contrast, for each pixel across the edge of a perforation
+STEEPEST = 0.04  # any steeper edge counts as this, or edge print would outweigh the perforations of clear film
 LEAST_LENGTH = 0.015  # of the width, for that edge
 
 
 @dataclass(frozen=True)
 class Perforations:
     margins: tuple[slice, ...]  # of the columns
+    steepest: float
     pattern: Array
 
     @classmethod
     def of(cls, lumas: Sequence[Array], left: int, right: int, contrast: float) -> Perforations | None:
         """From sample frames whose picture lies between these columns. None if their margins show none."""
         width = lumas[0].shape[1]
-        sides = slice(0, left), slice(right, width)
+        clear = round(CLEARANCE * width)
+        sides = slice(0, left - clear), slice(right + clear, width)
         margins = tuple(side for side in sides if side.stop - side.start >= max(2, NARROWEST_MARGIN * width))
         if not margins:
             return None
-        edges = [_edges(luma, margins) for luma in lumas]
+        steepest = STEEPEST * contrast
+        edges = [_edges(luma, margins, steepest) for luma in lumas]
         typical = int(np.argsort([np.square(each).sum() for each in edges])[len(edges) // 2])
-        found = cls(margins, edges[typical])
+        found = cls(margins, steepest, edges[typical])
         for _ in range(2):
             matches = [(luma, shift) for luma in lumas if (shift := found.shift(luma)) is not None]
             if 2 * len(matches) < len(lumas):
                 return None
             usual = np.median([shift for _, shift in matches], 0).round()
-            aligned = [_edges(moved(luma, np.append(shift - usual, 0)), margins) for luma, shift in matches]
-            found = cls(margins, np.median(aligned, 0))
+            aligned = [_edges(moved(luma, np.append(shift - usual, 0)), margins, steepest) for luma, shift in matches]
+            found = cls(margins, steepest, np.median(aligned, 0))
         lengths = (np.abs(found.pattern) > 2 * LEAST_EDGE * contrast).sum(1)
         return found if lengths.max() >= max(1, LEAST_LENGTH * width / 2) else None
 
     def shift(self, luma: Array) -> Array | None:
         """(dx, dy), or None if they do not show."""
         down, across = (max(1, round(reach * side / 2)) for reach, side in zip(REACH, luma.shape, strict=True))
-        edges = _edges(luma, self.margins)
+        edges = _edges(luma, self.margins, self.steepest)
         padded = cv2.copyMakeBorder(edges, down, down, across, across, cv2.BORDER_CONSTANT)
         scores = cv2.matchTemplate(padded, self.pattern, cv2.TM_CCORR)
         scores /= max(cv2.norm(edges) * cv2.norm(self.pattern), 1e-12)
@@ -62,6 +67,7 @@ class Perforations:
         return 2.0 * np.array([x - across, y - down]) if scores[y, x] >= LEAST_MATCH else None
 
 
-def _edges(luma: Array, margins: Sequence[slice]) -> Array:
+def _edges(luma: Array, margins: Sequence[slice], steepest: float) -> Array:
     """The vertical gradient of the margins side by side, at half size."""
-    return cv2.Sobel(cv2.pyrDown(np.hstack([luma[:, each] for each in margins])), -1, 0, 1, scale=1 / 8)
+    half = cv2.pyrDown(np.hstack([luma[:, each] for each in margins]))
+    return cv2.Sobel(half, -1, 0, 1, scale=1 / 8).clip(-steepest, steepest)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from wetgate.finishing.source import Source
 from wetgate.finishing.summary import Finished
 from wetgate.finishing.writers import FrameWriter, VideoWriter, Writer
 from wetgate.image.box import Box
+from wetgate.media.naming import DPX_SUFFIXES
 from wetgate.media.outputs import Form
 from wetgate.media.reel import Shape, StoredFrame, gaps
 from wetgate.pipeline.pool import Progress, WorkerPool
@@ -70,8 +72,7 @@ class Run:
         film, frames = Film.of(source.samples(pool.map)), source.frames(source.numbers, pool.map)
         rows = measure(frames, film, source.shape.channels, source.levels[1], source.reel.step, pool, advance)
         corrections = Corrections.of(rows, film, source.shape, source.levels, options)
-        even = options.crop == "auto" or self.destination.out.suffix.lower() == ".mp4"
-        framed, (shown, taken) = framing(corrections.box, options.size, aspect, even), self._sequence(rows)
+        framed, (shown, taken) = framing(corrections.box, options.size, aspect, self._multiple()), self._sequence(rows)
         with closing(self._writer(shown, Shape(*framed.size, *source.shape[2:]))) as writer:
             self._write(writer, taken, rows["number"], corrections, framed, film.area.scaled(film.step), advance)
         repeats, (top, left, *_) = int(rows["copies"].sum()) - len(rows), framed.box
@@ -142,6 +143,13 @@ class Run:
         if self.destination.form is Form.FOLDER:
             return [*map(self.source.reel.name, self.source.numbers)]
         return [self.destination.out.name]
+
+    def _multiple(self) -> int:
+        """Of the output's sides. Players need an .mp4's even, and readers differ on a DPX row that ends mid-word."""
+        suffix = Path(self._names()[0]).suffix.lower()
+        if self.options.crop != "auto":
+            return 2 if suffix == ".mp4" else 1
+        return 4 if suffix in DPX_SUFFIXES else 2
 
     def _check_crop(self) -> None:
         box, (height, width) = self.options.crop, self.source.shape[:2]

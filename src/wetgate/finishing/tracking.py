@@ -3,17 +3,18 @@
 Corners are tracked both ways (Lucas-Kanade), and the largest set that moves rigidly in both is kept (RANSAC, then
 reweighted least squares). So people, water and snow are left out. Where a passing tram outvotes the street, both steps
 are still those of one thing, and their difference, which is what weave is measured by, is still right.
+Where the largest set jerks and a second does not, as with a newspaper held up before a wall, the second is taken.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from wetgate.array import Array
+from wetgate.finishing.pose import centre_of
 
 CORNERS, SPACING = 220, 1 / 28  # at most; and of the longer side, at least
 WINDOW, LEVELS = 17, 3  # pixels; and halvings
@@ -24,6 +25,9 @@ TOLERANCE = 0.35  # pixels, between a corner's motion and that of its set
 FINEST = 0.06  # pixels: what the best corners are good to
 FEWEST, LEAST_SHARE = 8, 0.1  # of the corners, that must agree
 MISMATCH = 0.75  # of the detail's mean size around a corner: a match that differs by more is none
+OUTER_VOTES = 3  # more for the outermost corner than for one in the middle, where the subject is
+BEHIND = 0.45  # of the spread of all the corners: a set that is spread less is a caption, or an object
+CALMER = 0.6  # of the largest set's change of speed: another set that changes less is the scene behind it
 GREATEST_CHANGE = 0.08  # of scale or angle, from one picture to the next
 
 
@@ -49,10 +53,11 @@ def steps(here: Detail, before: Detail | None, after: Detail | None) -> tuple[Ar
     if before is None or (points := _corners(here.image)) is None:
         return unknown, unknown
     places = (points + here.corner) @ (1, 1j)
-    tracks = [_tracked(here, other, points) for other in (before, after) if other]
-    if after and (both := _rigid(places, tracks)) is not None:
+    tracks = np.array([_tracked(here, other, points) for other in (before, after) if other])
+    middle = (here.corner + centre_of(here.image.shape)) @ (1, 1j)
+    if after and (both := _scene(places, tracks, middle)) is not None:
         return -both[0], both[0] + both[1]
-    back = _rigid(places, tracks[:1])
+    back = _scene(places, tracks[:1], middle)
     return unknown if back is None else -back[0], unknown
 
 
@@ -78,31 +83,52 @@ def _tracked(here: Detail, there: Detail, points: Array) -> Array:
     return np.where(good, (moved - points + there.corner - here.corner) @ (1, 1j), np.nan)
 
 
-def _rigid(places: Array, tracks: Sequence[Array]) -> Array | None:
-    """(len(tracks), 3) poses. In complex numbers, a shift, a turn and a zoom are `motion = a * place + b`."""
-    needed = max(FEWEST, LEAST_SHARE * len(places))
-    known = np.isfinite(tracks).all(0)
-    places, motions = places[known], np.array(tracks)[:, known]
+def _scene(places: Array, tracks: Array, middle: complex) -> Array | None:
+    """(len(tracks), 3) poses, from the (len(tracks), n) motions of corners at these places."""
+    needed, known = max(FEWEST, LEAST_SHARE * len(places)), np.isfinite(tracks).all(0)
+    outwards = np.square(np.abs(places - middle))
+    votes = 1 + OUTER_VOTES * outwards / outwards.max(initial=1)
+    found, agree = _rigid(places[known], tracks[:, known], votes[known], needed)
+    if found is None or len(tracks) == 1:
+        return found
+    rest = np.flatnonzero(known)[~agree]
+    other, agree = _rigid(places[rest], tracks[:, rest], votes[rest], needed)
+    if other is None or _spread(places[rest[agree]]) < BEHIND * _spread(places):
+        return found
+    bend, other_bend = (np.linalg.norm(each.sum(0) * (1, 1, np.sqrt(outwards.mean()))) for each in (found, other))
+    return other if other_bend < CALMER * bend - TOLERANCE else found
+
+
+def _spread(places: Array) -> float:
+    """Their deviation in the direction where it is least."""
+    return float(np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(places.real, places.imag))[0])))
+
+
+def _rigid(places: Array, motions: Array, votes: Array, needed: float) -> tuple[Array | None, Array]:
+    """The poses of the set with most votes, and which corners are in it.
+
+    In complex numbers, a shift, a turn and a zoom are `motion = slope * place + shift`.
+    """
+    none = None, np.zeros(len(places), bool)
     if len(places) < needed:
-        return None
+        return none
     rng = np.random.default_rng(0)
     one = rng.integers(0, len(places), TRIALS)
     other = (one + rng.integers(1, len(places), TRIALS)) % len(places)
     slopes = (motions[:, one] - motions[:, other]) / (places[one] - places[other])
     errors = motions[:, None] - motions[:, one, None] - slopes[..., None] * (places - places[one, None])
     misfits = np.square(np.abs(errors)).mean(0)
-    votes = (1 / (1 + misfits / TOLERANCE**2)).sum(1) * (np.abs(slopes).max(0) < GREATEST_CHANGE)
-    misfit = misfits[votes.argmax()]
+    misfit = misfits[np.argmax(1 / (1 + misfits / TOLERANCE**2) @ votes * (np.abs(slopes).max(0) < GREATEST_CHANGE))]
     for _ in range(6):
-        near = misfit[misfit < (3 * TOLERANCE) ** 2]
-        if len(near) < needed:
-            return None
-        weights = (1 + misfit / (4 * max(float(np.median(near)), FINEST**2))) ** -2
+        agree = misfit < (3 * TOLERANCE) ** 2
+        if agree.sum() < needed:
+            return none
+        weights = votes * (1 + misfit / (4 * max(float(np.median(misfit[agree])), FINEST**2))) ** -2
         weights /= weights.sum()
         around = places - weights @ places
         slope = motions @ (weights * around.conj()) / (weights @ np.abs(around) ** 2)
         shift = motions @ weights - slope * (weights @ places)
         misfit = np.square(np.abs(motions - slope[:, None] * places - shift[:, None])).mean(0)
     if np.abs(slope).max() > GREATEST_CHANGE:
-        return None
-    return np.stack([shift.real, shift.imag, np.angle(1 + slope)], 1)
+        return none
+    return np.stack([shift.real, shift.imag, np.angle(1 + slope)], 1), agree

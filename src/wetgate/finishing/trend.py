@@ -8,15 +8,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from scipy.linalg import solveh_banded
+from scipy.ndimage import median_filter
 
 from wetgate.array import Array
 
 ROUNDS = 12
 SPIKE = 3.0  # deviations: a sample further than this from those around it pulls the trend no harder
-_MAD = 1.4826  # a normal deviation over its median size
+NORMAL_SPREAD = 1.4826  # a normal deviation over its median size
 
 
 class Smoothing(NamedTuple):
@@ -26,14 +26,14 @@ class Smoothing(NamedTuple):
 
 
 def deviation(bends: Array) -> float:
-    """Of the white noise that has these (n, columns) second differences, in its most restless column."""
-    return float(_MAD * np.median(np.abs(bends), axis=0).max() / np.sqrt(6)) if len(bends) else 0.0
+    """Of the white noise that has these second differences."""
+    return float(NORMAL_SPREAD * np.median(np.abs(bends)) / np.sqrt(6)) if len(bends) else 0.0
 
 
-def unrest(bends: Array, smoothing: Smoothing, noise: float, leading: int) -> Array:
+def unrest(bends: Array, smoothing: Smoothing, noise: float) -> Array:
     """(n + 2, columns): a series less its trend, from its (n, columns) second differences.
 
-    The first `leading` columns, whose noise has this deviation, say where the trend of them all may bend.
+    The first column, whose noise has this deviation, says where the trend of them all may bend.
     """
     order, count = smoothing.order, len(bends) + 2
     differences = np.diff(bends, order - 2, axis=0)
@@ -43,10 +43,10 @@ def unrest(bends: Array, smoothing: Smoothing, noise: float, leading: int) -> Ar
     stiffest = (smoothing.period / (2 * np.pi)) ** (2 * order)
     weights, penalties = np.ones(count), np.full(len(differences), np.sqrt(stiffest))
     for _ in range(ROUNDS):
-        rest = _solved(differences[:, :leading], taps, weights, penalties)
-        bend = np.linalg.norm(differences[:, :leading] - np.diff(rest, order, axis=0), axis=1)
+        rest = _solved(differences[:, :1], taps, weights, penalties)[:, 0]
+        bend = np.abs(differences[:, 0] - np.diff(rest, order))
         penalties = 1 / np.maximum(bend / (smoothing.stiffness * noise), 1 / stiffest)
-        spikes = np.linalg.norm(rest - _running_median(rest), axis=1)
+        spikes = np.abs(rest - median_filter(rest, 5, mode="mirror"))
         weights = 1 / np.maximum(1, spikes / (SPIKE * noise)) ** 2
     return _solved(differences, taps, weights, penalties)
 
@@ -66,8 +66,3 @@ def _solved(differences: Array, taps: Array, weights: Array, penalties: Array) -
         pull[rows] += tap * penalties[:, None] * differences
         bands[: len(taps) - first, rows] += tap * taps[first:, None] * penalties
     return solveh_banded(bands, pull, lower=True, check_finite=False)
-
-
-def _running_median(series: Array) -> Array:
-    columns = (np.pad(column, 2, "reflect").astype(np.float32)[:, None] for column in series.T)
-    return np.hstack([cv2.medianBlur(column, 5)[2:-2] for column in columns])

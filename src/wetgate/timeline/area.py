@@ -46,11 +46,7 @@ def picture_area(proxy: Array) -> Box:
     height, width = proxy.shape
     if min(height, width) < SHORTEST_RULE:
         return Box(0, 0, height, width)
-    columns = proxy[_spaced(0, height)].T
-    middle = np.sort(columns[width // 4 : width - width // 4 : max(1, width // 64)], axis=None)
-    low, high = float(middle[len(middle) // 50]), float(middle[-1 - len(middle) // 50])
-    tones = low, high, SLACK * max(high - low, float(np.ptp(columns[:: max(1, width // 64)])) / 2)
-    sides = [_Margin(lines, *tones) for lines in (columns, columns[::-1])]
+    sides, tones = _sides(proxy)
     perforations = [side.perforations() for side in sides]
     left, right = map(_Margin.beside_picture, sides, perforations)
     if all(clear := [side.clear_margin() for side in sides]) and (area := _in_clear_film(proxy, clear, tones)):
@@ -59,6 +55,10 @@ def picture_area(proxy: Array) -> Box:
     if any(perforations):
         top, bottom = _between_frames(proxy[:, left : width - right], top, bottom, tones[2])
     return Box(top, left, height - bottom, width - right)
+
+
+def shows_perforations(proxy: Array) -> bool:
+    return min(proxy.shape) >= SHORTEST_RULE and any(side.perforations() for side in _sides(proxy)[0])
 
 
 def perforations_at_edge(proxy: Array, area: Box, contrast: float) -> list[Box]:
@@ -77,6 +77,16 @@ def perforations_at_edge(proxy: Array, area: Box, contrast: float) -> list[Box]:
                 left, right = (width - end, width) if mirrored else (0, end)
                 boxes.append(Box(top, left, bottom, right).grown(reach))
     return boxes
+
+
+def _sides(proxy: Array) -> tuple[list[_Margin], Tones]:
+    """The left and the right."""
+    height, width = proxy.shape
+    columns = proxy[_spaced(0, height)].T
+    middle = np.sort(columns[width // 4 : width - width // 4 : max(1, width // 64)], axis=None)
+    low, high = float(middle[len(middle) // 50]), float(middle[-1 - len(middle) // 50])
+    tones = low, high, SLACK * max(high - low, float(np.ptp(columns[:: max(1, width // 64)])) / 2)
+    return [_Margin(lines, *tones) for lines in (columns, columns[::-1])], tones
 
 
 def _in_clear_film(proxy: Array, clear: list[int], tones: Tones) -> Box | None:

@@ -41,12 +41,16 @@ def file_with(source: Array, layout: Layout, samples: Array) -> Array:
         _restate_cineon(header, order, len(data), width, height)
     else:
         descriptor = YCBCR if ycbcr else RGB if channels == 3 else GREY
-        _restate_dpx(header, len(data), width, height, descriptor, bits)
+        _restate_dpx(
+            header, len(data), width, height, descriptor, bits, 0 if bits == 10 else stride - samples[0].nbytes
+        )
     data[: len(header)] = header
     return data
 
 
-def _restate_dpx(header: bytearray, size: int, width: int, height: int, descriptor: int, bits: int) -> None:
+def _restate_dpx(
+    header: bytearray, size: int, width: int, height: int, descriptor: int, bits: int, padding: int
+) -> None:
     order, others = DPX[bytes(header[:4])], slice(_ELEMENTS.start + _ELEMENT_BYTES, _ELEMENTS.stop)
     struct.pack_into(f"{order}I", header, 4, len(header))
     struct.pack_into(f"{order}I", header, 16, size)
@@ -54,7 +58,7 @@ def _restate_dpx(header: bytearray, size: int, width: int, height: int, descript
     if bits != header[803]:
         struct.pack_into(f"{order}IIII", header, 784, *[UNSET] * 4)  # the codes of black and white
     header[800] = descriptor
-    struct.pack_into(f"{order}BHHIII", header, 803, bits, _FILLED_A * (bits in (10, 12)), 0, len(header), 0, 0)
+    struct.pack_into(f"{order}BHHIII", header, 803, bits, _FILLED_A * (bits in (10, 12)), 0, len(header), padding, 0)
     header[others] = b"\xff" * (others.stop - others.start)
 
 
