@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from overscan import BORDER, GAUGES, HEIGHT, WIDTH, grey, on_film, path_of, scanned, scenery, shot, still, unrest
+from overscan import BORDER, GAUGES, HEIGHT, WIDTH, Gauge, grey, on_film, path_of, scanned, scenery, shot, still, unrest
 from reels import FOOTAGE, needs_footage
 from scans import saved
 
@@ -76,6 +76,13 @@ def test_bars_and_a_caption_on_them_are_not_taken_for_the_film(tmp_path):
     frames, summary = finished(tmp_path, frames)
     assert summary.steadied_by == "picture" and shows_no_border(frames)
     assert unrest(path_of(frames)) < 0.15
+
+
+def test_slices_of_the_next_frames_are_cropped_away_without_a_frame_line_or_a_margin(tmp_path):
+    pictures = still(8) + np.linspace(0.1, -0.1, HEIGHT, dtype=np.float32)[:, None]
+    _, summary = finished(tmp_path, scanned(on_film(pictures, Gauge(0, 0, 0)), weave=0.5))
+    _, top, _, height = summary.crop
+    assert 22 <= top < top + height <= 22 + HEIGHT < height + 34
 
 
 def test_without_steadying_the_crop_leaves_room_for_the_weave(tmp_path):

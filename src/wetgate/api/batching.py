@@ -36,7 +36,10 @@ class Outcome:
         first = [f"{name} could not be read: {why}" for name, why in list(unreadable.items())[:1]]
         others = [f"{len(unreadable) - 1} more could not be read"] * (len(unreadable) > 1)
         faults = dict.fromkeys(fault for each in summaries for fault in each.faults)
-        return [*filter(None, [self.error]), *first, *others, *faults]
+        sidecars = ["its infrared or mask could not be read"] * bool(
+            self.restored and self.restored.sidecars_unreadable
+        )
+        return [*filter(None, [self.error]), *first, *others, *sidecars, *faults]
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def batch(
     finishing_options = dict(finish) if isinstance(finish, Mapping) else {} if finish else None
     Options.given(**finishing_options or {}).check(".mp4")
     settings_from(settings, **options)
-    with worker_pool(workers):
+    with worker_pool(workers):  # which refuses a count that no reel could use
         members, left_out = reels_in(folder, {out.resolve()})
     if out.resolve() == folder.resolve() or any(out.resolve().is_relative_to(each.path.resolve()) for each in members):
         raise BadInput(f"{out} is among the reels, which are never written to; choose another OUT")

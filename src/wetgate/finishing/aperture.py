@@ -17,7 +17,6 @@ from wetgate.timeline.area import EDGE_REACH, perforations_at_edge
 
 PARTS = 16  # of an edge, each placed by itself
 FLAT = 0.02  # of the contrast: what a frame line varies by
-BLANK = 0.005  # and a bar
 DEEPEST_LINE = 0.08  # of the side: how much of a frame line may have been taken for a dark picture
 SEARCH = 0.025  # of the side, each way
 STRAIGHT = 0.004  # of the side: how far an edge strays from a line
@@ -48,17 +47,6 @@ def aperture(reference: Array, area: Box, contrast: float) -> Box:
     return area if inner.empty else _within_corners(reference, inner, contrast)
 
 
-def bars(luma: Array, contrast: float) -> list[int]:
-    """The depth of a transfer's bars at the top, left, bottom and right. They have no grain, and may have any tone."""
-    depths = []
-    for lines in (luma, luma.T, luma[::-1], luma.T[::-1]):
-        outer = lines[: len(lines) // 4 + 3, :: max(1, lines.shape[1] // 64)]
-        blank = (np.abs(outer - np.median(outer[0])) < BLANK * contrast).mean(1)
-        depth = int(np.argmax(blank < 0.95))
-        depths.append(depth if blank[depth : depth + 3].min() < 0.25 else 0)
-    return depths
-
-
 def _inner_edge(lines: Array, depth: int, contrast: float) -> int:
     """How many of these lines, from the outside in, are not wholly picture.
 
@@ -73,6 +61,8 @@ def _inner_edge(lines: Array, depth: int, contrast: float) -> int:
         inwards = (gradients * nearness**4)[depth - first - 1 :].sum()
         end = _end_of_edge(gradients * (np.sign(inwards) or 1), nearness, STRAIGHT * len(lines), 0)
         depth = first + end if end else depth + 1
+    if depth + 2 > len(lines) or not _has_border_tone(lines, depth + 1, contrast):
+        return depth
     gradients = _gradients(lines[depth : depth + 4 * reach])
     least = max(STEEP * contrast, STANDS_OUT * float(np.median(np.abs(gradients))))
     return depth + max(_end_of_edge(sign * gradients[:reach], 1, STRAIGHT * len(lines), least) for sign in (1, -1))
@@ -107,10 +97,15 @@ def _past_frame_line(lines: Array, depth: int, contrast: float) -> int:
     band = lines[depth : depth + round(DEEPEST_LINE * len(lines))]
     if len(band) < 5:
         return depth
-    tone, (darkest, brightest) = np.median(band[2]), np.quantile(lines[len(lines) // 4 : -len(lines) // 4], [0.1, 0.9])
-    flat = (np.abs(band[2:] - tone) < FLAT * contrast).mean(1) > 0.9
-    is_line = flat[0] and not flat.all() and not darkest + FLAT * contrast < tone < brightest + FLAT * contrast
+    flat = (np.abs(band[2:] - np.median(band[2])) < FLAT * contrast).mean(1) > 0.9
+    is_line = flat[0] and not flat.all() and _has_border_tone(lines, depth + 2, contrast)
     return depth + 2 + int(flat.argmin()) if is_line else depth
+
+
+def _has_border_tone(lines: Array, line: int, contrast: float) -> bool:
+    """Whether it is about as dark as the picture's shadows, or brighter than its highlights."""
+    dark, bright = np.quantile(lines[len(lines) // 4 : -len(lines) // 4], [0.1, 0.9]) + FLAT * contrast
+    return not dark < np.median(lines[line]) < bright
 
 
 def _within_corners(reference: Array, box: Box, contrast: float) -> Box:

@@ -32,6 +32,7 @@ PULSE = 25  # pictures: the slowest flicker that counts in that
 FLASH = 0.42  # any change of more is the scene's, as lightning is
 LAMP, LAMP_DEVIATIONS = 0.08, 3  # and so is one of more than both of these, if it lasts
 LONGEST_FLASH = 8  # pictures: fewer than this beside such a change are left as they are
+STEADY_LIGHT = 1.5  # deviations: a trend that varies less is only the chance drift of the flicker
 MOST_DEVIATIONS = 5  # of a correction
 
 
@@ -85,6 +86,9 @@ def flicker(changes: Array, levels: Array) -> Array:
         if part.stop - part.start >= (3 if whole else LONGEST_FLASH):
             steps = np.column_stack([levels[part], changes[part].reshape(part.stop - part.start, -1)])[1:]
             rest = unrest(np.diff(steps, axis=0).astype(float), SMOOTHING, noise)
+            trend = series[part] - rest[:, 0]
+            if np.ptp(trend) < STEADY_LIGHT * noise:
+                rest[:, 1 : 1 + changes.shape[2]] += (trend - trend.mean())[:, None]  # in each colour's overall gain
             rest /= np.maximum(1, np.abs(rest[:, :1]) / (MOST_DEVIATIONS * noise))
             found[part] = rest[:, 1:].reshape(found[part].shape)
     return found

@@ -10,7 +10,7 @@ import numpy as np
 
 from wetgate.array import Array
 from wetgate.finishing import balance, flicker
-from wetgate.finishing.film import Film, Reduced
+from wetgate.finishing.film import Film, reduced
 from wetgate.finishing.pose import shifts
 from wetgate.finishing.tracking import Detail, steps
 from wetgate.image.box import Box
@@ -79,7 +79,7 @@ def measure(
 
 
 def _seen(picture: Picture, adjoins: bool, film: Film) -> _Seen:
-    luma = Reduced.of(picture.proxy).luma
+    luma, _ = reduced(picture.proxy)
     pose = film.pose(luma)
     across, down = (0, 0) if pose is None else pose[:2].round().astype(int).tolist()
     box = film.area.against(Box(-down, -across, 0, 0))

@@ -59,8 +59,8 @@ class Perforations:
         down, across = (max(1, round(reach * side / 2)) for reach, side in zip(REACH, luma.shape, strict=True))
         edges = _edges(luma, self.margins, self.steepest)
         padded = cv2.copyMakeBorder(edges, down, down, across, across, cv2.BORDER_CONSTANT)
-        scores = cv2.matchTemplate(padded, self.pattern, cv2.TM_CCORR)
-        scores /= max(cv2.norm(edges) * cv2.norm(self.pattern), 1e-12)
+        size = max(cv2.norm(edges) * cv2.norm(self.pattern), 1e-12)
+        scores = cv2.matchTemplate(padded, self.pattern, cv2.TM_CCORR) / size
         rows, columns = np.ogrid[-down : down + 1, -across : across + 1]
         nearer = scores - NEARER * np.hypot(rows, columns) / down
         y, x = np.unravel_index(nearer.argmax(), scores.shape)

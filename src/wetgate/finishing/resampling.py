@@ -16,7 +16,7 @@ from wetgate.finishing.pose import centre_of
 from wetgate.image.box import Box
 
 TAPS = 8
-KAISER = 3.0  # the window's beta: the lowest whose ripple stays within 2%, as a lower one keeps more of the grain
+KAISER = 3.0  # the window's beta. Half a pixel's shift changes detail by about 4% at most, up to 0.35 cycles a pixel.
 
 
 class Tones(NamedTuple):

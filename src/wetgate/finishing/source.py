@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from wetgate.errors import BadInput
-from wetgate.finishing.film import Reduced
+from wetgate.finishing.film import Sample
 from wetgate.image.frame import Mapper
 from wetgate.media.opening import open_reel
 from wetgate.media.outputs import Form
 from wetgate.media.reel import StoredFrame, Unreadable, span_of
 from wetgate.media.sequence import FileReel
 from wetgate.settings import Span
-from wetgate.timeline.proxy import Proxy
 
 FEWEST_SAMPLES, MOST_SAMPLES, FRAMES_TO_A_SAMPLE = 12, 32, 24
 
@@ -54,15 +53,14 @@ class Source:
             if found := frame.remains if isinstance(frame, Unreadable) else frame:
                 yield found
 
-    def samples(self, each: Mapper) -> list[Reduced]:
+    def samples(self, each: Mapper) -> list[Sample]:
         """Frames spread over the reel."""
         total = len(self.numbers)
         count = min(total, int(np.clip(total // FRAMES_TO_A_SAMPLE, FEWEST_SAMPLES, MOST_SAMPLES)))
         spread = [self.numbers[(2 * n + 1) * total // (2 * count)] for n in range(count)]
-        frames = self.frames(spread, each)
-        if found := list(each(lambda frame: Reduced.of(Proxy.of(frame)), frames)):
+        if found := list(each(Sample.of, self.frames(spread, each))):
             return found
         if first := next(self.frames(self.numbers, map), None):
-            return [Reduced.of(Proxy.of(first))]
+            return [Sample.of(first)]
         name, problem = next(iter(self.unreadable.items()))
         raise BadInput(f"{name} cannot be read: {problem}{'; nor can any other frame' * (total > 1)}")

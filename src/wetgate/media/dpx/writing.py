@@ -34,7 +34,7 @@ def file_with(source: Array, layout: Layout, samples: Array) -> Array:
     if bits == 10:
         dpx_words.pack(samples.reshape(-1), not np.dtype(f"{order}u4").isnative, rows.view(np.uint32).reshape(-1))
     else:
-        stored = (samples << 4 if bits == 12 else samples).astype(samples.dtype.newbyteorder(order))
+        stored = (samples << 4 if bits == 12 else samples).astype(f"{order}{samples.dtype.char}")
         rows[:, -3:] = 0
         rows[:, : samples[0].nbytes] = stored.reshape(height, -1).view(np.uint8)
     if bytes(header[:4]) in CINEON:
