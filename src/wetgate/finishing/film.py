@@ -127,7 +127,7 @@ def _moving_together(edges: Edges, lumas: Sequence[Array], poses: Array) -> Edge
 
 def _are_real(perforations: Perforations, lumas: Sequence[Array]) -> bool:
     """What never moves is a caption on a transfer's bars, unless it has the very shape of perforations."""
-    moves = [shift is not None and shift.any() for shift in map(perforations.shift, lumas)]
+    moves = [bool(shift is not None and shift.any()) for shift in map(perforations.shift, lumas)]
     return bool(np.mean(moves) >= FOUND_ON or np.mean([*map(shows_perforations, lumas)]) >= FOUND_ON)
 
 

@@ -67,11 +67,7 @@ class ImageFrame(ArrayFrame, FileFrame):
         spec, spare = oiio.ImageSpec(self._page.spec), spare_bits(self._page.spec)
         spec.height, spec.width, spec.nchannels = samples.shape
         spec.roi = spec.roi_full = oiio.ROI(0, spec.width, 0, spec.height, 0, 1, 0, spec.nchannels)
-        spec.set_format(
-            oiio.TypeDesc(
-                "half" if samples.dtype == np.float16 else "float" if samples.dtype.kind == "f" else samples.dtype.name
-            )
-        )
+        spec.set_format(oiio.TypeDesc(next(name for name, kind in KINDS.items() if kind == samples.dtype)))
         spec.default_channel_names()
         spec.tile_width = spec.tile_height = 0
         for stale in ("Exif:Pixel[XY]Dimension", "tiff:PhotometricInterpretation", "tiff:ColorSpace"):
