@@ -54,7 +54,7 @@ def test_a_package_and_a_row_give_a_kind_its_stage_options_counts_review_and_rep
     said = subprocess.check_output([sys.executable, "-c", WITH_THE_ROW, tmp_path, ROW], cwd=tmp_path, text=True)
     summary = json.loads(said.splitlines()[0])
     assert summary["stains"] == 6 and summary["dirt"] >= 4
-    assert "Made 6 stain repairs and 0 dirt repairs" in said and f"6 #a0ff00 {[1.0] * 6}" in said
+    assert "Made 0 dirt repairs, 0 scratch repairs and 6 stain repairs" in said and f"6 #a0ff00 {[1.0] * 6}" in said
     assert "Wrote 1 frame." in said and "6 of 6 frames" in said
     report = (tmp_path / "out.report.html").read_text()
     assert "<b>5</b><span>stain repairs" in report and report.count(": stain, 16 pixels") == 5

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from wetgate.errors import BadInput
 
 if TYPE_CHECKING:
-    from wetgate.api.after_review import apply, report, teach
+    from wetgate.api.after_review import apply, report, shots, teach
     from wetgate.api.batching import Batch, Outcome, batch
     from wetgate.api.finishing import Finished, finish
     from wetgate.api.restoring import Restored, Summary, Undone, restore, restore_frames, undo
@@ -26,11 +26,12 @@ __all__ = [
     "report",
     "restore",
     "restore_frames",
+    "shots",
     "teach",
     "undo",
 ]
 _MODULES = {
-    **dict.fromkeys(("apply", "report", "teach"), "after_review"),
+    **dict.fromkeys(("apply", "report", "shots", "teach"), "after_review"),
     **dict.fromkeys(("Batch", "Outcome", "batch"), "batching"),
     **dict.fromkeys(("Finished", "finish"), "finishing"),
 }

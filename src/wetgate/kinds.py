@@ -30,7 +30,8 @@ class Traits(NamedTuple):
     detectors: dict[str, Method]
     removers: dict[str, Method]
     neighbours: int = 4  # how many of the nearest it sees
-    lines: bool = False  # its findings are `Line`s, linked from picture to picture, and not `Speck`s
+    lines: bool = False  # its findings are `Line`s, and not `Speck`s
+    lasting: bool = False  # its repairs are linked from picture to picture, and reviewed as one track
     transient: bool = False  # it is found by its absence from the neighbours, so not on a short shot or a held picture
     gross: bool = False  # it misleads the measures of motion and of tone, which are taken again once it is repaired
 
@@ -107,6 +108,7 @@ class Kind(StrEnum):
             reach=1,
             colour="#4cb8e0",
             lines=True,
+            lasting=True,
             detectors=_SCRATCH_DETECTORS,
             removers=_SCRATCH_REMOVERS,
         ),
@@ -130,8 +132,9 @@ class Kind(StrEnum):
             plural="gate",
             order=2,
             reach=4,
-            colour="#8cd060",
+            colour="#b090f8",
             neighbours=8,
+            lasting=True,
             detectors=_GATE_DETECTORS,
             removers=_GATE_REMOVERS,
         ),

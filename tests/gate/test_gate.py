@@ -34,9 +34,10 @@ def test_it_is_removed_on_every_frame(dirt, pan):
     assert max(map(error_left, restored(film), film, clean)) < 0.1
 
 
-def test_it_is_a_kind_of_its_own():
+def test_it_is_a_kind_of_its_own_and_one_track():
     found = repairs(as_bytes(dirtied(hair, 3)[0]), only="gate")
     assert [[each.kind for each in frame] for frame in found] == [["gate"]] * 10
+    assert [frame[0].follows for frame in found] == [None, *((t, 0) for t in range(9))]
 
 
 @pytest.mark.parametrize("tone", [0.05, 0.95])

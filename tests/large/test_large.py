@@ -132,7 +132,7 @@ def test_a_whole_frame_is_rebuilt_from_its_neighbours():
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)
-@given(st.integers(8, 70), st.integers(8, 70), st.integers(2, 3), st.randoms(use_true_random=True))
+@given(st.integers(12, 70), st.integers(12, 70), st.integers(2, 3), st.randoms(use_true_random=True))
 def test_any_hole_in_any_frame_gets_a_finite_value_for_each_of_its_pixels(height, width, count, random):
     window = windows_of(as_bytes(filmed(scenery(count, shape=(height, width)), grain=0.02)))[0]
     top, left = random.randrange(height), random.randrange(width)

@@ -47,7 +47,7 @@ def test_a_kinds_strength_multiplies_the_strength_and_a_range_can_change_either(
     (tmp_path / "s.toml").write_text(f"dirt_strength = 3\nlargest-dirt = 40\n{ranges}")
     settings = settings_from(tmp_path / "s.toml", strength=2, scratch_strength=0.25)
     tunings = [settings.at(number) for number in (4, 5, 6)]
-    assert [[each.strength_for(kind) for kind in Kind] for each in tunings] == [[6, 0.5], [0, 0], [2, 0.5]]
+    assert [[each.strength_for(kind) for kind in Kind] for each in tunings] == [[6, 0.5, 2, 2], [0] * 4, [2, 0.5, 2, 2]]
     assert [each.largest_dirt for each in tunings] == [40, 40, None]
 
 

@@ -229,8 +229,11 @@ def test_a_hard_edged_line_five_pixels_wide_leaves_no_double_line():
     assert np.abs((restored(film) - clean).mean((1, 3))).max() < 8 / 255
 
 
-def test_an_upright_wire_that_shows_the_picture_through_it_stays_in_a_pan():
-    film = as_bytes(filmed(scratched(scenery(pan=3), lambda t: 160 - 3 * t, width=1.8, opacity=0.5), weave=0.3))
+def test_an_upright_wire_from_top_to_bottom_stays_in_a_pan():
+    shot = scenery(pan=3)
+    for t, frame in enumerate(shot):
+        stroke(frame, [(160 - 3 * t, 0), (160 - 3 * t, HEIGHT)], 1, 0.1)
+    film = as_bytes(filmed(shot, weave=0.4))
     assert np.array_equal(wetgate.restore(film, only="scratches"), film)
 
 

@@ -12,8 +12,8 @@ import typer
 from typer import Argument, Option
 
 import wetgate
-from wetgate.cli.restore import AsJson, Workers, _end_naming, _listed, _some
-from wetgate.cli.terminal import Status, progress_bar, say
+from wetgate.cli.restore import AsJson, Workers
+from wetgate.cli.terminal import Status, end_naming, listed, progress_bar, say, some
 from wetgate.errors import BadInput
 from wetgate.kinds import Kind
 
@@ -66,7 +66,7 @@ def finish(
         say(line)
     for fault in summary.faults:
         say(f"wetgate: {fault}", err=True)
-    _end_naming(summary.unreadable, "could not be read")
+    end_naming(summary.unreadable, "could not be read")
     if summary.faults:
         raise typer.Exit(Status.SOME_FRAMES)
 
@@ -135,7 +135,7 @@ def _labelled_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 def _in_words(summary: "wetgate.Finished") -> Iterator[str]:
     rate = f" at {summary.fps} a second" if summary.fps else ""
-    made = f"{_some(summary.frames, 'frame')} of {summary.width}x{summary.height}{rate}"
+    made = f"{some(summary.frames, 'frame')} of {summary.width}x{summary.height}{rate}"
     if summary.resumed:
         yield f"Finished earlier: {made} in {summary.destination}"
     else:
@@ -143,11 +143,11 @@ def _in_words(summary: "wetgate.Finished") -> Iterator[str]:
     steadied = f"Steadied by the {summary.steadied_by}, and cropped" if summary.steadied_by else "Cropped"
     yield f"{steadied} to {','.join(map(str, summary.crop))}."
     dropped = ", now dropped" * bool(summary.dropped)
-    yield f"Found {_some(summary.shots, 'shot')} and {_some(summary.repeats, 'repeated frame')}{dropped}."
+    yield f"Found {some(summary.shots, 'shot')} and {some(summary.repeats, 'repeated frame')}{dropped}."
     if summary.gaps:
-        yield f"Missing from the source: frames {_listed(summary.gaps)}."
+        yield f"Missing from the source: frames {listed(summary.gaps)}."
     if summary.left_out:
-        yield f"Left out of the output: {_listed(summary.left_out)}."
+        yield f"Left out of the output: {listed(summary.left_out)}."
     yield from summary.notes
 
 
@@ -163,9 +163,9 @@ def _table(done: "wetgate.Batch") -> Iterator[str]:
         yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)).rstrip()
     for each in done.reels:
         if left_out := [part for summary in (each.restored, each.finished) if summary for part in summary.left_out]:
-            yield f"Left out of {each.reel}: {_listed(left_out)}."
+            yield f"Left out of {each.reel}: {listed(left_out)}."
     if done.left_out:
-        yield f"Not reels: {_listed(done.left_out)}."
+        yield f"Not reels: {listed(done.left_out)}."
 
 
 def _result(outcome: "wetgate.Outcome") -> str:

@@ -1,10 +1,9 @@
 """`wetgate restore` and `wetgate undo`."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from inspect import Parameter, Signature, signature
-from itertools import groupby
 from pathlib import Path
 from shlex import quote
 from typing import Annotated, Any
@@ -13,12 +12,10 @@ import typer
 from typer import Argument, Option
 
 import wetgate
-from wetgate.cli.terminal import Status, progress_bar, say, some
+from wetgate.cli.terminal import Status, end_naming, listed, progress_bar, say, some
 from wetgate.kinds import METHODS, STRENGTHS, Kind
 
 ALWAYS_NAMED = Kind.DIRT, Kind.SCRATCH
-MOST_LISTED = 10
-MOST_NAMED = 500  # frames in a row with one trouble, each on a line of its own
 
 Method = Annotated[str | None, Option(metavar="NAME", help="See `wetgate methods`.")]
 Strength = Annotated[float | None, Option(metavar="X", help="Multiplies the strength, for this kind alone.")]
@@ -125,7 +122,7 @@ def restore(
         say(line)
     for fault in summary.faults:
         say(f"wetgate: {fault}", err=True)
-    _end_naming(summary.unreadable, "could not be read")
+    end_naming(summary.unreadable, "could not be read")
     if summary.sidecars_unreadable or summary.faults:
         raise typer.Exit(Status.SOME_FRAMES)
 
@@ -141,16 +138,7 @@ def undo(
         undone = wetgate.undo(restored, destination, workers=workers, progress=progress)
     exact = f"{undone.frames - len(undone.inexact)} of {some(undone.frames, 'frame')}"
     say(json.dumps(asdict(undone)) if as_json else f"{exact} in {undone.destination} match the source's checksums.")
-    _end_naming(undone.inexact, "is not as the source had it")
-
-
-def _end_naming(frames: dict[str, str], trouble: str) -> None:
-    for reason, run in groupby(frames, frames.get):
-        names = list(run)
-        for name in names if len(names) <= MOST_NAMED else [f"each of {len(names)}, from {names[0]} to {names[-1]},"]:
-            say(f"wetgate: {name} {trouble}: {reason}", err=True)
-    if frames:
-        raise typer.Exit(Status.SOME_FRAMES)
+    end_naming(undone.inexact, "is not as the source had it")
 
 
 def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
@@ -168,14 +156,14 @@ def _in_words(summary: "wetgate.Summary", detect_only: bool) -> Iterator[str]:
     if summary.manifest:
         yield f"The manifest is {summary.manifest}"
     if summary.gaps:
-        yield f"Missing from the source: frames {_listed(summary.gaps)}."
+        yield f"Missing from the source: frames {listed(summary.gaps)}."
     if summary.left_out:
-        yield f"Left out of the output: {_listed(summary.left_out)}."
+        yield f"Left out of the output: {listed(summary.left_out)}."
     yield from summary.notes
     if summary.edited:
-        yield f"Changed since wetgate wrote them, and left alone: {_listed(summary.edited)}."
+        yield f"Changed since wetgate wrote them, and left alone: {listed(summary.edited)}."
     for remark, spans in (summary.remarks | summary.unsearched).items():
-        yield f"On frames {_listed(spans)}, {remark}."
+        yield f"On frames {listed(spans)}, {remark}."
     if not summary.lossless:
         yield "This format is lossy and cannot be undone exactly. For an archive, write .mkv or a folder."
 
@@ -185,11 +173,6 @@ def repairs_in_words(summary: "wetgate.Summary") -> str:
     counts = {kind: getattr(summary, kind.traits.plural) for kind in (*ALWAYS_NAMED, *Kind)}
     *most, last = (some(count, f"{kind} repair") for kind, count in counts.items() if count or kind in ALWAYS_NAMED)
     return f"{', '.join(most)} and {last}"
-
-
-def _listed(items: Sequence[object]) -> str:
-    more = f" and {len(items) - MOST_LISTED} more" if len(items) > MOST_LISTED else ""
-    return ", ".join(map(str, items[:MOST_LISTED])) + more
 
 
 commands = (restore, undo)

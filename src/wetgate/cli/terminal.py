@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from functools import wraps
+from itertools import groupby
 from typing import Any, NoReturn
 
 import typer
 
 from wetgate.errors import BadInput
+
+MOST_LISTED = 10
+MOST_NAMED = 500  # frames in a row with one trouble, each on a line of its own
 
 
 class Status(IntEnum):
@@ -28,6 +32,20 @@ def say(line: str, *, err: bool = False) -> None:
 
 def some(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def end_naming(frames: dict[str, str], trouble: str) -> None:
+    for reason, run in groupby(frames, frames.get):
+        names = list(run)
+        for name in names if len(names) <= MOST_NAMED else [f"each of {len(names)}, from {names[0]} to {names[-1]},"]:
+            say(f"wetgate: {name} {trouble}: {reason}", err=True)
+    if frames:
+        raise typer.Exit(Status.SOME_FRAMES)
+
+
+def listed(items: Sequence[object]) -> str:
+    more = f" and {len(items) - MOST_LISTED} more" if len(items) > MOST_LISTED else ""
+    return ", ".join(map(str, items[:MOST_LISTED])) + more
 
 
 def guarded(command: Callable[..., None], first: Callable[[], None] | None) -> Callable[..., None]:

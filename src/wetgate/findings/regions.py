@@ -10,12 +10,16 @@ import numpy as np
 from wetgate.array import Array
 from wetgate.image.box import Box
 
+EDGE = -1.0  # log odds at which a region ends
+SUREST = 0.3  # of a region: the part whose odds stand for it all
 
-def regions(odds: Array, edge: float, gap: int) -> Iterator[Array]:
-    """A bool mask for each group of pixels above `edge`. Those within `gap` pixels of each other are one."""
-    above = odds > edge
+
+def regions(odds: Array, gap: int) -> Iterator[tuple[Array, float]]:
+    """A bool mask for each group of likely pixels, and its log odds. Those within `gap` pixels of each other are one."""
+    above = odds > EDGE
     count, labels = cv2.connectedComponents(cv2.dilate(above.view(np.uint8), np.ones((gap + 1, gap + 1), np.uint8)))
-    return (above & (labels == label) for label in range(1, count))
+    masks = (above & (labels == label) for label in range(1, count))
+    return ((mask, float(np.quantile(odds[mask], 1 - SUREST))) for mask in masks)
 
 
 def enlarged(mask: Array, frame: Box, fringe: float) -> tuple[Box, Array]:

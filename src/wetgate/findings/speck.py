@@ -27,6 +27,16 @@ class Speck:
     shared: frozenset[int] = frozenset()  # the offsets of neighbours that have this dirt too
 
 
+def same_speck(specks: Sequence[Speck], others: Sequence[Speck]) -> dict[int, int]:
+    """Pairs specks that stay in place with those of the next picture or the last, by position in each list."""
+    pairs: dict[int, int] = {}
+    for here, speck in enumerate(specks):
+        shared = ((each.box.cut_to(speck.box), at) for at, each in enumerate(others) if at not in pairs.values())
+        if overlaps := [(box.area, at) for box, at in shared if not box.empty]:
+            pairs[here] = max(overlaps)[1]
+    return pairs
+
+
 Detector = Callable[[TemporalWindow], list[Speck]]
 Remover = Callable[[TemporalWindow, Speck], Patch]
 

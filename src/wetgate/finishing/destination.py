@@ -19,7 +19,7 @@ from wetgate.media.files import sync, write_atomically
 from wetgate.media.outputs import Form
 from wetgate.media.reel import Reel
 from wetgate.record.folder import Record
-from wetgate.record.ownership import names_in, refuse_input_in_output
+from wetgate.record.ownership import names_in, refuse_input_in_output, refuse_unfit_place
 
 
 class Note(NamedTuple):
@@ -47,10 +47,7 @@ class Destination:
         refuse_input_in_output(self._record, reel, "source", reel)
         if master := next((each for each in (out, out.parent) if Record(each).path.exists()), None):
             raise BadInput(f"{master} is a restored master, which finish never writes to; choose another OUT")
-        if out.is_mount():
-            raise BadInput(f"{out} is a whole drive; name a folder inside it")
-        if blocker := next((path for path in out.parents if path.is_file()), None):
-            raise BadInput(f"cannot write {out}: {blocker} is not a folder")
+        refuse_unfit_place(out)
         if self.form is Form.FOLDER and out.is_file():
             raise BadInput(f"{out} is a file, not a folder; move it, or choose another OUT")
         if not self._read().written:

@@ -10,9 +10,8 @@ import numpy as np
 from wetgate.errors import BadInput
 from wetgate.finishing.film import Sample
 from wetgate.image.frame import Mapper
-from wetgate.media.opening import open_reel
-from wetgate.media.outputs import Form
-from wetgate.media.reel import StoredFrame, Unreadable, span_of
+from wetgate.media.opening import open_for
+from wetgate.media.reel import StoredFrame, Unreadable
 from wetgate.media.sequence import FileReel
 from wetgate.settings import Span
 
@@ -21,17 +20,8 @@ FEWEST_SAMPLES, MOST_SAMPLES, FRAMES_TO_A_SAMPLE = 12, 32, 24
 
 class Source:
     def __init__(self, path: Path, out: Path, frames: Span | None, threads: int, progressive: bool) -> None:
-        form = Form.of(out)
-        suffix = out.suffix if form is Form.STILL else ""
-        self.reel = reel = open_reel(
-            path, threads=threads, for_video=form.is_video, progressive=progressive, still_suffix=suffix
-        )
-        self.numbers = numbers = reel.within(frames)
-        if not numbers:
-            raise BadInput(f"{path} has frames {span_of(reel.numbers)}, none of {frames}")
-        if suffix and (len(numbers) > 1 or suffix.lower() != Path(reel.name(numbers[0])).suffix.lower()):
-            raise BadInput(f"{out.name} can only be made from one {suffix} still; name a folder or a video")
-        self.shape = reel.survey(numbers)
+        self.reel, self.numbers = open_for(out, path, frames, threads, progressive)
+        self.shape = self.reel.survey(self.numbers)
         self.unreadable: dict[str, str] = {}  # each frame's name, and why
 
     @property

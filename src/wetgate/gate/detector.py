@@ -24,10 +24,8 @@ from wetgate.timeline.window import TemporalWindow
 EVERY = 5  # frames
 REACH = 3  # pictures on each side
 LEAST_NEIGHBOURS = 4
-EDGE = -1.0  # log odds at which an outline ends
 GAP, FRINGE = 3, 1.0  # pixels of the thumbnail: between parts of one hair; and added around it
-SUREST = 0.3  # of an outline: the part whose odds stand for it all
-MARGIN = 2.0  # log odds asked of those
+MARGIN = 2.0  # log odds asked of an outline
 
 
 class Search(NamedTuple):
@@ -52,10 +50,10 @@ def decide(observed: Sequence[Search | None], place: int) -> list[Speck]:
     if not searches:
         return []
     odds = np.mean([each.odds for each in searches], 0)
-    for region in regions(odds, EDGE, GAP):
-        surest, detail = np.quantile(odds[region], 1 - SUREST), searches[0].detail[region]
-        features = {"odds": float(surest), "area": float(region.sum()), "depth": float(np.abs(detail).max())}
-        bright, confidence = bool(np.power(detail, 3).sum() > 0), float(chance(surest - MARGIN))
+    for region, surest in regions(odds, GAP):
+        detail = searches[0].detail[region]
+        features = {"odds": surest, "area": float(region.sum()), "depth": float(np.abs(detail).max())}
+        bright, confidence = bool(np.power(detail, 3).sum() > 0), float(chance(np.array(surest - MARGIN)))
         specks.append(Speck(*enlarged(region, searches[0].frame, FRINGE), bright, confidence, features))
     return specks
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import wetgate
 from wetgate.errors import BadInput
-from wetgate.media.opening import open_reel
+from wetgate.media.opening import open_for
 from wetgate.media.outputs import Form, Output
 from wetgate.media.reel import Reel, Shape, span_of
 from wetgate.media.sequence import FileReel
@@ -19,7 +19,7 @@ from wetgate.options.keep_out import check_keep_out
 from wetgate.pipeline.stages import overlap
 from wetgate.record.folder import Record
 from wetgate.record.job import Job
-from wetgate.record.ownership import refuse_input_in_output, refuse_other_work
+from wetgate.record.ownership import refuse_input_in_output, refuse_other_work, refuse_unfit_place
 from wetgate.settings import ALPHA, Settings, Span
 
 
@@ -52,17 +52,11 @@ class Plan:
     def of(cls, options: RunOptions, settings: Settings, threads: int) -> Plan:
         record = Record(options.destination)
         form = Form.of(record.out)
-        reel = open_reel(
-            options.source,
-            threads=threads,
-            for_video=form.is_video,
-            progressive=options.progressive,
-            still_suffix=record.out.suffix if form is Form.STILL else "",
-        )
-        numbers = reel.within(options.frames)
-        if not numbers:
-            raise BadInput(f"{options.source} has frames {span_of(reel.numbers)}, none of {options.frames}")
-        _refuse_unsuitable_output(options, reel, numbers, record, form)
+        reel, numbers = open_for(record.out, options.source, options.frames, threads, options.progressive)
+        refuse_input_in_output(record, reel, "source", reel)
+        refuse_unfit_place(record.out)
+        if options.fps and not (form.is_video and isinstance(reel, FileReel)):
+            raise BadInput("fps is only for making a video from a sequence")
         shape, sidecars, settings = prepared(reel, numbers, settings)
         for role, sidecar in (("infrared", sidecars.infrared), ("mask", sidecars.mask)):
             if sidecar:
@@ -107,18 +101,3 @@ def prepared(reel: Reel, numbers: Sequence[int], settings: Settings) -> tuple[Sh
     check_keep_out(settings, shape.height, shape.width)
     warn_of_frames_outside(settings, span_of(reel.numbers))
     return shape, sidecars, replace(settings, cell=shape.coding.cell)
-
-
-def _refuse_unsuitable_output(
-    options: RunOptions, reel: Reel, numbers: Sequence[int], record: Record, form: Form
-) -> None:
-    out = record.out
-    refuse_input_in_output(record, reel, "source", reel)
-    if out.is_mount():
-        raise BadInput(f"{out} is a whole drive, with no place beside it for the record; name a folder inside it")
-    if blocker := next((path for path in out.parents if path.is_file()), None):
-        raise BadInput(f"cannot write {options.destination}: {blocker} is not a folder")
-    if form is Form.STILL and (len(numbers) > 1 or out.suffix.lower() != Path(reel.name(numbers[0])).suffix.lower()):
-        raise BadInput(f"{out.name} can only be made from one {out.suffix} still; name a folder or a video")
-    if options.fps and not (form.is_video and isinstance(reel, FileReel)):
-        raise BadInput("fps is only for making a video from a sequence")

@@ -14,9 +14,8 @@ from wetgate.models.networks import shipped
 from wetgate.models.odds import chance
 from wetgate.timeline.window import TemporalWindow
 
-EDGE = -1.0  # log odds at which an outline ends
 GAP, FRINGE = 5, 1.0  # pixels of the network's map: between parts of one piece of damage; and added around it
-MARGIN = 1.5  # log odds asked of an outline's pixels, on average: a false one would repaint much of the picture
+MARGIN = 2.0  # log odds asked of an outline: a false one would repaint much of the picture
 
 
 def detect(window: TemporalWindow) -> list[Speck]:
@@ -24,18 +23,18 @@ def detect(window: TemporalWindow) -> list[Speck]:
     if planes is None:
         return []
     (odds,), specks = mapped(shipped("large"), planes), []
-    for region in regions(odds, EDGE, GAP):
+    for region, surest in regions(odds, GAP):
         length = max(Box.around(*np.nonzero(region)).shape) / max(odds.shape)
         if length >= LEAST_LENGTH:
             first, second = planes[BETWEEN][region], planes[BETWEEN + 1][region]
             features = {
-                "odds": float(odds[region].mean()),
+                "odds": surest,
                 "length": length,
                 "share": float(region.mean()),
                 "depth": float(np.abs(first + second).mean() / 2),
                 "disagreement": float(np.abs(first - second).mean()),
                 "tint": float(planes[TINT][region].mean()),
             }
-            confidence, bright = float(chance(odds[region].mean() - MARGIN)), bool((first + second).sum() > 0)
+            confidence, bright = float(chance(np.array(surest - MARGIN))), bool((first + second).sum() > 0)
             specks.append(Speck(*enlarged(region, window.frame.box, FRINGE), bright, confidence, features))
     return specks

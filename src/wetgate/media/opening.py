@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from wetgate.errors import BadInput
 from wetgate.media import naming
-from wetgate.media.reel import Reel
+from wetgate.media.outputs import Form
+from wetgate.media.reel import Reel, span_of
 from wetgate.media.sequence import FileReel
+from wetgate.settings import Span
+
+
+def open_for(out: Path, path: Path, frames: Span | None, threads: int, progressive: bool) -> tuple[Reel, Sequence[int]]:
+    """The reel, read as it will be written to `out`, and the numbers of its frames among these."""
+    form = Form.of(out)
+    suffix = out.suffix if form is Form.STILL else ""
+    reel = open_reel(path, threads=threads, for_video=form.is_video, progressive=progressive, still_suffix=suffix)
+    if not (numbers := reel.within(frames)):
+        raise BadInput(f"{path} has frames {span_of(reel.numbers)}, none of {frames}")
+    if suffix and (len(numbers) > 1 or suffix.lower() != Path(reel.name(numbers[0])).suffix.lower()):
+        raise BadInput(f"{out.name} can only be made from one {suffix} still; name a folder or a video")
+    return reel, numbers
 
 
 def open_reel(

@@ -9,6 +9,7 @@ from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wetgate.findings.line import Detector, same_scratch
+from wetgate.findings.speck import same_speck
 from wetgate.image.frame import Frame, Remark
 from wetgate.image.repair import Repair, State
 from wetgate.image.transposed import TransposedFrame, transposed_repair
@@ -139,7 +140,7 @@ def _margins(stages: Sequence[_Stage]) -> list[int]:
     """The pictures on each side of a span that the timeline must give, and then those that each stage must repair."""
     margins = [0]
     for stage in reversed(stages):
-        margins[0] = max(margins[0], stage.kind.traits.lines)  # a line is linked to one on the picture before
+        margins[0] = max(margins[0], stage.kind.traits.lasting)  # a repair is linked to one on the picture before
         margins[0] += stage.kind.traits.gross  # motion is measured again from the picture before
         margins.insert(0, margins[0] + stage.reach)
     return margins
@@ -258,7 +259,7 @@ def _results(work: _Work, earlier: _Work | None, settings: Settings) -> Iterator
         tuning, repairs = settings.at(copy.number), list(made)
         if before:
             same = nth and tuning == settings.at(before[0])
-            links = enumerate(range(len(made))) if same else _line_links(made, findings, *before[1:], copy.width)
+            links = enumerate(range(len(made))) if same else _links(made, findings, *before[1:], copy.width)
             for here, there in links:
                 repairs[here] = replace(repairs[here], follows=(before[0], there))
         unsearched = (why for kind, why in work.unsearched.items() if tuning.seeks(kind) and tuning.strength_for(kind))
@@ -267,11 +268,12 @@ def _results(work: _Work, earlier: _Work | None, settings: Settings) -> Iterator
         before = copy.number, made, findings
 
 
-def _line_links(
+def _links(
     repairs: list[Repair], findings: list[Any], earlier: list[Repair], earlier_findings: list[Any], width: int
 ) -> Iterator[tuple[int, int]]:
-    """The places in the two lists of each line that is in both."""
-    for kind in (kind for kind in Kind if kind.traits.lines):
+    """The places in the two lists of each piece of lasting damage that is in both."""
+    for kind in (kind for kind in Kind if kind.traits.lasting):
         ours, theirs = ([at for at, each in enumerate(some) if each.kind is kind] for some in (repairs, earlier))
-        pairs = same_scratch([findings[at] for at in ours], [earlier_findings[at] for at in theirs], width)
+        found = [findings[at] for at in ours], [earlier_findings[at] for at in theirs]
+        pairs = same_scratch(*found, width) if kind.traits.lines else same_speck(*found)
         yield from ((ours[here], theirs[there]) for here, there in pairs.items())

@@ -41,6 +41,13 @@ def refuse_other_work(record: Record, form: Form, coming: set[str]) -> None:
         raise BadInput(f"{out} holds {min(there)}, which wetgate did not write; choose a new or empty folder")
 
 
+def refuse_unfit_place(out: Path) -> None:
+    if out.is_mount():
+        raise BadInput(f"{out} is a whole drive, with no place beside it for wetgate's files; name a folder inside it")
+    if blocker := next((path for path in out.parents if path.is_file()), None):
+        raise BadInput(f"cannot write {out}: {blocker} is not a folder")
+
+
 def refuse_input_in_output(record: Record, given: Reel, role: str, picture: Reel) -> None:
     """No file of the source, its infrared or its mask may be, or be a link to, one that a run could replace."""
     out, ours = record.out, None

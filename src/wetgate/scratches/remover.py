@@ -31,7 +31,8 @@ REACH = 4.2  # deviations of the profile, on each side
 THIN, THICK = 0.6, 0.85  # opacities between which inversion gives way to filling
 FAINTEST = 0.02  # opacity: a line that the fit finds no stronger than this anywhere was a false alarm
 LEAST_CHANGE = 0.004  # of the contrast: a smaller change is not made
-TRACE, TRACE_ROWS = 1.28, 4  # times the change over so many rows beside a line: more in its place is a trace
+TRACE = np.array([2, 1.4])  # times the gradients beside a line, and their change: more in its place is a trace
+TRACE_ROWS = 4  # over which that change is taken
 WORN_REACH, WORN_MARGIN = 1.5, 2  # widths, and pixels beyond those, on each side of a worn line
 LEAST_ROWS = 32  # of a worn line
 ROUGHEST = 1.15  # times the finest detail beside a worn line: what is left in its place is smoothed down to this
@@ -51,12 +52,7 @@ def remove(window: TemporalWindow, line: Line) -> Patch:
     if np.abs(opacity).max() < FAINTEST:
         return Patch.of(frame.box, np.zeros(opacity.shape, bool), values)
     restored = _inverted(values, opacity, opacity[..., None] * (values - colour[: frame.channels]))
-    invertible = np.median(opacity[strengths > 0].max(1)) < THICK
-    if (
-        invertible
-        and len(line.centres) >= LEAST_ROWS
-        and _trace(restored, detection, max(line.width, NARROWEST)) > TRACE
-    ):
+    if _is_worn(window, line, opacity, restored, detection):
         found = longer.top + np.flatnonzero(opacity.any(1) | (strengths > 0))
         whole = replace(
             longer, top=found[0], centres=longer.centres[found[0] - longer.top : found[-1] + 1 - longer.top]
@@ -76,28 +72,51 @@ def _inverted(values: Array, opacity: Array, excess: Array) -> Array:
     return restored
 
 
-def _trace(restored: Array, line: Detection, width: float) -> float:
-    """How much the gradients change down the line's place, against the calmest columns beside it. Each row counts
-    alike. A post or a wire beside the line does not change."""
+def _is_worn(window: TemporalWindow, line: Line, opacity: Array, restored: Array, detection: Detection) -> bool:
+    """One in a bunch is taken to be, since the smooth layer is misled by the others."""
+    if len(line.centres) < LEAST_ROWS:
+        return False
+    if _beside(window, line):
+        return True
+    invertible = np.median(opacity[detection.strengths > 0].max(1)) < THICK
+    return bool(invertible) and _has_trace(restored, detection, max(line.width, NARROWEST))
+
+
+def _worn_half(line: Line, step: int) -> int:
+    return int(WORN_REACH * line.width) + WORN_MARGIN + step
+
+
+def _beside(window: TemporalWindow, line: Line) -> list[Line]:
+    """The lines, yet to be repaired, that run along most of this one, within its reach and on one side of it."""
+    later, half = dropwhile(lambda each: each is not line, window.damage), _worn_half(line, window.proxy.step)
+    near = (each for each in later if 1 < line.distance(each) < half + each.width / 2)
+    return [
+        each
+        for each in near
+        if abs(line.shift(each)) > 0.99 * line.distance(each) and len(each.centres) > len(line.centres) / 2
+    ]
+
+
+def _has_trace(restored: Array, line: Detection, width: float) -> bool:
+    """Whether the gradients in the line's place stand out from the calmest columns beside it. Each row counts alike.
+
+    Those that change down the line count sooner, since a post or a wire beside it does not change.
+    """
     rows = np.flatnonzero(line.strengths)[TRACE_ROWS :: max(1, len(restored) // 300)]
-    sizes = np.abs(np.diff(restored[rows] - restored[rows - TRACE_ROWS], axis=1)).sum(2) + 1e-3
-    columns = (sizes / sizes.mean(1, keepdims=True)).mean(0)
-    within = np.abs(np.arange(len(columns)) + 0.5 - line.crests[rows].mean()) <= width / 2 + 1
-    beside = np.sort(columns[~within])
-    return float(np.sort(columns[within])[-2:].mean() / beside[len(beside) // 6])
+    gradients = np.diff(restored[[rows, rows - TRACE_ROWS]], axis=2)
+    sizes = np.abs([gradients[0], gradients[0] - gradients[1]]).sum(3) + 1e-3
+    columns = (sizes / sizes.mean(2, keepdims=True)).mean(1)
+    within = np.abs(np.arange(columns.shape[1]) + 0.5 - line.crests[rows].mean()) <= width / 2 + 1.5
+    own, beside = np.sort(columns[:, within]), np.sort(columns[:, ~within])
+    return bool((own[:, -2:].mean(1) > TRACE * beside[:, beside.shape[1] // 6]).any())
 
 
 def _worn(window: TemporalWindow, line: Line, longer: Line) -> tuple[RectifiedLine, Array, Array]:
     """The pixels along it, its opacity, and the picture under it. Lines that are yet to be repaired are fitted too."""
-    proxy, half = window.proxy, int(WORN_REACH * line.width) + WORN_MARGIN + window.proxy.step
-    rectified = RectifiedLine.of(window.frame, longer, half, 1)
+    proxy = window.proxy
+    rectified = RectifiedLine.of(window.frame, longer, _worn_half(line, proxy.step), 1)
     values, crests = rectified.values, longer.centres - rectified.lefts
-    later = dropwhile(lambda each: each is not line, window.damage)
-    beside = (each for each in later if 1 < line.distance(each) < half + each.width / 2)
-    tracks = [
-        Track(crests, max(line.width, NARROWEST)),
-        *(Track(crests + line.shift(each), each.width) for each in beside),
-    ]
+    tracks = [Track(crests + line.shift(each), max(each.width, NARROWEST)) for each in (line, *_beside(window, line))]
     opacity, excess = fit_worn(values, tracks, proxy.black, proxy.black + proxy.contrast)
     restored = values + excess / (1 - np.minimum(opacity, THICK))[..., None]
     detail = restored - np.atleast_3d(cv2.blur(restored, (3, 1)))

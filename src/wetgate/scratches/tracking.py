@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from math import exp, isfinite, sqrt
+from math import exp, sqrt
 
 from wetgate.findings.line import Line, same_scratch
 
@@ -18,7 +18,7 @@ BETTER_SHARE = 0.75  # of the rest, that is the better side's: a scratch may beg
 SINGLE_FRAME_PENALTY = 3.5  # log odds that a line loses if it must stand on one picture alone
 STATIC, MOVING = 0.3, 0.9  # pixels of the proxy by which a line's place in the scene varies: hardly, and clearly
 STATIC_PENALTY, SHORT_PENALTY = 0.3, 3.5  # log odds lost by moving with the scene, and more by ending in the frame too
-PANNED, STEADY = 5.0, 0.8  # a pan carries a line so many pixels of the proxy, with this share of its moves one way
+PANNED, STEADY = 4.0, 0.8  # a pan carries a line over so many pixels of the proxy, with this share of its moves one way
 
 Detections = tuple[list[Line], int]  # the lines on one picture, and its width
 
@@ -77,10 +77,10 @@ def _drift(course: dict[int, Line]) -> float:
 def _carried(line: Line, course: dict[int, Line]) -> float:
     """From 0 to 1: how surely it crosses the frame, as a wire does in a pan, and does not just weave."""
     places = [0.0 if not offset else line.shift(course[offset]) for offset in sorted([0, *course])]
-    steps = [abs(one - other) for one, other in pairwise(places) if isfinite(one - other)]
+    steps = [abs(one - other) for one, other in pairwise(places)]
     travel = abs(places[-1] - places[0])
-    steady = isfinite(travel) and travel > STEADY * sum(steps)
-    return steady * min(travel / (PANNED * line.features["step"]), 1)
+    steady = travel > STEADY * sum(steps)
+    return steady * min(max(travel / (PANNED * line.features["step"]) - 1, 0), 1)
 
 
 def _mean(values: Sequence[float]) -> float:
@@ -98,7 +98,7 @@ def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:
     drift, length = _drift({0: line, **course}), line.features["length"]
     static = min(max((MOVING - drift / line.features["step"]) / (MOVING - STATIC), 0), 1, len(course) / REACH)
     penalty = static * (STATIC_PENALTY + SHORT_PENALTY * (1 - length))
-    penalty += static * _carried(line, course) * max(line.features["prior"], 0)
+    penalty += _carried(line, course) * max(line.features["prior"], 0)
     confidence = 1 / (1 + exp(penalty - max(pooled, own - SINGLE_FRAME_PENALTY)))
     widths = sorted(each.width for each in (line, *course.values()))
     features = {**line.features, "stray": drift, "frames_seen": 1.0 + len(course)}

@@ -19,7 +19,7 @@ import numpy as np
 
 from wetgate.array import Array
 from wetgate.scratches.binning import BRIGHTEST, DARKEST, LEAST_GAP, TO_RGB
-from wetgate.scratches.worn_profile import COLOUR, SHAPE_STD, profile_tables, read_tables
+from wetgate.scratches.worn_profile import COLOUR, HALF_WIDTH, LEFT, RIGHT, SHAPE_STD, profile_tables, read_tables
 
 SHAPE_ROUNDS, ROUNDS = 5, 3  # on a sample of the rows, and then on all of them
 SAMPLE, BLOCK = 256, 32  # rows in that sample, and in each of its blocks
@@ -29,6 +29,7 @@ FAST_GAIN = 1.8  # times the variation that the rows show: its prior, as a break
 STRONGEST, DEEPEST = 1.4, 1.0  # of the usual strength: the most that it drifts to, and that a row adds. More is picture
 SHIFT_STD, MOST_SHIFT = 0.35, 1.5  # pixels
 COLOUR_STD = np.array([0.01, 0.03, 0.03])  # of the contrast
+RIDGE_TAIL = 0.3  # of a ridge's height, which adds to its deviation: most lines have none, and some a high one
 MOST_STEP, PROBE = 0.5, 0.05  # in a shape's own units
 NOISE_FLOOR = 0.005  # of the contrast: the least deviation of a residual
 ACROSS, NEAR, LASTING = (
@@ -91,7 +92,7 @@ class _Fit:
     def first(self, crests: Array, widths: Array, to_rgb: Array) -> _Layers:
         """Even bells, each the least opaque layer that would give its line the height that it has."""
         shapes = np.zeros((len(widths), COLOUR + len(self._seen)))
-        shapes[:, 0] = np.log(widths / 2)
+        shapes[:, HALF_WIDTH] = np.log(widths / 2)
         layers = _Layers(crests, np.zeros_like(crests), np.ones_like(crests), shapes)
         bells, gradients = np.diff(self._sections(layers)[:, 0]), np.diff(self._seen)
         busy = np.array([cv2.blur(each * each, (5, 9)) for each in gradients])
@@ -150,10 +151,9 @@ class _Fit:
         own, jacobian = slopes[0], (slopes[1:] - slopes[0]) * (strengths[:, None] / PROBE)
         sure = np.einsum("cyx,cyx->y", own * weights, own) + 1 / (FAST_STD * max(strengths.mean(), 0.02)) ** 2
         jacobian -= own * (np.einsum("ncyx,cyx->ny", jacobian, own * weights) / sure)[:, None, :, None]
-        flat, stiffness = (
-            jacobian.reshape(len(shape), -1),
-            np.r_[SHAPE_STD, self._contrast * COLOUR_STD][: len(shape)] ** -2,
-        )
+        deviations = np.r_[SHAPE_STD, self._contrast * COLOUR_STD][: len(shape)]
+        deviations[[LEFT, RIGHT]] += RIDGE_TAIL * np.abs(shape[[LEFT, RIGHT]])
+        flat, stiffness = jacobian.reshape(len(shape), -1), deviations**-2
         weighted = flat * weights.ravel()
         step = np.linalg.solve(
             weighted @ flat.T + np.diag(stiffness), weighted @ residuals.ravel() - stiffness * (shape - prior)

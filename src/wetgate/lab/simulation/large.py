@@ -25,20 +25,29 @@ def add_large(rng: Generator, film: Array, chance: float) -> Array:
     struck = False
     for frame, hidden in zip(film, opacity, strict=True):
         if struck := rng.random() < chance / (1 + 4 * struck):
-            for layer, paint in DAMAGE[rng.integers(len(DAMAGE))](rng, shape):
+            for layer, paint in list(DAMAGE)[rng.choice(len(DAMAGE), p=list(DAMAGE.values()))](rng, shape):
                 paint = paint if frame.shape[2] == 3 else paint.mean(keepdims=True)
                 deposit(frame, hidden, np.array(shape) // 2, layer.astype(np.float32), paint)
     return opacity
 
 
 def lost_emulsion(rng: Generator, shape: tuple[int, int]) -> Layers:
-    """Clear film, or black where the negative lost it. Some emulsion may be left, and some piled up at the edge."""
+    """Clear film, or black where the negative lost it. Some emulsion may be left, and some piled up at the edge; and
+    the scanner's light may flare round it."""
     depth, paint = _pools(rng, shape), _black_or_white(rng)
     cover = np.clip(depth / spread(rng, 0.001, 0.015), 0, 1) * min(1, rng.uniform(0.6, 2))
     if rng.random() < 0.25:
         cover *= np.clip(rng.uniform(0.2, 1.2) + 0.5 * clouds(rng, shape, spread(rng, 20, 200)), 0, 1)
     rim = _rim(rng, depth) * np.clip(clouds(rng, shape, 12), 0, 1) * (rng.random() < 0.3)
-    return [(cover, paint), (rim, 1 - paint)]
+    flare = cv2.blur(cover, (1 + int(shape[1] * spread(rng, 0.01, 0.06)),) * 2) * max(0, rng.uniform(-0.3, 0.4))
+    return [(np.maximum(cover, flare), paint), (rim, 1 - paint)]
+
+
+def mottle(rng: Generator, shape: tuple[int, int]) -> Layers:
+    """A cloud of flecks, where damp or decay has eaten the emulsion."""
+    density = np.clip(_pools(rng, shape) / spread(rng, 0.015, 0.06), 0, 1)
+    flecks = rng.uniform(0.2, 0.7) + rng.uniform(0.15, 0.4) * clouds(rng, shape, spread(rng, 60, 220))
+    return [(density * np.clip(flecks, 0, 1), _black_or_white(rng))]
 
 
 def stain(rng: Generator, shape: tuple[int, int]) -> Layers:
@@ -74,7 +83,13 @@ def splice(rng: Generator, shape: tuple[int, int]) -> Layers:
     return [(band, paint), (np.minimum(lines, 1) * rng.uniform(0.2, 1), _black_or_white(rng))]
 
 
-DAMAGE: tuple[Callable[[Generator, tuple[int, int]], Layers], ...] = (lost_emulsion, stain, stain, tear, splice)
+DAMAGE: dict[Callable[[Generator, tuple[int, int]], Layers], float] = {  # and the chance of each
+    lost_emulsion: 0.27,
+    mottle: 0.08,
+    stain: 0.25,
+    tear: 0.22,
+    splice: 0.18,
+}
 
 
 def _axes(rng: Generator, shape: tuple[int, int], slant: float) -> tuple[Array, Array]:
@@ -93,9 +108,9 @@ def _ragged(rng: Generator, shape: tuple[int, int]) -> Array:
 def _pools(rng: Generator, shape: tuple[int, int]) -> Array:
     """How far each pixel lies within one or more ragged outlines."""
     depths = []
-    for _ in range(rng.choice([1, 1, 1, 2, 3])):
-        (across, along), radius = _axes(rng, shape, np.pi / 2), spread(rng, 0.035, 0.2)
-        depths.append(radius - np.hypot(across, along * rng.uniform(0.35, 1)))
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        (across, along), radius = _axes(rng, shape, np.pi / 2), spread(rng, 0.022, 0.2)
+        depths.append(radius - np.hypot(across, along * rng.uniform(0.25, 1)))
     lobes = spread(rng, 0.004, 0.025) * clouds(rng, shape, 8)
     return np.max(depths, 0) + lobes + spread(rng, 0.003, 0.028) * _ragged(rng, shape)
 

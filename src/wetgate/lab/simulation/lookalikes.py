@@ -35,8 +35,8 @@ def passer(rng: Generator, shot: Array, size: float) -> None:
 
 
 def looming(rng: Generator, shot: Array, size: float) -> None:
-    """People, things, smoke and light, several times their usual size."""
-    actors = figure, figure, cutout, cutout, smoke, gunfire, lightning
+    """People, things and smoke, several times their usual size."""
+    actors = figure, figure, cutout, cutout, smoke
     actors[rng.integers(len(actors))](rng, shot, size * spread(rng, 1.3, 3.5))
 
 
@@ -85,5 +85,11 @@ def stalks(rng: Generator, shot: Array, size: float) -> None:
     perform(rng, shot, strokes, 0)
 
 
-LIKE_LARGE: dict[Actor, tuple[float, int]] = {passer: (0.25, 2), looming: (0.45, 3), flash: (0.3, 3)}
+LIKE_LARGE: dict[Actor, tuple[float, int]] = {
+    passer: (0.25, 2),
+    looming: (0.4, 3),
+    flash: (0.25, 2),
+    gunfire: (0.03, 1),
+    lightning: (0.04, 1),
+}
 LIKE_GATE: dict[Actor, tuple[float, int]] = {followed: (0.35, 3), stalks: (0.25, 2)}

@@ -85,10 +85,10 @@ SPECS = {
     ),
     "large": TrainingSpec(
         large_and_gate.large_examples,
-        12_000,
+        14_000,
         lambda _: dense_networks.large_damage(),
         large_and_gate.matte_loss,
-        14_000,
+        18_000,
         8,
         False,
         orthogonal=True,
