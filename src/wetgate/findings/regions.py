@@ -15,7 +15,7 @@ SUREST = 0.3  # of a region: the part whose odds stand for it all
 
 
 def regions(odds: Array, gap: int) -> Iterator[tuple[Array, float]]:
-    """A bool mask for each group of likely pixels, and its log odds. Those within `gap` pixels of each other are one."""
+    """A bool mask for each group of likely pixels, and its log odds. Those within `gap` pixels are one."""
     above = odds > EDGE
     count, labels = cv2.connectedComponents(cv2.dilate(above.view(np.uint8), np.ones((gap + 1, gap + 1), np.uint8)))
     masks = (above & (labels == label) for label in range(1, count))

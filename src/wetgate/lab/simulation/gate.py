@@ -24,8 +24,10 @@ def add_gate_dirt(rng: Generator, stock: Stock, film: Array, number: int, size: 
             _hair(rng, film, opacity, paint, size)
             continue
         blur, centre = size * spread(rng, 0.6, 2.2), rng.integers(opacity.shape[1:])
-        spot = sized(rng, blotch(rng), size * spread(rng, 4, 18), blur)
-        layer = (spot if rng.random() < 0.75 else speck(rng, stock, size, blur)) * np.float32(rng.uniform(0.25, 1))
+        spot = sized(rng, blotch(rng), size * spread(rng, 5, 26), blur)
+        layer = (spot if rng.random() < 0.75 else speck(rng, stock, size, blur)) * np.float32(
+            min(1, rng.uniform(0.3, 1.2))
+        )
         for frame, hidden in zip(film, opacity, strict=True):
             deposit(frame, hidden, centre, layer, paint)
     return opacity
@@ -37,8 +39,8 @@ def _hair(rng: Generator, film: Array, opacity: Array, paint: Array, size: float
     curls = spread(rng, 0.03, 0.25) * wobble(rng, len(along), int(rng.integers(2, 25)))
     turns = angle + rng.normal(0, 0.5) + np.cumsum(curls)
     rest = root + np.cumsum(heading(turns), 0) * film.shape[2] * spread(rng, 0.04, 0.28) / len(along)
-    tremble, stiffness = film.shape[2] * spread(rng, 0.0005, 0.008) * (rng.random() < 0.75), rng.uniform(1, 2.5)
-    thickness, blur, depth = size * spread(rng, 1, 3.5), size * spread(rng, 0.5, 1.6), rng.uniform(0.45, 1)
+    tremble, stiffness = film.shape[2] * spread(rng, 0.001, 0.008) * (rng.random() < 0.85), rng.uniform(1, 2.5)
+    thickness, blur, depth = size * spread(rng, 1, 4.5), size * spread(rng, 0.5, 1.6), rng.uniform(0.45, 1)
     for frame, hidden in zip(film, opacity, strict=True):
         points = rest + rng.normal(0, tremble, 2) * along**stiffness
         box = Box.around(points[:, 1], points[:, 0]).grown(int(thickness + 3 * blur) + 2)

@@ -12,14 +12,18 @@ from torch.nn import functional
 
 from wetgate.array import Array
 from wetgate.gate import network_input as gate
+from wetgate.image.box import Box
 from wetgate.kinds import Kind
 from wetgate.lab.simulation.stock import Stock
 from wetgate.lab.training.dataset import Examples, Networks, shots
 from wetgate.large import network_input as large
+from wetgate.motion.flow import warp
+from wetgate.timeline.window import TemporalWindow
 
 LARGE_CROP, GATE_CROP = (112, 144), (96, 96)  # the shape of an example
 SHAPES = {(224, 360): 0.6, (272, 360): 0.15, (448, 720): 0.25}  # both networks see thumbnails
 COVERED = 0.04  # opacity
+APART = 0.12  # of a piece of gate dirt: what must lie on picture that the neighbours show clear
 
 
 def large_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
@@ -44,19 +48,30 @@ def large_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
 
 def gate_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
     def damage(rng: Generator) -> dict[str, float]:
-        return {"dirt": rng.choice([0, 1, 4]), "scratches": rng.choice([0, 0, 2]), "gate": rng.choice([1, 5, 9, 14])}
+        return {"dirt": rng.choice([0, 1, 4]), "scratches": rng.choice([0, 0, 2]), "gate": rng.choice([1, 6, 12, 18])}
 
     for rng, examples in shots(stock, seed, damage, Kind.GATE, 9, SHAPES):
         for window, clean, _, layers in (examples[at] for at in rng.permutation(len(examples))[:3]):
             if len(window.neighbours) >= 2:
                 planes, shown = gate.network_input(window), [each.picture.frame.number for each in window.neighbours]
-                swept, middle = _reduced([layers[Kind.GATE][shown].max(0), layers[Kind.GATE][clean.number]], planes)
-                room = np.abs(planes[1]) + np.abs(planes[0])
-                stakes = np.where(swept > 2 * COVERED, 1 + 3 * middle, (1 + 12 * room) * (swept < COVERED / 2))
-                yield _crops(rng, planes, swept > 2 * COVERED, stakes.clip(0, 5), GATE_CROP, 3)
+                own, *others = _reduced(layers[Kind.GATE][[clean.number, *shown]], planes)
+                swept = np.max([own, *others], 0)
+                dirty, busy = _told_from_picture(window, own, others, swept > 2 * COVERED), np.abs(planes[:2]).sum(0)
+                stakes = np.where(dirty, 3 + 5 * own, (1 + 12 * busy).clip(0, 5) * (swept < COVERED / 2))
+                yield _crops(rng, planes, dirty, stakes, GATE_CROP, 4)
 
 
-def _reduced(pictures: Sequence[Array], planes: Sequence[Array]) -> list[Array]:
+def _told_from_picture(window: TemporalWindow, own: Array, others: Sequence[Array], swept: Array) -> Array:
+    """The parts of `swept` whose dirt does not move with the scene. The rest could as well be picture, and a network
+    that learnt to find them would erase the folds of a curtain."""
+    whole = Box(0, 0, *own.shape)
+    flows = (each.flow.smoothed.over(whole, own.shape) for each in window.neighbours)
+    uncovered = np.maximum(own - np.mean([*map(warp, others, flows)], 0), 0)
+    labels = cv2.connectedComponents(swept.view(np.uint8))[1]
+    return swept & (np.bincount(labels.ravel(), (uncovered - APART * own).ravel()) > 0)[labels]
+
+
+def _reduced(pictures: Sequence[Array] | Array, planes: Sequence[Array]) -> list[Array]:
     return [cv2.resize(each, planes[0].shape[::-1], interpolation=cv2.INTER_AREA) for each in pictures]
 
 

@@ -95,10 +95,10 @@ SPECS = {
     ),
     "gate": TrainingSpec(
         large_and_gate.gate_examples,
-        15_000,
+        20_000,
         lambda _: dense_networks.gate_dirt(),
         large_and_gate.matte_loss,
-        14_000,
+        26_000,
         12,
         False,
         orthogonal=True,
