@@ -31,6 +31,7 @@ class _Measured(NamedTuple):
     "Behind" is the mean of the two nearest neighbours, aligned. An error is the mean difference from one of them,
     or from one of the "far" two. "Level" and "slant" are the cosine and sine of twice its angle, times its slimness.
     "Still" is its error against the same place in a neighbour, where dirt on two frames lies.
+    The "rest" are the three neighbours other than the nearest one that is most like the blob, and so may share it.
     """
 
     area: float
@@ -71,6 +72,12 @@ class _Measured(NamedTuple):
     far_ring_error_most: float
     far_match_least: float
     far_match_most: float
+    rest_depth: float
+    rest_disagreement: float
+    rest_shared: float  # the blob's depth against that fourth neighbour
+    rest_ring_error: float
+    rest_opacity: float  # that would give it its depth
+    rest_opacity_spread: float
 
 
 class _Statistics(NamedTuple):
@@ -208,6 +215,29 @@ def _statistics(rows: Array, columns: Array, luma: Array, spikes: Array, first: 
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
+def _against_rest(
+    rows: Array, columns: Array, inner: int, luma: Array, changes: tuple[Array, ...], end: float, unit: float
+) -> tuple[float, float, float, float, float, float]:
+    """The last features of `_Measured`, from the points of `sample_points`."""
+    first = second = depth = apart = ring = opacity = squares = 0.0
+    for j in range(inner):
+        first, second = first + changes[0][rows[j], columns[j]], second + changes[1][rows[j], columns[j]]
+    near = changes[0] if first * unit > second * unit else changes[1]
+    for j in range(len(rows)):
+        y, x = rows[j], columns[j]
+        a, b, c = unit * near[y, x], unit * changes[2][y, x], unit * changes[3][y, x]
+        middle = a + b + c - max(a, b, c) - min(a, b, c)
+        if j < inner:
+            hidden = middle / (max((luma[y, x] - end) * unit + middle, abs(middle)) + 0.05)
+            depth, apart = depth + middle / inner, apart + (max(a, b, c) - min(a, b, c)) / inner
+            opacity, squares = opacity + hidden / inner, squares + hidden**2 / inner
+        else:
+            ring += abs(middle) / SAMPLES
+    size, shared = abs(depth) + 1e-3, min(first * unit, second * unit) / inner
+    return depth, apart / size, shared / size, ring / size, opacity, np.sqrt(abs(squares - opacity**2))
+
+
+@kernel(nogil=True, fastmath=STEADY, error_model="numpy")
 def _measure(
     rows: Array,
     columns: Array,
@@ -270,7 +300,7 @@ def _measure(
             outside += min(y + dy, x + dx, height - 1 - y - dy, width - 1 - x - dx) < 2
             light += sign * (lift + (gains[k] - 1) * core.mean_behind) / contrast / 2
 
-        depth = core.spikes + 1e-6
+        depth, rest = core.spikes + 1e-6, _against_rest(point_rows, point_columns, inner, luma, changes, end, unit)
         out[i] = _Measured(
             area=float(len(ys)),
             length=length,
@@ -310,5 +340,11 @@ def _measure(
             far_ring_error_most=far_ring.error_most / contrast,
             far_match_least=min(matches[2], matches[3]) / depth,
             far_match_most=max(matches[2], matches[3]) / depth,
+            rest_depth=rest[0],
+            rest_disagreement=rest[1],
+            rest_shared=rest[2],
+            rest_ring_error=rest[3],
+            rest_opacity=rest[4],
+            rest_opacity_spread=rest[5],
         )
     return out

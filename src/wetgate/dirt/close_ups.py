@@ -14,6 +14,7 @@ from wetgate.timeline.window import TemporalWindow
 BRIGHTNESS, TINT, PLANES = range(3)
 MEASURED_SIDE = 10  # pixels of the frame
 RIM = 3  # of those, on each side, in which the peak does not lie
+LEAST_ROOM = 0.1  # of the contrast: the least that a picture is taken to lie from black or white
 
 
 class _Measured(NamedTuple):
@@ -33,10 +34,11 @@ CLOSE_FEATURES = tuple(f"close_{name}" for name in _Measured._fields)
 
 def close_ups(window: TemporalWindow, spikes: Array, blobs: Blobs, side: int) -> Array:
     """(blobs, PLANES, side, side), in shares of the contrast: brightness less its mean, turned so that each blob is
-    dark; and how far the colour is from its mean."""
-    step = window.proxy.step
-    tops, lefts = blobs.peaks(spikes) * step + (step - side) // 2
-    return _planes(window.frame.values_in(tops, lefts, side), -blobs.sign / np.float32(window.proxy.contrast))
+    dark; and how far the colour is from any mixture of its mean with black, or with white if the blob is bright."""
+    proxy = window.proxy
+    tops, lefts = blobs.peaks(spikes) * proxy.step + (proxy.step - side) // 2
+    ends = np.where(blobs.sign > 0, np.float32(proxy.white), np.float32(proxy.black))
+    return _planes(window.frame.values_in(tops, lefts, side), ends, -blobs.sign / np.float32(proxy.contrast))
 
 
 def close_features(window: TemporalWindow, spikes: Array, blobs: Blobs) -> Array:
@@ -45,7 +47,7 @@ def close_features(window: TemporalWindow, spikes: Array, blobs: Blobs) -> Array
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
-def _planes(values: Array, units: Array) -> Array:
+def _planes(values: Array, ends: Array, units: Array) -> Array:
     count, side, _, channels = values.shape
     out, pixels = np.empty((count, PLANES, side * side), np.float32), values.reshape(count, side * side, channels)
     third, middle, last = np.float32(1 / 3), channels // 2, channels - 1
@@ -53,11 +55,13 @@ def _planes(values: Array, units: Array) -> Array:
         red = green = blue = np.float32(0)
         for j in range(side * side):
             red, green, blue = red + pixels[i, j, 0], green + pixels[i, j, middle], blue + pixels[i, j, last]
-        share = np.float32(1 / side**2)
+        red, green, blue = red / np.float32(side**2), green / np.float32(side**2), blue / np.float32(side**2)
+        grey = (red + green + blue) * third
+        per_room = np.float32(1) / max((grey - ends[i]) * units[i], np.float32(LEAST_ROOM))
         for j in range(side * side):
-            r, g = pixels[i, j, 0] - share * red, pixels[i, j, middle] - share * green
-            b = pixels[i, j, last] - share * blue
-            out[i, BRIGHTNESS, j] = (r + g + b) * third * units[i]
+            r, g, b = pixels[i, j, 0] - red, pixels[i, j, middle] - green, pixels[i, j, last] - blue
+            out[i, BRIGHTNESS, j] = change = (r + g + b) * third * units[i]
+            r, g, b = r - change * per_room * red, g - change * per_room * green, b - change * per_room * blue
             out[i, TINT, j] = (max(r, g, b) - min(r, g, b)) * abs(units[i])
     return out.reshape(count, PLANES, side, side)
 

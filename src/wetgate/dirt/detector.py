@@ -15,6 +15,7 @@ import numpy as np
 from wetgate.array import Array
 from wetgate.dirt.blob_features import BLOB_FEATURES, band_share, blob_features, table_of
 from wetgate.dirt.blobs import Blobs, blobs_of
+from wetgate.dirt.close_ups import LEAST_ROOM
 from wetgate.dirt.crops import Crops, crops
 from wetgate.dirt.crowd import CROWD_FEATURES, crowd_features, held_back
 from wetgate.dirt.dilation import grown
@@ -44,14 +45,17 @@ FEATURES = (
     "tint",
     "tint_behind",
     "tint_change",
+    "tint_unexplained",
     *CROWD_FEATURES,
 )
 # Review and teaching need fewer, and the record holds them for every speck.
-RECORDED = tuple(name for name in FEATURES if name not in CROWD_FEATURES and not name.startswith(("far_", "patch_")))
+RECORDED = tuple(
+    name for name in FEATURES if name not in CROWD_FEATURES and not name.startswith(("far_", "rest_", "patch_"))
+)
 _RECORDED_COLUMNS = [FEATURES.index(name) for name in RECORDED]
 
 LEAST_MASS = 2  # in the rank-order detector's thresholds: a lighter blob is grain, or cannot be told from it
-PREFILTER_PASS = 0.06  # probability of being dirt from which a blob is looked at more closely
+PREFILTER_PASS = 0.1  # probability of being dirt from which a blob is looked at more closely
 MATTE_SEED = 0.4  # an outline holds a pixel this likely to be dirt,
 MATTE_EDGE = 0.35  # and ends where the probability falls to this
 LEAST_CONFIDENCE = 0.01  # confidence below which no strength would repair it
@@ -110,7 +114,7 @@ def classifier_input(window: TemporalWindow, ranked: RankOrder, networks: Callab
     areas = outlines.stop - outlines.start
     cores = outlines.cores(ranked.spikes)
     parallel, share = count_parallel(direction_histogram(cores), cores)
-    tint, tint_behind, tint_change = _tints(window, outlines).T
+    tint, tint_behind, tint_change, tint_unexplained = _tints(window, outlines).T
     ratio = window.neighbours[1].offset // window.neighbours[0].offset
     matches = patch_matches(window.proxy.luma, ranked.spikes, ranked.unaligned, ratio, cores)
     columns = {
@@ -127,6 +131,7 @@ def classifier_input(window: TemporalWindow, ranked: RankOrder, networks: Callab
         "tint": tint,
         "tint_behind": tint_behind,
         "tint_change": tint_change,
+        "tint_unexplained": tint_unexplained,
     }
     columns |= zip(CROWD_FEATURES, crowd_features(window, outlines, columns).T, strict=True)
     around = crops(window, ranked, outlines, probabilities, matches.shifts)
@@ -134,18 +139,21 @@ def classifier_input(window: TemporalWindow, ranked: RankOrder, networks: Callab
 
 
 def _tints(window: TemporalWindow, outlines: Blobs) -> Array:
-    """How coloured each outline is, the same place in a neighbour, and their difference. Dirt only drains colour."""
+    """How coloured each outline is; the same place in a neighbour; their difference; and what is left of that once
+    the neighbour has lost as much colour as black or white dirt of this depth would drain."""
     proxy, neighbour = window.proxy, window.neighbours[0]
     if window.frame.channels == 1:
-        return np.zeros((len(outlines.sign), 3))
+        return np.zeros((len(outlines.sign), 4))
     picks = outlines.start[:, None] + (outlines.stop - outlines.start)[:, None] * np.arange(8) // 12  # the middle ones
     points = np.stack([outlines.columns[picks], outlines.rows[picks]], -1).reshape(-1, 2)
     zoom = np.divide(proxy.shape[::-1], neighbour.flow.grid.shape[1::-1])
     cells = (points / zoom).astype(int)
     moved = points + zoom * neighbour.flow.grid[cells[:, 1], cells[:, 0]]
-    tints = []
+    tints, rooms, ends = [], [], np.where(outlines.sign > 0, proxy.white, proxy.black)
     for frame, where in ((window.frame, points), (neighbour.picture.frame, moved)):
         columns, rows = np.clip((where + 0.5) * proxy.step, 0, (frame.width - 1, frame.height - 1)).astype(int).T
         values = frame.values_at(rows, columns).reshape(-1, 8, 3).mean(1)
         tints.append((values - brightness(values)[:, None]) / proxy.contrast)
-    return np.linalg.norm([*tints, tints[0] - tints[1]], axis=2).T
+        rooms.append(np.maximum(outlines.sign * (ends - brightness(values)), 0) + LEAST_ROOM * proxy.contrast)
+    drained = tints[1] * np.minimum(rooms[0] / rooms[1], 1)[:, None]
+    return np.linalg.norm([*tints, tints[0] - tints[1], tints[0] - drained], axis=2).T

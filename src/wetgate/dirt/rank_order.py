@@ -54,13 +54,12 @@ def rank_order(window: TemporalWindow) -> RankOrder:
     spikes, samples, roots = _spikes(changes, 1 + proxy.step**2, stride)
     inside = Box(*(-(-side // stride) for side in proxy.area)).slices
     noise = max(min(_deviation(each[inside].ravel()) for each in samples), proxy.grain / 4)
-    seed = float(np.hypot(SEED_NOISE * noise, SEED_CONTRAST * proxy.contrast))
+    seed = float(_threshold(noise, proxy.contrast))
     _strengthen_uprights(spikes, seed)
     blobs = blobs_of(spikes, seed, EDGE_SHARE * seed)
     blobs = blobs.only(proxy.area.holds(*blobs.peaks(spikes)))
     unrest, found = (cv2.blur(roots, (2 * BAND + 1, 3)) / ROOT_MEAN) ** 2, len(blobs.sign)
-    local_noise = np.clip(unrest_at(unrest, blobs), *np.multiply(LOCAL_NOISE, noise))
-    local_seeds = np.hypot(SEED_NOISE * local_noise, SEED_CONTRAST * proxy.contrast)
+    local_seeds = _threshold(np.clip(unrest_at(unrest, blobs), *np.multiply(LOCAL_NOISE, noise)), proxy.contrast)
     merits = _prominence(*blobs[:5], proxy.luma, spikes, changes) / local_seeds * (blobs.mass / local_seeds) ** 0.25
     blobs, unaligned = blobs.only(np.argsort(-merits, kind="stable")[:MOST_BLOBS]), NeighbourArrays.of(window)
     return RankOrder(changes, unaligned, spikes, noise, seed, unrest, blobs, found, direction_histogram(blobs))
@@ -78,6 +77,10 @@ def sharers(window: TemporalWindow, ranked: RankOrder, blobs: Blobs) -> list[fro
     shared = against_one < np.minimum(SHARER_DEPTH * against_rest, against_rest - ranked.seed)
     choices = [frozenset([each.offset]) for each in window.neighbours[:2]] + [frozenset[int]()]
     return [choices[each] for each in np.where(shared, depths[:2].argmin(0), 2).tolist()]
+
+
+def _threshold(noise: Array | float, contrast: float) -> Array:
+    return np.hypot(SEED_NOISE * noise, SEED_CONTRAST * contrast)
 
 
 def _deviation(differences: Array) -> float:

@@ -36,7 +36,6 @@ class _Trajectory(NamedTuple):
     across: float
 
 
-_EACH = len(_Trajectory._fields)
 _FAR = ("far_twin_least", "far_twin_most")  # the costs in the other two neighbours, along the transparent pair's line
 TRAJECTORY_FEATURES = (
     *(f"{kind}_{name}" for kind in ("opaque_twin", "sheer_twin") for name in _Trajectory._fields),
@@ -69,7 +68,7 @@ def _search(
     out, side, shape = np.empty((len(start), len(TRAJECTORY_FEATURES)), np.float32), 2 * REACH, luma.shape
     (unaligned, flows, lifts, gains), nothing = neighbours, np.zeros(SAMPLES, np.float32)
     costs, found = np.empty((2, 2, side, side), np.float32), np.empty((3, side, side), np.float32)
-    close, far = np.empty((2 * SEARCH_RADIUS, 2 * SEARCH_RADIUS), np.float32), np.empty(2, np.float32)
+    close, far = np.empty((2 * SEARCH_RADIUS, 2 * SEARCH_RADIUS), np.float32), np.empty(2)
     for i in range(len(start)):
         ys, xs = rows[start[i] : stop[i]], columns[start[i] : stop[i]]
         stride = strides[i]
@@ -79,6 +78,7 @@ def _search(
         for j in range(inner):
             marks[j] = -(changes[0][point_rows[j], point_columns[j]] + changes[1][point_rows[j], point_columns[j]]) / 2
             depth += abs(marks[j]) / inner
+        deep, slight, scale = np.float32(depth), np.float32(0.1 * depth), np.float32(len(marks) / (inner * depth))
         for k in range(2):
             dy, dx = motion_around(flows[k], 1.0 * ys[0], 1.0 * xs[0], 10.0 * stride, shape)
             lift = read_grid(lifts[k], ys[0], xs[0], shape)
@@ -88,21 +88,19 @@ def _search(
             tone = sad_costs(unaligned[k], inner_rows, inner_columns, tones, dy, dx, stride, found[0])
             change = sad_costs(changes[k], inner_rows, inner_columns, nothing, 0, 0, stride, found[1])
             mark = sad_costs(changes[k], point_rows, point_columns, marks, 0, 0, stride, found[2])
-            deep, slight, scale = np.float32(depth), np.float32(0.1 * depth), np.float32(len(marks) / (inner * depth))
             for y in range(side):
                 for x in range(side):
                     costs[OPAQUE, k, y, x] = (tone[y, x] + slight) / (min(change[y, x], deep) + slight)
                     costs[TRANSPARENT, k, y, x] = scale * mark[y, x]
-        for way in (OPAQUE, TRANSPARENT):
-            path = _trajectory(costs[way], offsets[0], offsets[1])
-            out[i, way * _EACH : (way + 1) * _EACH] = path
+        path = _trajectory(costs[TRANSPARENT], offsets[0], offsets[1])
         slack = min(2 + int(path.speed / 3), SEARCH_RADIUS - 1)
         for k in range(2, 4):
             dy, dx = round(stride * offsets[k] * path.down), round(stride * offsets[k] * path.across)
             sad_costs(changes[k], point_rows, point_columns, marks, dy, dx, stride, close)
             near = slice(SEARCH_RADIUS - slack, SEARCH_RADIUS + slack + 1)
             far[k - 2] = scale * close[near, near].min()
-        out[i, -2], out[i, -1] = min(far[0], far[1]), max(far[0], far[1])
+        out[i, : len(path)] = _trajectory(costs[OPAQUE], offsets[0], offsets[1])
+        out[i, len(path) : -len(far)], out[i, -len(far) :] = path, (min(far[0], far[1]), max(far[0], far[1]))
     return out
 
 

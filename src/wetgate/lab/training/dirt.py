@@ -24,6 +24,7 @@ from wetgate.lab.training.grid_batches import held, laid_out, pixels_in
 CROP = 20  # pixels each way from a blob: what one example of a matte holds
 MOST_OUTLINES = 36  # of one picture: a few rainy shots would otherwise be most of the examples
 PARTLY = 0.15  # of a blob: with this much dirt it should pass the prefilter, and the matte find which part
+PASSING = 0.25  # the weight of a small blob of picture that passes the prefilter: it costs only time, however stark
 LARGE = 2  # the weight from which a blob is large
 VISIBLE = 0.018  # of the contrast: damage that a matte should cover
 
@@ -62,7 +63,10 @@ def prefilter_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
         ranked = rank_order(example.window)
         blobs = ranked.blobs.only(rng.permutation(len(ranked.blobs.sign))[:150])
         if len(blobs.sign):
-            yield blob_features(example.window, ranked, blobs), *labelled(example, ranked, blobs, PARTLY)
+            dirty, stakes = labelled(example, ranked, blobs, PARTLY)
+            work = np.minimum(1 + (blobs.stop - blobs.start)[:, None] / segmentation.AROUND, 5)
+            weights = np.where(dirty, stakes, PASSING * work).astype(np.float32)
+            yield blob_features(example.window, ranked, blobs), dirty, weights
 
 
 def classifier_examples(stock: Stock, networks: Networks, seed: int) -> Examples:

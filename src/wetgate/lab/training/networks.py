@@ -41,7 +41,7 @@ def _perceptron(inputs: int, width: int) -> nn.Sequential:
 
 def prefilter(examples: Tensor) -> nn.Module:
     """A blob's features in, the log odds that it is dirt out."""
-    return nn.Sequential(Standardised(examples), _perceptron(examples.shape[1], 96))
+    return nn.Sequential(Standardised(examples), _perceptron(examples.shape[1], 128))
 
 
 def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:

@@ -45,7 +45,7 @@ def _classifier(features: Array) -> nn.Module:
 
 SPECS = {
     "dirt-sieve": TrainingSpec(
-        dirt.prefilter_examples, 800_000, _prefilter, dirt.judge_loss(1), 20_000, 1024, True, orthogonal=True
+        dirt.prefilter_examples, 1_400_000, _prefilter, dirt.judge_loss(1), 24_000, 1024, True, orthogonal=True
     ),
     "dirt-matte": TrainingSpec(
         dirt.matte_examples,
@@ -60,10 +60,10 @@ SPECS = {
     ),
     "dirt-verdict": TrainingSpec(
         dirt.classifier_examples,
-        800_000,
+        560_000,
         _classifier,
         dirt.judge_loss(1.6, 0.6, "none"),
-        50_000,
+        45_000,
         128,
         True,
         dirt.classifier_inputs,
