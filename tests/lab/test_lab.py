@@ -68,7 +68,7 @@ def test_the_demo_takes_out_most_of_its_damage(tmp_path):
 
 def test_training_writes_networks_that_the_product_can_run(tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="training needs the train extra")
-    names = ("dirt-matte", "dirt-verdict", "dirt-fill", "scratch")
+    names = ("dirt-matte", "dirt-verdict", "dirt-fill", "scratch", "large", "gate")
     result = run("train", tmp_path, "--effort", 0.0003, *(f"--only={name}" for name in names))
     assert result.exit_code == 0, result.exception
     assert sorted(file.stem for file in tmp_path.iterdir()) == sorted(names)
@@ -78,7 +78,7 @@ def test_training_writes_networks_that_the_product_can_run(tmp_path, monkeypatch
         networks._shipped,
     )
     monkeypatch.setattr(networks, "_shipped", lambda name, at: used.add(name) or trained.get(name) or shipped(name, at))
-    film = simulate(np.random.default_rng(0), count=3, shape=(120, 160), dirt=9, scratches=2).damaged
+    film = simulate(np.random.default_rng(0), count=5, shape=(120, 160), dirt=9, scratches=2, large=1).damaged
     assert (wetgate.restore(film, mask=np.eye(120, 160, dtype=bool)) != film).any()
     assert used >= set(names)
 

@@ -16,7 +16,7 @@ from wetgate.array import Array
 from wetgate.dirt.blobs import Blobs
 from wetgate.dirt.close_ups import CLOSE_FEATURES, close_features
 from wetgate.dirt.moments import count_parallel, principal_axes
-from wetgate.dirt.rank_order import RankOrder, unrest_at
+from wetgate.dirt.rank_order import MOST_BLOBS, RankOrder, unrest_at
 from wetgate.motion.point_matching import SEARCH_RADIUS, least, sad_costs
 from wetgate.timeline.window import NeighbourArrays, TemporalWindow
 
@@ -138,7 +138,7 @@ def blob_features(window: TemporalWindow, ranked: RankOrder, blobs: Blobs) -> Ar
         **dict(zip(CLOSE_FEATURES, close_features(window, ranked.spikes, blobs).T, strict=True)),
         "parallel": band * parallel,
         "parallel_share": share,
-        "crowd": band * ranked.found,
+        "crowd": min(band * ranked.found, MOST_BLOBS),  # any more are fine texture, and tell nothing
         "noise": ranked.noise / proxy.contrast,
         "one_sided": nearest[0].offset * nearest[1].offset > 0,
         "crowd_same_sign": band * same_sign,

@@ -14,11 +14,11 @@ from wetgate.fill.holes import Hole
 from wetgate.fill.large_holes import large_fill, surround_box
 from wetgate.fill.lasting_holes import lasting_fill
 from wetgate.fill.network import network_fill
-from wetgate.findings.speck import LASTING, BatchRemover, Speck
+from wetgate.findings.speck import LASTING, PAINTED, BatchRemover, Speck
 from wetgate.image.repair import Patch
 from wetgate.timeline.window import TemporalWindow
 
-LARGE = 0.07  # of the frame's longer side: the side of a square with the area of a large hole
+LARGE = 0.09  # of the frame's longer side: the side of a square with the area of a large hole
 
 
 @BatchRemover
@@ -31,7 +31,7 @@ def remove(window: TemporalWindow, specks: Sequence[Speck]) -> list[Patch]:
         {at: hole for at, hole in enumerate(holes) if at not in patches},
         (LARGE * max(window.frame.box.shape)) ** 2,
     )
-    large = [hole for hole in rest.values() if hole.box.area > least and np.count_nonzero(hole.matte) > least]
+    large = [hole for at, hole in rest.items() if _is_marked(specks[at]) and np.count_nonzero(hole.matte) > least]
     if large and window.neighbours:
         around = surround_box(window.frame.box, large)  # where it would mislead the network too
         near = [at for at, hole in rest.items() if hole.box.meets(around)]
@@ -39,3 +39,7 @@ def remove(window: TemporalWindow, specks: Sequence[Speck]) -> list[Patch]:
     if rest:
         patches |= zip(rest, network_fill(window, [*rest.values()]), strict=True)
     return [patches[at] for at in range(len(specks))]
+
+
+def _is_marked(speck: Speck) -> bool:
+    return PAINTED in speck.features or speck.opacity is not None

@@ -14,7 +14,7 @@ from wetgate.models.networks import shipped
 from wetgate.models.odds import chance
 from wetgate.timeline.window import TemporalWindow
 
-GAP, FRINGE = 5, 1.0  # pixels of the network's map: between parts of one piece of damage; and added around it
+GAP, FRINGE = 5, 0.5  # pixels of the network's map: between parts of one piece of damage; and added around it
 MARGIN = 2.0  # log odds asked of an outline: a false one would repaint much of the picture
 
 

@@ -8,7 +8,7 @@ from wetgate._compiled.kernels import STEADY, kernel
 from wetgate.array import Array
 from wetgate.scratches.projection import CELL, STRIPS
 
-PRESENT = 0.35  # probability from which a strip is taken to be scratched
+PRESENT = 0.6  # probability from which a strip is taken to be scratched
 LEAST_STRIPS = 6
 OUTLIER_SCALE = 0.4  # pixels of the proxy: a crest this far from the curve counts half
 STIFFNESS = 0.3  # strips' worth of evidence that a line is straight
