@@ -57,7 +57,7 @@ def test_the_pages_scripts_are_served_as_scripts_whatever_the_system_calls_them(
 
     mimetypes.init()
     monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
-    (page,) = (route.endpoint for route in application(None, None).routes if route.path == "/{name}")
+    (page,) = (route.endpoint for route in application(None, None, None).routes if route.path == "/{name}")
     assert mimetypes.guess_type("main.js")[0] == "text/plain" and page("main.js").media_type == "text/javascript"
 
 

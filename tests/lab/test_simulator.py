@@ -26,7 +26,7 @@ def shown(actor, seed, shape=(200, 300)):
     return (shot != GREY).any(3)
 
 
-@pytest.mark.parametrize("actor", actors.CAST | actors.STORMS)
+@pytest.mark.parametrize("actor", actors.CAST | actors.ROUGH)
 def test_every_actor_shows_even_on_a_tiny_frame(actor):
     assert sum(shown(actor, seed, (32, 40)).sum() for seed in range(6)) > 0
 

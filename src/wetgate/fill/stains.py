@@ -23,6 +23,7 @@ CELL, CELLS = 8, 5  # k is measured over so many cells each way, of so many pixe
 LEAST_DETAIL = 0.012  # of the contrast: with less, a place has the k of the whole
 LEAST_NOISE, DISAGREEING = 0.004, 0.02  # of the contrast. The layer is not measured where the neighbours disagree.
 GRAIN_LIMIT = 2  # times the variance of the neighbours' difference
+GRAIN_SLACK = 2  # k is at most so many times the share of the grain that shows: plain picture has no other detail
 GRAIN_SIZE, GRAIN_GAIN = 0.7, 1.2  # pixels; and what makes up for the grain that interpolation loses
 
 
@@ -34,7 +35,7 @@ def unstained(
     Until the neighbours are `aligned`, the frame may also differ from them by as much as their own detail.
     """
     step, behind, half = proxy.step, (moved[0] + moved[-1]) / 2, (moved[0] - moved[-1]) / 2
-    through = _transmission(seen, moved, hidden, proxy)
+    through = np.minimum(_transmission(seen, moved, hidden, proxy), GRAIN_SLACK * _grain_shown(seen, moved[0], step))
     apart = np.square(blurred(2 * half, 1)).max(2)
     noise = 2.2 * float(np.median(apart[::3, ::3])) + (LEAST_NOISE * proxy.contrast) ** 2  # the mean, were it all grain
     apart = blurred(apart, 2.5 * step)
@@ -66,3 +67,10 @@ def _transmission(seen: Array, moved: Sequence[Array], hidden: Array, proxy: Pro
     whole, prior = np.clip(shown.sum() / max(present.sum(), 1e-9), 0, 1), (LEAST_DETAIL * proxy.contrast) ** 2
     shown, present = (cv2.blur(each, (CELLS, CELLS)) for each in (shown, present))
     return resized(np.clip((shown + prior * whole) / (np.maximum(present, 0) + prior), 0, 1), hidden.shape)[..., None]
+
+
+def _grain_shown(seen: Array, other: Array, step: int) -> Array:
+    """(h, w, 1): the frame's finest detail, against a neighbour's."""
+    lumas = (brightness(each) for each in (seen, other))
+    own, usual = (blurred(np.abs(each - blurred(each, GRAIN_SIZE)), 2 * step) + 1e-4 for each in lumas)
+    return (own / usual)[..., None]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wetgate.array import Array
-from wetgate.findings.line_matching import descriptor_of, gap_between, match_lines
+from wetgate.findings.line_matching import COLUMNS, descriptor_of, gap_between, match_lines
 from wetgate.image.box import Box
 from wetgate.image.repair import Patch
 from wetgate.lazy import Lazy, once
@@ -55,11 +55,16 @@ class Line(Lazy):
 
 def same_scratch(lines: Sequence[Line], others: Sequence[Line], frame_width: int) -> dict[int, int]:
     """Pairs the lines of one picture with those of the next or the last, by position in each list, likest first."""
+    return paired(lines, others, 0, max(3.0, WANDER * frame_width))
+
+
+def paired(lines: Sequence[Line], others: Sequence[Line], shift: float, limit: float) -> dict[int, int]:
+    """Each line with one of the others that lies `shift` pixels to its right, give or take `limit`."""
     if not lines or not others:
         return {}
     mine, theirs = (np.array([line.outline for line in each]) for each in (lines, others))
-    partners = match_lines(mine, theirs, max(3.0, WANDER * frame_width)).tolist()
-    return {here: there for here, there in enumerate(partners) if there >= 0}
+    mine[:, COLUMNS:] += shift
+    return {here: there for here, there in enumerate(match_lines(mine, theirs, limit).tolist()) if there >= 0}
 
 
 @dataclass(frozen=True)

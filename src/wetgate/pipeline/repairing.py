@@ -47,7 +47,7 @@ def confidence_needed(strength: float) -> float:
 
 def select_findings(findings: Iterable[Finding], kind: Kind, tuning: Tuning) -> list[tuple[Finding, State]]:
     """Those to repair, then a capped number of near misses; the surest first. Dirt that is too large is a near miss."""
-    strength, largest = tuning.strength_for(kind), tuning.largest_dirt if kind is Kind.DIRT else None
+    strength, largest = tuning.strength_for(kind), tuning.largest_dirt if kind in (Kind.DIRT, Kind.LARGE) else None
     needed, sure, near = confidence_needed(strength), list[Finding](), list[Finding]()
     for each in sorted(findings, key=lambda each: -each.confidence):
         if tuning.polarity in (None, "bright" if each.bright else "dark"):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate
 from math import exp, sqrt
 
-from wetgate.findings.line import Line, same_scratch
+from wetgate.findings.line import Line, paired, same_scratch
 
 REACH = 3  # pictures on each side
 BRIDGED = (1, 1), (1, 2), (2, 1)  # pictures back and on, between which a missing line is filled in
@@ -19,6 +19,7 @@ SINGLE_FRAME_PENALTY = 3.5  # log odds that a line loses if it must stand on one
 STATIC, MOVING = 0.3, 0.9  # pixels of the proxy by which a line's place in the scene varies: hardly, and clearly
 STATIC_PENALTY, SHORT_PENALTY = 0.3, 3.5  # log odds lost by moving with the scene, and more by ending in the frame too
 PANNED, STEADY = 4.0, 0.8  # a pan carries a line over so many pixels of the proxy, with this share of its moves one way
+PARALLAX, CARRIED_PENALTY = 0.1, 4.0  # the share of a pan by which a line's own move may differ; the log odds it loses
 
 Detections = tuple[list[Line], int]  # the lines on one picture, and its width
 
@@ -33,7 +34,12 @@ def decide(detections: Sequence[Detections], place: int) -> list[Line]:
             for here, there in same_scratch(latest, seen, width).items():
                 latest[here] = courses[here][other - place] = seen[there]
     offsets = range(-place, len(detections) - place)
-    return [_pooled(line, course, offsets) for line, course in zip(lines, courses, strict=True)]
+    carried = _carried(lines, detections, place)
+    for offset in (-1, 1):  # nor may it borrow the odds of a wire that passes it
+        beside = {at: course[offset] for at, course in enumerate(courses) if offset in course}
+        for at, share in zip(beside, _carried([*beside.values()], detections, place + offset), strict=True):
+            carried[at] = max(carried[at], share)
+    return [_pooled(*each, offsets) for each in zip(lines, courses, carried, strict=True)]
 
 
 def _missed(detections: Sequence[Detections], place: int) -> list[Line]:
@@ -74,20 +80,24 @@ def _drift(course: dict[int, Line]) -> float:
     return sqrt(max(min(_mean([place**2 for place in each]) - _mean(each) ** 2 for each in (beside, whole)), 0))
 
 
-def _carried(line: Line, course: dict[int, Line]) -> float:
-    """From 0 to 1: how surely it crosses the frame, as a wire does in a pan, and does not just weave."""
-    places = [0.0 if not offset else line.shift(course[offset]) for offset in sorted([0, *course])]
-    steps = [abs(one - other) for one, other in pairwise(places)]
-    travel = abs(places[-1] - places[0])
-    steady = travel > STEADY * sum(steps)
-    return steady * min(max(travel / (PANNED * line.features["step"]) - 1, 0), 1)
+def _carried(lines: Sequence[Line], detections: Sequence[Detections], place: int) -> list[float]:
+    """From 0 to 1 for each line: how surely a pan carries it across the frame, as it does a wire."""
+    pans = [seen[0].features["camera_shift"] if seen else 0.0 for seen, _ in detections[1:]]
+    places, step = [0.0, *accumulate(pans)], lines[0].features["step"] if lines else 1
+    if not lines or abs(places[-1]) <= STEADY * sum(map(abs, pans)):
+        return [0.0] * len(lines)
+    shifts = ((seen, places[place] - each) for (seen, _), each in zip(detections, places, strict=True))
+    pairs = [
+        paired(lines, seen, shift, step + PARALLAX * abs(shift)) for seen, shift in shifts if abs(shift) > PANNED * step
+    ]
+    return [max(0, 2 * sum(at in each for each in pairs) / max(len(pairs), 2) - 1) for at in range(len(lines))]
 
 
 def _mean(values: Sequence[float]) -> float:
     return sum(values) / len(values)
 
 
-def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:
+def _pooled(line: Line, course: dict[int, Line], carried: float, offsets: range) -> Line:
     own = line.features["odds"]
     odds = {
         offset: course[offset].features["odds"] if offset in course else MISSED_ODDS for offset in offsets if offset
@@ -98,7 +108,7 @@ def _pooled(line: Line, course: dict[int, Line], offsets: range) -> Line:
     drift, length = _drift({0: line, **course}), line.features["length"]
     static = min(max((MOVING - drift / line.features["step"]) / (MOVING - STATIC), 0), 1, len(course) / REACH)
     penalty = static * (STATIC_PENALTY + SHORT_PENALTY * (1 - length))
-    penalty += _carried(line, course) * max(line.features["prior"], 0)
+    penalty += carried * (CARRIED_PENALTY + max(line.features["prior"], 0))
     confidence = 1 / (1 + exp(penalty - max(pooled, own - SINGLE_FRAME_PENALTY)))
     widths = sorted(each.width for each in (line, *course.values()))
     features = {**line.features, "stray": drift, "frames_seen": 1.0 + len(course)}

@@ -85,6 +85,18 @@ def sword(rng: Generator, shot: Array, size: float) -> None:
     perform(rng, shot, blade)
 
 
+def baton(rng: Generator, shot: Array, size: float) -> None:
+    """A stick, a rope or a vane, whirled so fast that it lies far from where it lay on the frame before."""
+    hand, grip = flight(rng, shot, size * spread(rng, 0.05, 4)), rng.choice([0, 0, rng.uniform(0, 1)])
+    length, thickness = size * spread(rng, 40, 190), size * spread(rng, 1.5, 5)
+    angle, spin = rng.uniform(0, 7), rng.choice([-1, 1]) * spread(rng, 0.12, 0.8)
+
+    def stick(t: float) -> list[Stroke]:
+        return [(hand(t) + length * np.outer([-grip, 1], heading(angle + spin * t)), thickness)]
+
+    perform(rng, shot, stick, rng.choice([0, 0, rng.uniform(0, 0.2)]))
+
+
 def figure(rng: Generator, shot: Array, size: float) -> None:
     """A body with swinging limbs, and hands and feet of another colour: a walker, a horse, a juggler."""
     height = size * spread(rng, 15, 220)
@@ -186,7 +198,8 @@ CAST: dict[Actor, tuple[float, int]] = {  # the chance that a shot has any, and 
     rain: (0.05, 1),
     flash: (0.15, 2),
 }
-STORMS: dict[Actor, tuple[float, int]] = {
+ROUGH: dict[Actor, tuple[float, int]] = {  # what joins the cast of a rough shot
+    baton: (0.2, 2),
     rain: (0.05, 1),
     snow: (0.05, 1),
     blizzard: (0.08, 1),

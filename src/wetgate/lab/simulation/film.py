@@ -23,6 +23,7 @@ class Look:
     weave: float = 0.5
     flicker: float = 0.015
     local_flicker: float = 0.0
+    dye_flicker: float = 0.0  # of each colour on its own, as faded dyes have
     grain: float = 0.014
     grain_size: float = 0.6
     streaks: float = 0.0  # of wear too fine to tell apart, against the grain
@@ -40,6 +41,7 @@ class Look:
             weave=spread(rng, 0.08, 8 if resolved else 1.6),
             flicker=spread(rng, 0.003, 0.07),
             local_flicker=rng.choice([0, 0, spread(rng, 0.005, 0.07)]),
+            dye_flicker=rng.choice([0, 0, spread(rng, 0.004, 0.05)]),
             grain=spread(rng, 0.008 if resolved else 0.003, 0.036),
             grain_size=rng.uniform(0.5, 1.6) if resolved else rng.choice([0.3, 0.6, 0.6, rng.uniform(0.4, 1.3)]),
             streaks=rng.choice([0, 0, 0, rng.uniform(0, 0.7)]),
@@ -62,7 +64,8 @@ def exposed(rng: Generator, shot: Array, look: Look) -> Array:
         light = 1 + look.flicker * (rng.normal() + 0.4 * clouds(rng, (height, width), 2))
         if look.local_flicker:
             light += look.local_flicker * clouds(rng, (height, width), spread(rng, 3, 12))
-        frame = np.clip(frame * (light if look.grey else cv2.merge([light] * 3)), 0, 1).reshape(film.shape[1:])
+        dyes = rng.normal(0, look.dye_flicker, channels) if look.dye_flicker and not look.grey else np.zeros(channels)
+        frame = np.clip(frame * cv2.merge([light + float(each) for each in dyes]), 0, 1).reshape(film.shape[1:])
         top, left = (23 * t) % 64, (37 * t + 11 * (t // 64)) % 64
         midtones = 0.5 + 2.4 * frame * (1 - frame)
         sheet = grain[top : top + height, left : left + width][:: 1 - t // 2 % 2 * 2, :: 1 - t % 2 * 2]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from wetgate.array import Array
-from wetgate.lab.simulation.actors import Actor, cutout, figure
+from wetgate.lab.simulation.actors import Actor, baton, cutout, figure
 from wetgate.lab.simulation.distributions import clouds, colour, spread
 from wetgate.lab.simulation.drawing import flight, heading, lay, perform, rooted, somewhere, stroke
 from wetgate.lab.simulation.film import shifted
@@ -88,6 +88,7 @@ def stalks(rng: Generator, shot: Array, size: float) -> None:
 LIKE_LARGE: dict[Actor, tuple[float, int]] = {
     passer: (0.25, 2),
     looming: (0.4, 3),
+    baton: (0.25, 2),
     flash: (0.25, 2),
     gunfire: (0.03, 1),
     lightning: (0.04, 1),

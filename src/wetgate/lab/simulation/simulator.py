@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from wetgate.array import Array
 from wetgate.kinds import Kind
-from wetgate.lab.simulation.actors import ALOFT, CAST, STORMS, populate
+from wetgate.lab.simulation.actors import ALOFT, CAST, ROUGH, populate
 from wetgate.lab.simulation.backdrops import backdrop, sky
 from wetgate.lab.simulation.dirt import add_blemishes, add_dirt
 from wetgate.lab.simulation.distributions import spread
@@ -66,7 +66,7 @@ def simulate(
     else:
         nearness = min(1, spread(rng, 0.6 / max(size, 0.6), 1.5)) if rough else 1
         shot = np.ascontiguousarray(backdrop(rng, stock or Stock(), count, shape, nearness))
-        cast = CAST | STORMS if rough else CAST
+        cast = CAST | ROUGH if rough else CAST
     if rough and rng.random() < 0.25:  # haze, against which what is near stands out as dirt would
         clear = rng.uniform(0.3, 0.8)
         shot = np.stack([cv2.convertScaleAbs(each, None, clear, 140 * (1 - clear)) for each in shot])

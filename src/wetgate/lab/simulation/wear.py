@@ -33,6 +33,24 @@ def add_wear(rng: Generator, stock: Stock, film: Array, opacity: Array, dirt: fl
     if rng.random() < 0.3:
         blur = size * rng.uniform(0.4, 0.9)
         _scatter(rng, film, opacity, dirt * spread(rng, 0.3, 1.2), lambda: speck(rng, stock, size, blur), frames=2)
+    if rng.random() < 0.4:  # on film that is otherwise clean, too
+        _add_chips(rng, film, opacity, spread(rng, 0.25, 2.5), size)
+
+
+def _add_chips(rng: Generator, film: Array, opacity: Array, per_frame: float, size: float) -> None:
+    """Grit and flakes of emulsion: angular, and as opaque and even as a ball. Some lie across the frame's edge."""
+    blur = rng.uniform(0.4, 0.9) * rng.choice([1, size])
+    for frame, hidden in zip(film, opacity, strict=True):
+        for _ in range(rng.poisson(per_frame)):
+            corners = int(rng.integers(4, 10))
+            turns = (np.arange(corners) + rng.uniform(-0.3, 0.3, corners)) * 2 * np.pi / corners
+            rim = 32 + rng.uniform(13, 31, (corners, 1)) * heading(turns)
+            shape = cv2.fillPoly(np.zeros((64, 64), np.float32), [rim.astype(np.int32)], (1,))
+            layer, centre = sized(rng, shape, size * spread(rng, 6, 36), blur), rng.integers(hidden.shape)
+            if rng.random() < 0.08:
+                axis = rng.integers(2)
+                centre[axis] = rng.choice([0, hidden.shape[axis] - 1])
+            deposit(frame, hidden, centre, layer, np.full(1, abs(rng.integers(2) - rng.uniform(0, 0.07))))
 
 
 def _scatter(

@@ -62,11 +62,15 @@ def gate_examples(stock: Stock, networks: Networks, seed: int) -> Examples:
 
 
 def _told_from_picture(window: TemporalWindow, own: Array, others: Sequence[Array], swept: Array) -> Array:
-    """The parts of `swept` whose dirt does not move with the scene. The rest could as well be picture, and a network
-    that learnt to find them would erase the folds of a curtain."""
+    """The parts of `swept` whose dirt trembles, or does not move with the scene. The rest could as well be picture,
+    and a network that learnt to find them would erase the folds of a curtain."""
     whole = Box(0, 0, *own.shape)
     flows = (each.flow.smoothed.over(whole, own.shape) for each in window.neighbours)
-    uncovered = np.maximum(own - np.mean([*map(warp, others, flows)], 0), 0)
+    moved, standing = (
+        np.mean([*map(warp, others, flows)], 0),
+        np.mean(others, 0),
+    )  # on plain ground, flow follows a hair
+    uncovered = np.maximum(own - np.minimum(moved, standing), 0)
     labels = cv2.connectedComponents(swept.view(np.uint8))[1]
     return swept & (np.bincount(labels.ravel(), (uncovered - APART * own).ravel()) > 0)[labels]
 
