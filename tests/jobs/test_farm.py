@@ -242,7 +242,7 @@ def test_without_the_extra_a_scheduler_is_refused_with_the_way_out(tmp_path, ree
 def test_tasks_cover_each_frame_once_are_cut_between_blocks_and_keep_every_worker_busy(edges, slots):
     edges.sort()
     wanted = [range(first, stop) for first, stop in zip(edges[::2], edges[1::2], strict=False)]
-    spans = farm.tasks(wanted, slots)
+    spans = farm_tasks.tasks(wanted, slots, farm.MOST_BLOCKS)
     numbers = [number for run in wanted for number in run]
     assert [number for span in spans for number in range(span.first, span.last + 1)] == numbers
     assert all(one.last + 1 < other.first or other.first % BLOCK == 0 for one, other in pairwise(spans))

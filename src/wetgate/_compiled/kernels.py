@@ -28,6 +28,9 @@ output depend on what the process did before."""
 INLINE: dict[str, Any] = {"forceinline": True, "fastmath": STEADY, "error_model": "numpy"}
 """For a small function inside a hot loop."""
 
+COMPILING = "wetgate:compile"
+"""The event that lasts while other processes compile, as `numba:compile` does while this one compiles."""
+
 _SOURCES = Path(__file__).parents[__name__.count(".")]
 _IMPORT = re.compile(rb"^from (wetgate[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CONFIG: Any = numba.config
@@ -53,6 +56,12 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
                 _CONFIG.CACHE_DIR = usual
 
     return compiled
+
+
+def is_yet_to_cache(module: str) -> bool:
+    """Whether there is a cache, and it holds none of this module's kernels."""
+    home = _cache_folder()
+    return home is not None and not any((home / _digest(module)).rglob("*.nbi"))
 
 
 @cache

@@ -82,6 +82,8 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+    from wetgate._compiled.kernels import COMPILING
+
     class Compiling(Listener):
         def on_start(self, event: Any) -> None:
             bar.update(task, description="Compiling, on this first run only")
@@ -92,5 +94,5 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), "frames,", TimeRemainingColumn(), "left"
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(label, total=None)
-        with install_listener("numba:compile", Compiling()):
+        with install_listener("numba:compile", Compiling()), install_listener(COMPILING, Compiling()):
             yield lambda done, total: bar.update(task, description=label, completed=done, total=total)

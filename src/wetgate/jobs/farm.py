@@ -7,24 +7,20 @@ record, so a task may die, run twice or outlive the run, and do no harm.
 from __future__ import annotations
 
 import logging
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wetgate
 from wetgate.errors import BadInput
-from wetgate.jobs.blocks import BlockRunner, in_blocks
-from wetgate.jobs.farm_tasks import JOB, OUT
+from wetgate.jobs.blocks import BlockRunner
+from wetgate.jobs.farm_tasks import JOB, taken_in, tasks
 from wetgate.jobs.resuming import context_of
-from wetgate.media.outputs import FileOutput
 from wetgate.models.networks import models_hash
-from wetgate.record.folder import Record
 from wetgate.record.job import Job
 from wetgate.settings import Span
 
@@ -67,19 +63,11 @@ class Farm:
             return self.client.submit(call, "restore", *arguments, key=key, priority=-place, retries=RETRIES)
 
         with self._faults():
-            spans = tasks(runs, max(1, sum(self.client.nthreads().values())))
+            spans = tasks(runs, max(1, sum(self.client.nthreads().values())), MOST_BLOCKS)
             for future in as_completed([submitted(*each) for each in enumerate(spans)], self.client.loop):
                 folder = record.staging / future.result()
                 future.release()  # or it would be done again if its worker died
-                made = Record(folder / OUT)
-                output = FileOutput(record.out, job.form, made.out) if writing else None
-                for shard in made.found():
-                    entries = shard.entries()
-                    record.adopt(shard)
-                    if output:
-                        output.publish(entry.name for entry in entries if entry.written)
-                    yield len(entries)
-                shutil.rmtree(folder)
+                yield from taken_in(folder, record, job.form, writing=writing, finished=True)
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
@@ -114,18 +102,6 @@ def connected(address: str, threads: int, device: str) -> Iterator[Farm]:
             reason = str(error).partition("\n")[0]
             raise BadInput(f"no Dask scheduler answers at {address} ({reason})") from error
         yield Farm(client, address, threads, device)
-
-
-def tasks(runs: Sequence[Sequence[int]], slots: int) -> list[Span]:
-    """Cuts runs of frames between blocks, into as few even tasks as keep this many busy to the end."""
-    blocked = [in_blocks(run) for run in runs]
-    total = sum(map(len, blocked))
-    wanted, spans = slots * -(-total // (slots * MOST_BLOCKS)), []
-    for blocks in blocked:
-        count = min(len(blocks), -(-wanted * len(blocks) // total))
-        edges = [len(blocks) * place // count for place in range(count + 1)]
-        spans += [Span(blocks[start][0], blocks[stop - 1][-1]) for start, stop in pairwise(edges)]
-    return spans
 
 
 def _remote_call() -> Callable[..., Any]:

@@ -1,4 +1,7 @@
-"""What the workers of a farm do. Arguments and results are plain values, and the job is read from shared storage."""
+"""The tasks of a farm's workers, or of this machine's processes: how a reel is cut into them, done, and taken in.
+
+A farm's arguments and results are plain values, and the job is read from shared storage.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,14 @@ import json
 import shutil
 import socket
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from uuid import uuid4
 
 from wetgate.errors import BadInput
-from wetgate.jobs.blocks import BlockRunner
+from wetgate.jobs.blocks import BlockRunner, in_blocks
 from wetgate.jobs.resuming import context_of
 from wetgate.media.opening import open_reel
 from wetgate.media.outputs import DryRun, FileOutput, Form
@@ -30,6 +34,18 @@ OUT = "frames"  # in a task's folder, with a record of its own beside it
 PAUSE = 2  # seconds after a fault of the disk or the network, before Dask tries the task again
 
 
+def tasks(runs: Sequence[Sequence[int]], slots: int, most_blocks: int) -> list[Span]:
+    """Cuts runs of frames between blocks, into as few even tasks as keep this many busy to the end."""
+    blocked = [in_blocks(run) for run in runs]
+    total = sum(map(len, blocked))
+    wanted, spans = slots * -(-total // (slots * most_blocks)), []
+    for blocks in blocked:
+        count = min(len(blocks), -(-wanted * len(blocks) // total))
+        edges = [len(blocks) * place // count for place in range(count + 1)]
+        spans += [Span(blocks[start][0], blocks[stop - 1][-1]) for start, stop in pairwise(edges)]
+    return spans
+
+
 def inspect(models_wanted: str, device: str, paths: Sequence[str]) -> None:
     _refuse_unseen(*map(Path, paths))
     if models_hash() != models_wanted:
@@ -44,7 +60,7 @@ def restore(staging: str, first: int, last: int, context: bytes, writing: bool, 
     """Restores these frames into a new folder in `staging`, and returns its name."""
     folder = Path(staging, uuid4().hex)
     try:
-        _restore(folder, Span(first, last), context, writing, threads, device)
+        restore_into(folder, Span(first, last), context, writing, threads, device)
     except OSError:
         shutil.rmtree(folder, ignore_errors=True)
         time.sleep(PAUSE)
@@ -52,9 +68,10 @@ def restore(staging: str, first: int, last: int, context: bytes, writing: bool, 
     return folder.name
 
 
-def _restore(folder: Path, span: Span, context: bytes, writing: bool, threads: int, device: str) -> None:
+def restore_into(folder: Path, span: Span, context: bytes | None, writing: bool, threads: int, device: str) -> None:
+    """`context` is what a run on another machine sees around these frames."""
     job, reel, sidecars = _opened(folder.parent, threads, device)
-    if context_of(reel, sidecars, span, job.settings) != context:
+    if context is not None and context_of(reel, sidecars, span, job.settings) != context:
         raise _unfit(f"sees other files around frames {span} of {job.source}; they must be shared, and stay unchanged")
     folder.mkdir()  # which fails if the run has ended
     record = Record(folder / OUT)
@@ -63,6 +80,23 @@ def _restore(folder: Path, span: Span, context: bytes, writing: bool, threads: i
     with worker_pool(threads, device) as pool:
         output = FileOutput(record.out, Form.FOLDER, record.staging) if writing else DryRun(job.form, record.staging)
         BlockRunner(reel, job, record, output, pool, lambda: None, sidecars).restore(reel.within(span))
+
+
+def taken_in(folder: Path, record: Record, form: Form, *, writing: bool, finished: bool) -> Iterator[int]:
+    """Moves a task's blocks into the record and OUT, and yields the number of frames in each.
+
+    Until the task has finished, the frames of its newest block may not be in its folder yet.
+    """
+    made = Record(folder / OUT)
+    output = FileOutput(record.out, form, made.out) if writing else None
+    for shard in made.found()[: None if finished else -1]:
+        entries = shard.entries()
+        record.adopt(shard)
+        if output:
+            output.publish(entry.name for entry in entries if entry.written)
+        yield len(entries)
+    if finished:
+        shutil.rmtree(folder)
 
 
 @lru_cache(4)

@@ -44,6 +44,7 @@ class Plan:
     job: Job
     record: Record
     reel: Reel
+    shape: Shape
     sidecars: Sidecars
     numbers: Sequence[int]  # of the frames to write
     video: Output | None  # not yet begun, if OUT is one
@@ -68,7 +69,7 @@ class Plan:
 
             path, infrared = record.staging / record.out.name, settings.infrared == ALPHA
             video = VideoOutput(path, reel, numbers, shape, options.fps, threads, infrared=infrared)
-        plan = cls(options, job, record, reel, sidecars, numbers, video)
+        plan = cls(options, job, record, reel, shape, sidecars, numbers, video)
         if not record.path.is_dir():  # a refusal leaves nothing behind, not even a lock
             plan.refuse_other_work()
         return plan

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wetgate.jobs.blocks import BlockRunner
+from wetgate.jobs.compiling import compile_ahead
 from wetgate.jobs.plan import Plan, RunOptions
+from wetgate.jobs.processes import Processes
 from wetgate.jobs.redoing import job_to_redo, redo
 from wetgate.jobs.resuming import make_ready, with_redone_frames
 from wetgate.jobs.summary import Summary
@@ -94,12 +96,14 @@ def _write_what_is_due(
 
     advance(0)
     runner = BlockRunner(plan.reel, plan.job, record, output, pool, advance, plan.sidecars)
-    left = due
-    if farm:
-        new = _runs(plan.numbers, due - recorded.keys())
-        for frames in farm.restore(runner, plan.job, new, writing=isinstance(output, FileOutput)):
+    left, new = due, due - recorded.keys()
+    if new and not farm:
+        compile_ahead(plan.job.settings, pool.size)
+    streamed = output is plan.video  # its frames are encoded in order, as they are repaired
+    if others := farm or (None if streamed else Processes.sharing(len(new), plan.shape, pool.size, pool.device)):
+        for frames in others.restore(runner, plan.job, _runs(plan.numbers, new), isinstance(output, FileOutput)):
             advance(frames)
-        if output is plan.video:  # the farm has only found the repairs, and every frame is now encoded here
+        if streamed:  # the farm has only found the repairs, and every frame is now encoded here
             done, recorded = total - len(due), _recorded(plan)
         else:
             left = due & recorded.keys()

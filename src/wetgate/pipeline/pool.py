@@ -21,6 +21,7 @@ class WorkerPool:
 
     executor: Executor
     size: int
+    device: str = "cpu"  # on which its threads run the networks
 
     def map(self, work: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
         """In order, never more than `size` items ahead of the consumer."""

@@ -52,6 +52,6 @@ def worker_pool(workers: int | None = None, device: str = "cpu") -> Iterator[Wor
     executor = ThreadPoolExecutor(size + spare, "wetgate", networks.DEVICE.set, (device,))
     with _LIMITS:
         try:
-            yield WorkerPool(executor, size)
+            yield WorkerPool(executor, size, device)
         finally:
             executor.shutdown(cancel_futures=True)
