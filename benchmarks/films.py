@@ -31,8 +31,13 @@ STILLS = {  # the type of the samples, and how they are stored
     "tif": ("uint16", {"compression": "none"}),
     "exr": ("half", {"compression": "zip"}),
     "png": ("uint8", {"png:compressionLevel": 1}),
+    "jpg": ("uint8", {"compression": "jpeg:92"}),
 }
-VIDEOS = {"mkv": ("ffv1", {"level": "3", "g": "1", "slices": "4"}), "mov": ("prores_aw", {"profile": "3"})}
+VIDEOS = {
+    "mkv": ("ffv1", "yuv422p10le", {"level": "3", "g": "1", "slices": "4"}),
+    "mov": ("prores_aw", "yuv422p10le", {"profile": "3"}),
+    "mp4": ("libx264", "yuv420p", {"crf": "16", "preset": "veryfast"}),
+}
 
 
 @dataclass(frozen=True)
@@ -101,10 +106,10 @@ def _write_still(path: Path, frame: Array) -> None:
 
 
 def _write_video(path: Path, loop: Array, count: int) -> None:
-    codec, options = VIDEOS[path.suffix[1:]]
+    codec, samples, options = VIDEOS[path.suffix[1:]]
     with av.open(str(path), "w") as video:
         stream = video.add_stream(codec, 24, options)
-        stream.height, stream.width, stream.pix_fmt = *loop.shape[1:3], "yuv422p10le"
+        stream.height, stream.width, stream.pix_fmt = *loop.shape[1:3], samples
         for frame in islice(cycle(loop), count):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb48le")))
         video.mux(stream.encode())

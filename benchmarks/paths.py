@@ -4,135 +4,41 @@
 
 FOLDER keeps the generated reels for the next time, and takes the outputs while they are timed.
 Unless a row says otherwise, it is `--frames` frames of 2048x1556 10-bit colour DPX with 15 specks and 2 scratches on
-each, restored with default settings in this process, once warm. Compressed formats get half as many, and workers and
-farms two and three times as many. The floor is reading and writing the same frames, with no search.
+each, restored with default settings in this process, once warm. Compressed formats get half as many, and transcodes and
+farms three times as many. The floor is reading and writing the same frames, with no search.
 The peer is DeScratch with SpotLess at cheap settings: filters alone, on 8-bit frames in memory.
 """
 
 import argparse
-import json
 import logging
+import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from films import LOOP, VIDEOS, Film
+from films import LOOP, Film
+from stopwatch import TYPICAL, WETGATE, Figure, Rows, Stopwatch, Timed, against, run_command
 
 import wetgate
+from wetgate.api.page_work import PageWork
 from wetgate.jobs.blocks import BLOCK
+from wetgate.jobs.processes import LEAST_FRAMES
+from wetgate.kinds import Kind
 from wetgate.media.opening import open_reel
-from wetgate.media.outputs import FileOutput, Form, Prepared
-from wetgate.media.reel import Edit, StoredFrame
-from wetgate.media.video.output import VideoOutput
 from wetgate.pipeline.threads import worker_pool
+from wetgate.record.decisions import Act
+from wetgate.review.marking import save_mark
+from wetgate.review.session import ReviewSession
+from wetgate.review.tuning import Preview
+from wetgate.settings import Span
 
 FRAMES = 64  # so that filling and draining the stages is a small part of a run
-COMPRESSED = ("exr", "png", *VIDEOS)
 TINY_FRAMES, FEATURE = 512, 130_000
-WETGATE = [sys.executable, "-m", "wetgate"]
-QUICK_PEER = ["descratch+spotless"], ["null", "--set", "widths=5", "radius=1", "blksize=32", "pel=1"]
-TYPICAL = Film()
-
-
-class Timed(NamedTuple):
-    """A row of the first table. Times are seconds for a frame."""
-
-    path: str
-    seconds: float
-    floor: float
-    peer: float | None = None
-    repairs: float | None = None  # on a frame
-
-    HEADS = "Path", "Repairs a frame", "ms a frame", "Floor, ms", "Time against floor", "Peer, ms", "Speed against peer"
-
-    def cells(self) -> list[str]:
-        peer = [_ms(self.peer), f"{self.peer / self.seconds:.1f}x"] if self.peer else ["", ""]
-        repairs = "" if self.repairs is None else f"{self.repairs:.0f}"
-        return [self.path, repairs, _ms(self.seconds), _ms(self.floor), f"{self.seconds / self.floor:.1f}x", *peer]
-
-
-class Figure(NamedTuple):
-    """A row of the second."""
-
-    measure: str
-    value: str
-    basis: str = ""
-
-
-Rows = Iterator[Timed | Figure]
-
-
-@dataclass
-class Stopwatch:
-    home: Path
-    peers: list[str] | None
-    frames: int
-    repeats: int
-    _rows: dict[tuple[Film, str], Timed] = field(default_factory=dict)
-
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        with TemporaryDirectory(dir=self.home) as folder:
-            yield Path(folder)
-
-    def best(self, work: Callable[[Path], Any], clock: Callable[[], float] = time.perf_counter) -> tuple[float, Any]:
-        """The least time that it takes, given an empty folder, and what it returns."""
-        runs = []
-        for _ in range(self.repeats):
-            with self.scratch() as folder:
-                began = clock()
-                result = work(folder)
-                runs.append((clock() - began, result))
-        return min(runs, key=lambda run: run[0])
-
-    def restoring(
-        self, reel: Path, clock: Callable[[], float] = time.perf_counter, **options: Any
-    ) -> tuple[float, Any]:
-        return self.best(lambda folder: wetgate.restore(reel, folder / f"out{reel.suffix}", **options), clock)
-
-    def command(self, reel: Path, *options: str) -> float:
-        return self.best(lambda folder: _run("restore", reel, folder / "out", *options))[0]
-
-    def warm(self, reel: Path) -> Path:
-        """Loads the kernels, the networks and the files."""
-        with self.scratch() as folder:
-            wetgate.restore(reel, folder / f"out{reel.suffix}", frames=(0, 2))
-        return reel
-
-    def path(self, name: str, film: Film = TYPICAL, suffix: str = "dpx") -> Timed:
-        if (film, suffix) not in self._rows:
-            count = self.frames // 2 if suffix in COMPRESSED else self.frames
-            reel = self.warm(film.reel(self.home, suffix, count))
-            (seconds, summary), (floor, _) = self.restoring(reel), self.best(partial(_rewrite, reel))
-            repairs = (summary.dirt + summary.scratches) / count
-            peer = self._peer(film) if suffix == "dpx" else None
-            self._rows[film, suffix] = Timed(name, seconds / count, floor / count, peer, repairs)
-        return self._rows[film, suffix]._replace(path=name)
-
-    def typical(self) -> Timed:
-        return self.path("2K")
-
-    def against_typical(self, measure: str, row: Timed) -> Figure:
-        """Timed again just after the row, as a machine's speed drifts."""
-        return _against(measure, row.seconds, self.restoring(self.reel())[0] / self.frames)
-
-    def reel(self, count: int | None = None) -> Path:
-        return self.warm(TYPICAL.reel(self.home, "dpx", count or self.frames))
-
-    def _peer(self, film: Film) -> float | None:
-        if not self.peers:
-            return None
-        command = [*self.peers, *QUICK_PEER[0], film.reel(self.home, "png", 2 * LOOP), *QUICK_PEER[1]]
-        reports = [json.loads(subprocess.check_output(command)) for _ in range(self.repeats)]
-        return min(report["filter_seconds"] / report["frames"] for report in reports)
+ENCODERS = {"mp4": ("H.264", "libx264 -crf 14 -preset fast -tune grain"), "mov": ("ProRes", "prores_aw -profile:v 3")}
 
 
 def sizes(watch: Stopwatch) -> Rows:
@@ -141,11 +47,21 @@ def sizes(watch: Stopwatch) -> Rows:
 
 
 def formats(watch: Stopwatch) -> Rows:
-    for suffix, name in {"tif": "TIFF, 16-bit", "png": "PNG, 8-bit", "exr": "OpenEXR, half, ZIP"}.items():
+    stills = {"tif": "TIFF, 16-bit", "png": "PNG, 8-bit", "jpg": "JPEG, to PNG", "exr": "OpenEXR, half, ZIP"}
+    for suffix, name in stills.items():
         yield watch.path(name, TYPICAL, suffix)
     for suffix, name in {"mkv": "FFV1, HD 4:2:2", "mov": "ProRes HQ, HD"}.items():
         yield watch.path(name, Film("HD"), suffix)
     yield watch.path("Grey", Film(grey=True))
+
+
+def transcodes(watch: Stopwatch) -> Rows:
+    """Whole commands, so it needs `ffmpeg`."""
+    for suffix, (name, encoder) in ENCODERS.items():
+        reel = watch.warm(Film("HD").reel(watch.home, suffix, count := 3 * watch.frames))
+        ffmpeg = ["ffmpeg", "-v", "error", "-i", reel, "-c:v", *encoder.split(), reel.name]
+        theirs, _ = watch.best(lambda folder, words=ffmpeg: subprocess.run(words, cwd=folder, check=True))
+        yield against(f"Time for HD {name} to {name}, against FFmpeg's", watch.command(reel) / count, theirs / count)
 
 
 def damage(watch: Stopwatch) -> Rows:
@@ -177,10 +93,53 @@ def interfaces(watch: Stopwatch) -> Rows:
         yield Timed("`report`", seconds / count, watch.best(lambda _: _read(reel))[0] / count)
 
 
+def after_restoring(watch: Stopwatch) -> Rows:
+    for size in ("SD", "2K"):
+        reel, count = watch.warm(Film(size).reel(watch.home, "dpx", watch.frames)), watch.frames
+        with watch.scratch() as kept:
+            out, floor = kept / "out", watch.path(size, Film(size)).floor
+            (kept / "box").mkdir()
+            for name in "ab":
+                (kept / "box" / name).symlink_to(reel)
+            wetgate.restore(reel, out)
+            wetgate.finish(out, kept / "warm", frames=(0, 3))
+            jobs = {
+                "`finish`": (count, lambda to, out=out: wetgate.finish(out, to / "out")),
+                "`batch` of two reels": (2 * count, lambda to, box=kept / "box": wetgate.batch(box, to / "out")),
+            }
+            for name, (frames, job) in jobs.items():
+                yield Timed(f"{name}, {size}", watch.best(job)[0] / frames, floor)
+            with worker_pool() as pool:
+                yield from _page_tools(ReviewSession(out), Preview(PageWork(pool).search), size)
+            summary = wetgate.restore(reel, out, frames=(BLOCK, 2 * BLOCK - 1), strength=2, overwrite=True)
+            yield Timed(f"Redoing {BLOCK} frames, {size}", summary.seconds / BLOCK, floor)
+
+
+def _page_tools(session: ReviewSession, preview: Preview, size: str) -> Rows:
+    """The server's part. Each is done first on another frame, to load its kernels."""
+    width, height = session.source_cache.width, session.source_cache.height
+    lasso = [(width * x, height * y) for x, y in ((0.3, 0.3), (0.6, 0.3), (0.6, 0.6), (0.3, 0.6))]
+
+    def marking(act: Act, **how: Any) -> Callable[[int], Any]:
+        return lambda number: save_mark(session, act, number, Span(number, number), lasso, 3, shape="lasso", **how)
+
+    tools = {
+        "Preview of another strength": lambda number: preview.repairs(session, number, {Kind.DIRT: 2}),
+        "Rebuilding a tenth of a frame": marking(Act.REBUILD),
+        "Revealing a tenth of a frame": marking(Act.REVEAL, offset=-1),
+    }
+    for number, (name, tool) in enumerate(tools.items(), 2):
+        tool(number)
+        began = time.perf_counter()
+        tool(number + BLOCK // 2)
+        yield Figure(f"{name}, {size}", f"{time.perf_counter() - began:.2f} s")
+
+
 def workers(watch: Stopwatch) -> Rows:
-    reel = watch.reel(count := 2 * watch.frames)
-    one, two = (watch.restoring(reel, workers=size)[0] / count for size in (1, 2))
-    yield _against(f"Speed of two workers, against one ({count} frames)", one, two)
+    for count, how in ((2 * watch.frames, "threads"), (4 * LEAST_FRAMES, "processes")):
+        reel = watch.reel(count)
+        one, two = (watch.restoring(reel, workers=size)[0] / count for size in (1, 2))
+        yield against(f"Speed of two workers, against one ({count} frames, in {how})", one, two)
 
 
 def farm(watch: Stopwatch) -> Rows:
@@ -202,7 +161,7 @@ def farm(watch: Stopwatch) -> Rows:
         farmed = watch.command(reel, "--scheduler", address)
         serial, _ = watch.restoring(tiny, time.thread_time, scheduler=address)
     measure = f"Speed of Dask with two workers, against the local pool (whole commands, {count} frames)"
-    yield _against(measure, local / count, farmed / count)
+    yield against(measure, local / count, farmed / count)
     measure = "Processor time of a farm's `restore` command, for a frame"
     yield Figure(measure, f"{1000 * serial / TINY_FRAMES:.2f} ms", f"{TINY_FRAMES} frames of 64x48")
 
@@ -241,32 +200,15 @@ def start(watch: Stopwatch) -> Rows:
             raise subprocess.CalledProcessError(run.returncode, run.args)
         return seconds
 
-    seconds = min(watch.best(lambda _: _run("--help"))[0] for _ in range(5))
+    seconds = min(watch.best(lambda _: run_command("--help"))[0] for _ in range(5))
     yield Figure("`wetgate --help`", f"{seconds:.2f} s", "best of 5")
     seconds = min(watch.best(first_frame)[1] for _ in range(3))
     yield Figure("The first restored frame is in OUT", f"{seconds:.2f} s", "best of 3")
 
+    def first_run(folder: Path) -> None:
+        run_command("restore", reel, folder / "out", env=os.environ | {"NUMBA_CACHE_DIR": str(folder)})
 
-def _rewrite(source: Path, folder: Path) -> None:
-    """With one pixel put in its own place, so that a file is encoded and not just copied."""
-    out = folder / f"out{source.suffix}"
-    form, corner = Form.of(out), np.zeros(1, np.int32)
-    with worker_pool() as pool:
-        reel = open_reel(source, threads=pool.size, for_video=form.is_video, progressive=True)
-        shape = reel.survey(reel.numbers)
-        if form.is_video:
-            output = VideoOutput(out, reel, reel.numbers, shape, None, pool.size)
-        else:
-            output = FileOutput(out, form, out)
-
-        def prepare(frame: StoredFrame) -> Prepared:
-            edits = [] if form.is_video else [Edit(corner, corner, frame.samples_at(corner, corner))]
-            return output.prepare(frame, reel.name(frame.number), edits)
-
-        with closing(output):
-            for prepared in pool.map(prepare, reel.read(reel.numbers, pool.map)):
-                output.append(prepared)
-            output.finish()
+    yield Figure("An installation's first `restore`", f"{watch.best(first_run)[0]:.0f} s", f"{2 * BLOCK} frames")
 
 
 def _read(source: Path) -> None:
@@ -275,25 +217,13 @@ def _read(source: Path) -> None:
         list(pool.map(lambda frame: frame.checksum, reel.read(reel.numbers, pool.map)))
 
 
-def _run(*words: str | Path) -> None:
-    subprocess.run([*WETGATE, *words], stdout=subprocess.DEVNULL, check=True)
-
-
-def _against(measure: str, one: float, other: float) -> Figure:
-    return Figure(measure, f"{one / other:.2f}x", f"{_ms(one)} and {_ms(other)} ms a frame")
-
-
-def _ms(seconds: float) -> str:
-    return f"{1000 * seconds:.1f}"
-
-
 def _print_table(heads: Sequence[str], rows: Iterable[Iterable[str]]) -> None:
     if lines := [f"| {' | '.join(row)} |" for row in rows]:
         print(f"| {' | '.join(heads)} |", "|---" * len(heads) + "|", *lines, "", sep="\n")
 
 
 def main() -> None:
-    every = sizes, formats, damage, motion, interfaces, workers, farm, overheads, start
+    every = sizes, formats, transcodes, damage, motion, interfaces, after_restoring, workers, farm, overheads, start
     groups = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)

@@ -181,7 +181,11 @@ def test_every_channel_of_unusual_sound_is_kept(tmp_path, suffix, layout, rate, 
             packer = av.AudioResampler("flt")
             sounds = [each for packet in packets if packet.stream is stream for each in packet.decode()]
             samples = np.hstack([part.to_ndarray() for each in sounds for part in packer.resample(each)])
-            spectra = np.abs(np.fft.rfft(samples.reshape(-1, stream.channels), stream.rate, axis=0))
+            spectra = np.abs(
+                np.fft.rfft(
+                    samples.reshape(-1, stream.codec_context.channels), stream.codec_context.sample_rate, axis=0
+                )
+            )
             heard += spectra.argmax(0).tolist()
     assert heard == pytest.approx(tones(channels), abs=2)
 

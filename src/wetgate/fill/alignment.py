@@ -34,8 +34,3 @@ def resized(picture: Array, shape: Array | tuple[int, ...]) -> Array:
 
 def blurred(picture: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(picture, (0, 0), sigma).reshape(picture.shape)
-
-
-def dilated(mask: Array, radius: int) -> Array:
-    """A bool mask, grown by a disc."""
-    return cv2.dilate(mask.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)) > 0

@@ -10,13 +10,14 @@ import cv2
 import numpy as np
 
 from wetgate.array import Array
-from wetgate.fill.alignment import blurred, dilated
+from wetgate.fill.alignment import blurred
 from wetgate.fill.grain import measure_grain, synthesise_grain
 from wetgate.fill.grain_samples import GrainSamples
 from wetgate.fill.holes import Hole
 from wetgate.fill.push_pull import push_pull
 from wetgate.image.box import Box
 from wetgate.image.frame import brightness
+from wetgate.image.masks import dilated
 from wetgate.image.repair import Patch
 from wetgate.motion.flow import warp
 from wetgate.timeline.proxy import Proxy

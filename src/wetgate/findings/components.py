@@ -10,6 +10,7 @@ import numpy as np
 from wetgate.array import Array
 from wetgate.findings.speck import Speck
 from wetgate.image.box import Box
+from wetgate.image.masks import dilated
 from wetgate.timeline.window import TemporalWindow
 
 LEAST_AREA = 3  # pixels of the proxy: anything smaller cannot be told from grain
@@ -44,8 +45,7 @@ def objects(excess: Array, threshold: float) -> list[Speck]:
 
 def in_frame(speck: Speck, window: TemporalWindow) -> Speck:
     """A speck of the proxy, with its fringe, in the frame's own pixels."""
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FRINGE + 1,) * 2)
-    step, matte = window.proxy.step, cv2.dilate(np.pad(speck.matte, FRINGE).view(np.uint8), disc) > 0
+    step, matte = window.proxy.step, dilated(np.pad(speck.matte, FRINGE), FRINGE)
     whole = speck.box.grown(FRINGE).scaled(step)
     box = whole.cut_to(window.frame.box)
     return replace(speck, box=box, matte=matte.repeat(step, 0).repeat(step, 1)[box.inside(whole)])

@@ -7,10 +7,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from wetgate.fill.alignment import blurred, dilated
+from wetgate.fill.alignment import blurred
 from wetgate.fill.lasting_holes import TREMBLE, depth_of
 from wetgate.findings.speck import LASTING, Speck
 from wetgate.image.frame import brightness
+from wetgate.image.masks import dilated
 from wetgate.timeline.window import TemporalWindow
 
 THICKEST = 0.03  # of the frame's width, from the middle of the paint to its edge

@@ -14,6 +14,7 @@ from wetgate.fill.push_pull import push_pull
 from wetgate.findings.components import specks_in
 from wetgate.findings.speck import Speck
 from wetgate.image.frame import brightness
+from wetgate.image.masks import dilated
 from wetgate.infrared.attenuation import Attenuation
 from wetgate.timeline.proxy import Proxy
 from wetgate.timeline.window import TemporalWindow
@@ -72,9 +73,9 @@ def with_skirt(speck: Speck, window: TemporalWindow) -> Speck:
     reach = min(int(HALVINGS * speck.features["softness"]), MOST_SKIRT * window.proxy.step)
     if not reach or not window.neighbours:
         return speck
-    disc, whole = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2), speck.box.grown(reach)
+    whole = speck.box.grown(reach)
     box = whole.cut_to(window.frame.box)
-    matte = cv2.dilate(np.pad(speck.matte, reach).view(np.uint8), disc)[box.inside(whole)] > 0
+    matte = dilated(np.pad(speck.matte, reach), reach)[box.inside(whole)]
     opacity = None if speck.opacity is None else np.pad(speck.opacity, reach)[box.inside(whole)]
     return replace(speck, box=box, matte=matte, opacity=opacity)
 

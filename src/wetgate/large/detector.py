@@ -15,6 +15,7 @@ from wetgate.models.odds import chance
 from wetgate.timeline.window import TemporalWindow
 
 GAP, FRINGE = 5, 0.5  # pixels of the network's map: between parts of one piece of damage; and added around it
+LEAST_PIXELS = 48  # of the proxy: on a small frame too, anything shorter is ordinary dirt
 MARGIN = 2.0  # log odds asked of an outline: a false one would repaint much of the picture
 
 
@@ -25,7 +26,7 @@ def detect(window: TemporalWindow) -> list[Speck]:
     (odds,), specks = mapped(shipped("large"), planes), []
     for region, surest in regions(odds, GAP):
         length = max(Box.around(*np.nonzero(region)).shape) / max(odds.shape)
-        if length >= LEAST_LENGTH:
+        if length >= max(LEAST_LENGTH, LEAST_PIXELS / max(window.proxy.shape)):
             first, second = planes[BETWEEN][region], planes[BETWEEN + 1][region]
             features = {
                 "odds": surest,

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from wetgate.array import Array
-from wetgate.fill.alignment import blurred, dilated
+from wetgate.fill.alignment import blurred
 from wetgate.fill.lasting_holes import TREMBLE, depth_of
 from wetgate.findings.speck import Speck
 from wetgate.image.box import Box
 from wetgate.image.frame import brightness
+from wetgate.image.masks import dilated
 from wetgate.timeline.window import TemporalWindow
 
 SURROUND, SOFTEN = 8, 0.6  # pixels of the proxy: around a mark; and of blur, against grain

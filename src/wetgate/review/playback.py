@@ -48,13 +48,14 @@ class Presentation:
         from av.video.reformatter import ColorRange
 
         from wetgate.media.video.as_stills import HD_WIDTH, SD_HEIGHT
+        from wetgate.media.video.packets import as_fraction
         from wetgate.media.video.planes import BT709, UNSPECIFIED
         from wetgate.media.video.reel import VideoReel
         from wetgate.media.video.timecode import timecode_of
 
         assert isinstance(reel, VideoReel)
         with reel.opened() as (container, stream):
-            context, aspect = stream.codec_context, Fraction(stream.sample_aspect_ratio or 1)
+            context, aspect = stream.codec_context, as_fraction(stream.sample_aspect_ratio) or Fraction(1)
             matrix, form = context.colorspace, context.format
             if matrix == UNSPECIFIED and (context.width >= HD_WIDTH or context.height > SD_HEIGHT):
                 matrix = BT709

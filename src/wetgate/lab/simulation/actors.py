@@ -11,7 +11,7 @@ from numpy.random import Generator
 from wetgate.array import Array
 from wetgate.lab.simulation.distributions import clouds, spread
 from wetgate.lab.simulation.drawing import Stroke, flight, heading, lay, perform, somewhere, sprinkle
-from wetgate.lab.simulation.storms import blizzard, drizzle, gunfire, lightning
+from wetgate.lab.simulation.storms import blizzard, drizzle, gunfire, hail, lightning
 from wetgate.lab.simulation.weather import flash, lamps, rain, smoke, snow, sparks, splash, water
 
 
@@ -167,14 +167,14 @@ def _weave(rng: Generator, side: int, size: float) -> Array:
     return np.tanh(waves * rng.uniform(0.4, 2)).astype(np.float32)
 
 
-def cartoon(rng: Generator, shot: Array, size: float) -> None:
+def cartoon(rng: Generator, shot: Array, size: float, pace: float = 1) -> None:
     """Ink outlines, redrawn a little differently on every frame."""
     radius, boil, thickness = size * spread(rng, 15, 110), size * spread(rng, 0.5, 4), size * spread(rng, 1, 4)
     corners = rng.choice([5, 12, 30])
     reach = radius * rng.uniform(rng.choice([0.6, 1]), 1, (corners, 1))
     rim = reach * heading(np.arange(corners) * 2 * np.pi / corners)
     drawings = rim + rng.normal(0, boil / 2, (len(shot), corners, 2)) + rng.normal(0, boil, (len(shot), 1, 2))
-    path = flight(rng, shot, size * spread(rng, 0.1, 8))
+    path = flight(rng, shot, pace * size * spread(rng, 0.1, 8))
     perform(rng, shot, lambda t: [(path(t) + drawings[int(t)][[*range(corners), 0]], thickness)], 0)
 
 
@@ -203,6 +203,7 @@ ROUGH: dict[Actor, tuple[float, int]] = {  # what joins the cast of a rough shot
     rain: (0.05, 1),
     snow: (0.05, 1),
     blizzard: (0.08, 1),
+    hail: (0.05, 1),
     drizzle: (0.08, 1),
     lightning: (0.09, 1),
     gunfire: (0.08, 2),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from wetgate.array import Array
-from wetgate.lab.simulation.actors import Actor, baton, cutout, figure
+from wetgate.lab.simulation.actors import Actor, baton, cartoon, cutout, figure
 from wetgate.lab.simulation.distributions import clouds, colour, spread
 from wetgate.lab.simulation.drawing import flight, heading, lay, perform, rooted, somewhere, stroke
 from wetgate.lab.simulation.film import shifted
@@ -85,6 +85,11 @@ def stalks(rng: Generator, shot: Array, size: float) -> None:
     perform(rng, shot, strokes, 0)
 
 
+def boiling(rng: Generator, shot: Array, size: float) -> None:
+    """A drawing that is held, and trembles as it is traced anew."""
+    cartoon(rng, shot, size, 0.02)
+
+
 LIKE_LARGE: dict[Actor, tuple[float, int]] = {
     passer: (0.25, 2),
     looming: (0.4, 3),
@@ -93,4 +98,9 @@ LIKE_LARGE: dict[Actor, tuple[float, int]] = {
     gunfire: (0.03, 1),
     lightning: (0.04, 1),
 }
-LIKE_GATE: dict[Actor, tuple[float, int]] = {followed: (0.35, 3), stalks: (0.25, 2)}
+LIKE_GATE: dict[Actor, tuple[float, int]] = {
+    followed: (0.35, 3),
+    stalks: (0.25, 2),
+    boiling: (0.2, 3),
+    passer: (0.15, 2),
+}

@@ -19,7 +19,7 @@ from wetgate.lab.simulation.distributions import spread
 from wetgate.lab.simulation.film import Look, exposed, shifted
 from wetgate.lab.simulation.gate import add_gate_dirt
 from wetgate.lab.simulation.large import add_large
-from wetgate.lab.simulation.lookalikes import LIKE_GATE, LIKE_LARGE, caption
+from wetgate.lab.simulation.lookalikes import LIKE_GATE, LIKE_LARGE, caption, passer
 from wetgate.lab.simulation.scratches import add_scratches
 from wetgate.lab.simulation.stock import Stock
 from wetgate.lab.simulation.wear import add_wear
@@ -66,7 +66,7 @@ def simulate(
     else:
         nearness = min(1, spread(rng, 0.6 / max(size, 0.6), 1.5)) if rough else 1
         shot = np.ascontiguousarray(backdrop(rng, stock or Stock(), count, shape, nearness))
-        cast = CAST | ROUGH if rough else CAST
+        cast = CAST | ROUGH | {passer: (0.04, 1)} if rough else CAST
     if rough and rng.random() < 0.25:  # haze, against which what is near stands out as dirt would
         clear = rng.uniform(0.3, 0.8)
         shot = np.stack([cv2.convertScaleAbs(each, None, clear, 140 * (1 - clear)) for each in shot])

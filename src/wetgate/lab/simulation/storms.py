@@ -31,6 +31,18 @@ def blizzard(rng: Generator, shot: Array, size: float) -> None:
         sprinkle(frame, runs, thickness, seen, paint, blur)
 
 
+def hail(rng: Generator, shot: Array, size: float) -> None:
+    """Stark stones or flakes, all alike, and so thick that they run together in clumps that never come again."""
+    extent, size = np.array(shot.shape[2:0:-1]), size * spread(rng, 0.6, 1.3)
+    count = min(MOST_PARTICLES, 20 + int(extent.prod() / size**2 / spread(rng, 150, 1500)))
+    starts, speed = rng.uniform(0, extent, (count, 2)), size * spread(rng, 4, 22)
+    winds = speed * (heading(np.pi / 2 + rng.normal(0, 0.5)) + rng.normal(0, rng.uniform(0.05, 0.3), (count, 2)))
+    thickness, opacity = np.full(count, size * spread(rng, 1.5, 4.5)), np.full(count, rng.uniform(0.7, 1.1))
+    paint, blur = np.full(3, rng.uniform(225, 255)), rng.uniform(0.4, 0.9)
+    for t, frame in enumerate(shot):
+        sprinkle(frame, np.stack([(starts + winds * t) % extent] * 2, 1), thickness, opacity, paint, blur)
+
+
 def drizzle(rng: Generator, shot: Array, size: float) -> None:
     """Rain of which most drops are barely seen, with a few near ones, and splashes where they land."""
     extent, usual = np.array(shot.shape[2:0:-1]), spread(rng, 25, 900)

@@ -33,7 +33,7 @@ def add_wear(rng: Generator, stock: Stock, film: Array, opacity: Array, dirt: fl
     if rng.random() < 0.3:
         blur = size * rng.uniform(0.4, 0.9)
         _scatter(rng, film, opacity, dirt * spread(rng, 0.3, 1.2), lambda: speck(rng, stock, size, blur), frames=2)
-    if rng.random() < 0.4:  # on film that is otherwise clean, too
+    if rng.random() < 0.25:  # on film that is otherwise clean, too
         _add_chips(rng, film, opacity, spread(rng, 0.25, 2.5), size)
 
 
@@ -47,7 +47,7 @@ def _add_chips(rng: Generator, film: Array, opacity: Array, per_frame: float, si
             rim = 32 + rng.uniform(13, 31, (corners, 1)) * heading(turns)
             shape = cv2.fillPoly(np.zeros((64, 64), np.float32), [rim.astype(np.int32)], (1,))
             layer, centre = sized(rng, shape, size * spread(rng, 6, 36), blur), rng.integers(hidden.shape)
-            if rng.random() < 0.08:
+            if rng.random() < 0.03:
                 axis = rng.integers(2)
                 centre[axis] = rng.choice([0, hidden.shape[axis] - 1])
             deposit(frame, hidden, centre, layer, np.full(1, abs(rng.integers(2) - rng.uniform(0, 0.07))))

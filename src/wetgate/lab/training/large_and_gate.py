@@ -71,7 +71,7 @@ def _told_from_picture(window: TemporalWindow, own: Array, others: Sequence[Arra
         np.mean(others, 0),
     )  # on plain ground, flow follows a hair
     uncovered = np.maximum(own - np.minimum(moved, standing), 0)
-    labels = cv2.connectedComponents(swept.view(np.uint8))[1]
+    labels = cv2.connectedComponents(swept.view(np.uint8))[1].astype(np.intp)
     return swept & (np.bincount(labels.ravel(), (uncovered - APART * own).ravel()) > 0)[labels]
 
 

@@ -60,10 +60,10 @@ SPECS = {
     ),
     "dirt-verdict": TrainingSpec(
         dirt.classifier_examples,
-        420_000,
+        560_000,
         _classifier,
         dirt.judge_loss(1.6, 0.6, "none"),
-        36_000,
+        45_000,
         128,
         True,
         dirt.classifier_inputs,

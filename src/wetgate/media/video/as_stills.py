@@ -16,6 +16,7 @@ from wetgate.errors import BadInput
 from wetgate.media.stills.frame import ImageFrame
 from wetgate.media.stills.pages import Page
 from wetgate.media.stills.png import chunk_of, profile_chunk, with_only
+from wetgate.media.video.packets import as_fraction
 from wetgate.media.video.planes import BT709, CAREFUL, UNSPECIFIED, display_matrix, shape_and_alpha
 
 HD_WIDTH, SD_HEIGHT = 1280, 576  # players take an untagged picture this wide, or any taller, for BT.709
@@ -35,7 +36,7 @@ class Stills:
     """For a video that starts with this picture. A record of format 1 knows its frames as FFmpeg converts them."""
 
     def __init__(self, first: av.VideoFrame, stream: VideoStream, *, upright: bool, format_1: bool) -> None:
-        self._format_1, aspect = format_1, stream.sample_aspect_ratio
+        self._format_1, aspect = format_1, as_fraction(stream.sample_aspect_ratio)
         self._tags = {} if format_1 else _missing_tags(first, stream)
         a, b, _, c, d, *_ = (upright and display_matrix(first)) or (1, 0, 0, 0, 1)
         self._transposed = abs(b) > abs(a)

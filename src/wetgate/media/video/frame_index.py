@@ -15,7 +15,7 @@ from wetgate.array import Array
 from wetgate.media.video import clock, losses
 from wetgate.media.video.losses import MARK_LEAD, Evidence, lost_times, moments
 from wetgate.media.video.lost_sound import lost_sound
-from wetgate.media.video.packets import Packets, counted_on
+from wetgate.media.video.packets import Packets, as_fraction, counted_on
 from wetgate.media.video.truncation import Condition, format_of
 
 USUAL_RATE = Fraction(24)
@@ -46,8 +46,8 @@ class FrameIndex:
             streams = streams | {stream.index: raw}
         self.packets = raw  # with the file's own times, to seek by
         coded = stream.codec_context.framerate if np.isnan(raw.pts).any() else None  # a guess from few times is low
-        self.rate = coded or stream.guessed_rate or stream.average_rate or USUAL_RATE
-        self.tick = stream.time_base or 1 / self.rate
+        self.rate = as_fraction(coded or stream.guessed_rate or stream.average_rate) or USUAL_RATE
+        self.tick = as_fraction(stream.time_base) or 1 / self.rate
         self.shifts: dict[int, clock.Shifts] = {}
         self.notes: list[str] = []
         self.damage: list[str] = []

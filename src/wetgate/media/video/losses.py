@@ -65,11 +65,11 @@ class Evidence:
 
     def breaks(self) -> Array:
         """The places of the packets before which something is missing."""
-        kind, picture = self.kind, self.picture
+        kind, picture, codec = self.kind, self.picture, self.stream.codec_context
         broken, steps = np.zeros(len(picture) + 1, bool), np.diff(picture.dts)
         if kind in ("matroska", "flv", "nut", "yuv4mpegpipe"):
             broken[1:-1] = stray_bytes(picture, [*self.streams.values()], HEADER_BYTES) > HEADER_BYTES
-        elif kind == "mxf" or (kind == "mpeg" and self.stream.codec_context.name in ("mpeg1video", "mpeg2video")):
+        elif kind == "mxf" or (kind == "mpeg" and codec and codec.name in ("mpeg1video", "mpeg2video")):
             broken[1:-1] = steps > HOLE * self.step
         elif kind == "mpegts":
             marked = np.convolve(picture.corrupt, np.ones(MARK_LEAD + 1))[1 : len(picture)] > 0

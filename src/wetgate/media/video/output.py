@@ -18,6 +18,7 @@ from wetgate.media.outputs import Output, Prepared
 from wetgate.media.reel import Edit, Reel, Shape, StoredFrame, Unreadable
 from wetgate.media.video import matroska
 from wetgate.media.video.frame_index import USUAL_RATE
+from wetgate.media.video.packets import as_fraction
 from wetgate.media.video.planes import BT709, CAREFUL, UNSPECIFIED, PlanarFrame, format_name
 from wetgate.media.video.reel import VideoReel
 from wetgate.media.video.sound import Tracks, encoder_for, is_carried, tags
@@ -105,7 +106,7 @@ class VideoOutput(Output):
         self._tick = Fraction(1, clock) if clock <= FINEST_CLOCK else video.index.tick
         with video.opened() as (container, stream):
             self._colour = {tag: getattr(stream.codec_context, tag) for tag in _COLOUR_TAGS}
-            self._aspect = stream.sample_aspect_ratio
+            self._aspect = as_fraction(stream.sample_aspect_ratio)
             if timecode := timecode_of(container, stream):
                 self._timecode = advanced(timecode, self._numbers[0], self._rate)
             others = (each for each in container.streams if each.index != stream.index)
@@ -248,6 +249,7 @@ class VideoOutput(Output):
         context: Any = stream.codec_context
         context.width, context.height, context.pix_fmt = self._shape.width, self._shape.height, self._format
         context.thread_count = X264_THREADS if self._codec == "libx264" else self._threads
+        context.thread_type = "AUTO"  # by slices alone, ProRes would have one thread, and x264 would hold up the reel
         context.field_order = _PROGRESSIVE
         for tag, value in self._written_colour.items():
             setattr(context, tag, value)

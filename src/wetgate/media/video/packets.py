@@ -8,6 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -58,6 +59,11 @@ def demuxed(container: InputContainer, streams: Sequence[Stream], patience: int 
             failures += 1
 
 
+def as_fraction(ratio: av.AVRational | None) -> Fraction | None:
+    """None if it is not set."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else None
+
+
 def packet_lists(packets: Iterator[av.Packet]) -> dict[int, Packets]:
     """By the index of their stream."""
     rows: dict[int, array] = defaultdict(lambda: array("d"))
@@ -65,6 +71,7 @@ def packet_lists(packets: Iterator[av.Packet]) -> dict[int, Packets]:
     packed = 0  # pictures that came early, in another's packet: each has an uncoded packet to stand for it
     for packet in packets:
         stream, size, uncoded = packet.stream, packet.size, False
+        assert stream is not None
         if stream.index not in ticks:
             ticks[stream.index] = float(stream.time_base or 0)
         if stream.type == "video":

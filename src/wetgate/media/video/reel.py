@@ -88,9 +88,7 @@ class VideoReel(Reel):
         with ExitStack() as stack:
             source = self._amendment and stack.enter_context(Amended(self.path, *self._amendment))
             try:
-                container = av.open(
-                    source or str(self.path.absolute()), "r", options=self._options, metadata_errors="replace"
-                )
+                container = av.open(source or str(self.path.absolute()), "r", options=self._options)
             except av.FFmpegError as error:
                 raise BadInput(f"{self.path} cannot be read as a video or a still: {error.strerror}") from error
             stack.enter_context(container)

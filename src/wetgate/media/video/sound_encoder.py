@@ -58,7 +58,7 @@ class SoundEncoder:
     def add_to(self, output: OutputContainer) -> list[Any]:
         for layout in self._layouts:
             stream: Any = output.add_stream(self._codec, self._rate, layout=layout)
-            stream.bit_rate = AAC_BITS * stream.codec_context.channels
+            stream.codec_context.bit_rate = AAC_BITS * stream.codec_context.channels
             self._streams.append(stream)
         return self._streams
 
