@@ -9,6 +9,7 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 from reels import refusal
@@ -57,7 +58,11 @@ def test_the_pages_scripts_are_served_as_scripts_whatever_the_system_calls_them(
 
     mimetypes.init()
     monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
-    (page,) = (route.endpoint for route in application(None, None, None).routes if route.path == "/{name}")
+    (page,) = (
+        route.endpoint
+        for route in application(None, SimpleNamespace(search=None), None).routes
+        if route.path == "/{name}"
+    )
     assert mimetypes.guess_type("main.js")[0] == "text/plain" and page("main.js").media_type == "text/javascript"
 
 

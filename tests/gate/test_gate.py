@@ -25,7 +25,7 @@ def dirtied(dirt, pan, count=10, **how):
     clean = filmed(scenery(count, pan=pan), weave=0.4)
     film = clean.copy()
     dirt(film, **how)
-    return film, clean
+    return (as_bytes(each) / np.float32(255) for each in (film, clean))  # or rounding would count as dirt that is left
 
 
 @pytest.mark.parametrize(("dirt", "pan"), [(hair, 3), (hair, 0), (spot, 3)])
@@ -35,7 +35,8 @@ def test_it_is_removed_on_every_frame(dirt, pan):
 
 
 def test_it_is_a_kind_of_its_own_and_one_track():
-    found = repairs(as_bytes(dirtied(hair, 3)[0]), only="gate")
+    film, _ = dirtied(hair, 3)
+    found = repairs(as_bytes(film), only="gate")
     assert [[each.kind for each in frame] for frame in found] == [["gate"]] * 10
     assert [frame[0].follows for frame in found] == [None, *((t, 0) for t in range(9))]
 

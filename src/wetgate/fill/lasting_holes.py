@@ -26,6 +26,7 @@ from wetgate.timeline.window import TemporalWindow
 SURROUND = 20  # pixels of the proxy
 TREMBLE = 0.008  # of the frame's width: how far a hair may lie, on a neighbour, from where it was painted
 VISIBLE, EDGE = 0.025, 0.17  # dirt ends at this share of the contrast, or of the depth near it if that is more
+CORE, SKIRT = 0.4, 2  # its core has this share of that depth, and it ends within so many pixels of the proxy of that
 FRINGE = 1  # pixels of the proxy
 NEARBY = 4  # pixels of the proxy, over which a source's error is measured
 LEAST_ERROR = 0.008  # of the contrast
@@ -43,7 +44,8 @@ def lasting_fill(window: TemporalWindow, hole: Hole, *, painted: bool) -> Patch:
     hidden = marked if painted else _traced(seen, swept, hole.bright, proxy) & marked
     if not hidden.any():
         return Patch.of(box, hidden, seen)
-    guess, known, spread = _inpainted(seen, hidden), (~hidden).astype(np.float32), NEARBY * proxy.step
+    thin = hidden if painted else hidden & _thin_part(seen, swept, hole.bright, proxy)  # inpainting keeps the rest
+    guess, known, spread = _inpainted(seen, thin), (~hidden).astype(np.float32), NEARBY * proxy.step
 
     def weight(differences: Array, where: Array) -> Array:
         squares = np.square(blurred(differences, proxy.step)).mean(2)
@@ -86,9 +88,21 @@ def depth_of(values: Array, swept: Array, bright: bool, proxy: Proxy) -> Array:
 
 
 def _traced(values: Array, swept: Array, bright: bool, proxy: Proxy) -> Array:
-    depth = depth_of(values, swept, bright, proxy) * swept
+    return dilated(_deep(depth_of(values, swept, bright, proxy) * swept, EDGE, proxy), FRINGE * proxy.step)
+
+
+def _thin_part(values: Array, swept: Array, bright: bool, proxy: Proxy) -> Array:
+    """Traced by the thickness of its own core, which tells it from most of the picture that it crosses."""
+    core = _deep(depth_of(values, swept, bright, proxy) * swept, CORE, proxy)
+    if not core.any():
+        return core
+    thin = _deep(depth_of(values, core, bright, proxy) * swept, EDGE, proxy)
+    return dilated(thin & dilated(core, SKIRT * proxy.step), FRINGE * proxy.step)
+
+
+def _deep(depth: Array, share: float, proxy: Proxy) -> Array:
     deepest = cv2.dilate(depth, np.ones((4 * NEARBY * proxy.step + 1,) * 2, np.uint8))
-    return dilated(depth > np.maximum(VISIBLE * proxy.contrast, EDGE * deepest), FRINGE * proxy.step)
+    return depth > np.maximum(VISIBLE * proxy.contrast, share * deepest)
 
 
 def _clear(dirty: Array, motion: Array, box: Box, frame: Box) -> Array:

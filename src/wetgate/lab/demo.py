@@ -48,7 +48,7 @@ def _write_video(path: Path, pictures: list[Array]) -> None:
 
     with av.open(str(path), "w") as video:
         stream = video.add_stream("h264", RATE, {"crf": "16", "preset": "veryfast"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         for picture in pictures:
             video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         video.mux(stream.encode())

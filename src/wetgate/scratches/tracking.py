@@ -18,7 +18,7 @@ BETTER_SHARE = 0.75  # of the rest, that is the better side's: a scratch may beg
 SINGLE_FRAME_PENALTY = 3.5  # log odds that a line loses if it must stand on one picture alone
 STATIC, MOVING = 0.3, 0.9  # pixels of the proxy by which a line's place in the scene varies: hardly, and clearly
 STATIC_PENALTY, SHORT_PENALTY = 0.3, 3.5  # log odds lost by moving with the scene, and more by ending in the frame too
-PANNED, STEADY = 4.0, 0.8  # a pan carries a line over so many pixels of the proxy, with this share of its moves one way
+PANNED, STEADY = 7.0, 0.8  # a pan carries a line over so many pixels of the proxy, with this share of its moves one way
 PARALLAX, CARRIED_PENALTY = 0.1, 4.0  # the share of a pan by which a line's own move may differ; the log odds it loses
 
 Detections = tuple[list[Line], int]  # the lines on one picture, and its width
@@ -84,11 +84,13 @@ def _carried(lines: Sequence[Line], detections: Sequence[Detections], place: int
     """From 0 to 1 for each line: how surely a pan carries it across the frame, as it does a wire."""
     pans = [seen[0].features["camera_shift"] if seen else 0.0 for seen, _ in detections[1:]]
     places, step = [0.0, *accumulate(pans)], lines[0].features["step"] if lines else 1
-    if not lines or abs(places[-1]) <= STEADY * sum(map(abs, pans)):
+    if not lines or abs(places[-1]) <= max(PANNED * step, STEADY * sum(map(abs, pans))):
         return [0.0] * len(lines)
     shifts = ((seen, places[place] - each) for (seen, _), each in zip(detections, places, strict=True))
     pairs = [
-        paired(lines, seen, shift, step + PARALLAX * abs(shift)) for seen, shift in shifts if abs(shift) > PANNED * step
+        paired(lines, seen, shift, step + PARALLAX * abs(shift))
+        for seen, shift in shifts
+        if abs(shift) > PANNED * step / 2
     ]
     return [max(0, 2 * sum(at in each for each in pairs) / max(len(pairs), 2) - 1) for at in range(len(lines))]
 
