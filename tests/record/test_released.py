@@ -45,7 +45,7 @@ def session():
 def test_review_shows_every_kind_of_decision_and_has_nothing_to_apply():
     opened = session()
     decision_state = opened.decision_state()
-    later = {Act.SPLIT, Act.JOIN, Act.GATE, Act.REBUILD, Act.REVEAL}
+    later = {Act.SPLIT, Act.JOIN, Act.GATE, Act.REBUILD, Act.REVEAL} if opened.record.job().format_1 else set()
     assert {each.act for each in opened.record.decisions.standing()} == set(Act) - later
     rows, total = opened.queue.page(decision_state, Filter(show="all"), 0, 500)
     assert len(views.cards(opened, rows, decision_state)) == total > 20

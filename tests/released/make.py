@@ -17,6 +17,7 @@ from wetgate.image.box import Box
 from wetgate.kinds import Kind
 from wetgate.record.decisions import Act
 from wetgate.record.manifest import manifest_of
+from wetgate.review.marking import save_mark
 from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
 
@@ -42,6 +43,12 @@ def decide(session):
     session.mark(Act.LINE, here, [(100, 0), (101, HEIGHT)], 0)
     session.erase(session.mark(Act.CLICK, here, [(120, 50)], 3).id)
     session.keep_out(Span(FIRST + 1, FIRST + 2), Box(0, 56, 30, 76))
+    lasso = [(84, 40), (100, 40), (100, 52), (84, 52)]
+    for act, number in ((Act.REBUILD, FIRST - 2), (Act.REVEAL, FIRST - 1)):
+        save_mark(session, act, number, Span(number, number), lasso, 0, shape="lasso")
+    save_mark(session, Act.GATE, FIRST + 3, Span(FIRST + 3, FIRST + 3), [(110, 30), (114, 40)], 2)
+    for starts in (True, False):
+        session.cut(FIRST + 2, starts)
     session.sign_off(FIRST)
     session.decide(Act.PROMOTE, missed[:1])
     session.record.decisions.undo()
