@@ -27,6 +27,7 @@ SURROUND = 20  # pixels of the proxy
 TREMBLE = 0.008  # of the frame's width: how far a hair may lie, on a neighbour, from where it was painted
 VISIBLE, EDGE = 0.025, 0.17  # dirt ends at this share of the contrast, or of the depth near it if that is more
 CORE, SKIRT = 0.4, 2  # its core has this share of that depth, and it ends within so many pixels of the proxy of that
+THIN_EDGE = 0.23  # as EDGE, for the part that is inpainted
 FRINGE = 1  # pixels of the proxy
 NEARBY = 4  # pixels of the proxy, over which a source's error is measured
 LEAST_ERROR = 0.008  # of the contrast
@@ -96,7 +97,7 @@ def _thin_part(values: Array, swept: Array, bright: bool, proxy: Proxy) -> Array
     core = _deep(depth_of(values, swept, bright, proxy) * swept, CORE, proxy)
     if not core.any():
         return core
-    thin = _deep(depth_of(values, core, bright, proxy) * swept, EDGE, proxy)
+    thin = _deep(depth_of(values, core, bright, proxy) * swept, THIN_EDGE, proxy)
     return dilated(thin & dilated(core, SKIRT * proxy.step), FRINGE * proxy.step)
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from wetgate.array import Array
 from wetgate.findings.line import Detector
-from wetgate.findings.regions import enlarged, regions
+from wetgate.findings.regions import EDGE, enlarged, regions
 from wetgate.findings.speck import Speck
-from wetgate.gate.network_input import LASTING_DETAIL, network_input
+from wetgate.gate.network_input import LASTING_DETAIL, NEARNESS, change, network_input
 from wetgate.image.box import Box
 from wetgate.models.dense import mapped
 from wetgate.models.networks import shipped
@@ -24,13 +24,18 @@ from wetgate.timeline.window import TemporalWindow
 EVERY = 5  # frames
 REACH = 3  # pictures on each side
 LEAST_NEIGHBOURS = 4
-GAP, FRINGE = 3, 1.0  # pixels of the thumbnail: between parts of one hair; and added around it
+GAP, FRINGE = 3, 0.6  # pixels of the thumbnail: between parts of one hair; and added around it
 MARGIN = 2.0  # log odds asked of an outline
+AT_EDGE = 0.8  # of the plane NEARNESS
+TREMBLES, PASSED = 0.2, 0.5  # of its detail: the least change in a hair at the edge, and in what the picture must pass
+STILL_PENALTY = 3.0  # log odds lost by what changes less: it could as well be part of a still scene
 
 
 class Search(NamedTuple):
     odds: Array  # over the thumbnail
     detail: Array  # of the pictures' mean
+    change: Array | None  # if anything was outlined
+    edge: Array  # bool: where a hair may be caught
     frame: Box
 
 
@@ -42,7 +47,9 @@ def observe(window: TemporalWindow) -> Search | None:
     if before.offset < 0 < after.offset and before.picture.frame.number // EVERY == window.frame.number // EVERY:
         return None
     planes = network_input(window)
-    return Search(mapped(shipped("gate"), planes)[0], planes[LASTING_DETAIL], window.frame.box)
+    (odds,) = mapped(shipped("gate"), planes)
+    changed = change(window) if odds.max() > EDGE else None
+    return Search(odds, planes[LASTING_DETAIL], changed, planes[NEARNESS] > AT_EDGE, window.frame.box)
 
 
 def decide(observed: Sequence[Search | None], place: int) -> list[Speck]:
@@ -53,6 +60,9 @@ def decide(observed: Sequence[Search | None], place: int) -> list[Speck]:
     for region, surest in regions(odds, GAP):
         detail = searches[0].detail[region]
         features = {"odds": surest, "area": float(region.sum()), "depth": float(np.abs(detail).max())}
+        changes = [each.change[region] for each in searches if each.change is not None]
+        features["change"] = float(np.mean(changes) / (np.abs(detail).mean() + 1e-6))
+        surest -= STILL_PENALTY * (features["change"] < (TREMBLES if searches[0].edge[region].any() else PASSED))
         bright, confidence = bool(np.power(detail, 3).sum() > 0), float(chance(np.array(surest - MARGIN)))
         specks.append(Speck(*enlarged(region, searches[0].frame, FRINGE), bright, confidence, features))
     return specks

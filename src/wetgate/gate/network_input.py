@@ -12,9 +12,9 @@ import numpy as np
 from wetgate.array import Array
 from wetgate.image.box import Box
 from wetgate.motion.flow import warp
-from wetgate.timeline.window import TemporalWindow
+from wetgate.timeline.window import Neighbour, TemporalWindow
 
-LASTING_DETAIL, DIFFERENCES, PLANES = 1, 9, 12  # the planes before DIFFERENCES are differences of tone
+LASTING_DETAIL, DIFFERENCES, NEARNESS, PLANES = 1, 9, 11, 12  # the planes before DIFFERENCES are differences of tone
 SURROUND = 9  # pixels of the thumbnail, against whose mean detail stands out
 NEAR_EDGE = 0.06  # of the picture's longer side
 
@@ -25,7 +25,7 @@ def network_input(window: TemporalWindow) -> list[Array]:
     here, whole = proxy.thumbnail, Box(0, 0, *proxy.thumbnail.shape)
     standing, aligned = np.empty((2, len(window.neighbours), *here.shape), np.float32)
     for k, neighbour in enumerate(window.neighbours):
-        lit = neighbour.picture.proxy.thumbnail * neighbour.flicker.gain + float(np.median(neighbour.flicker.lift))
+        lit = _lit(neighbour)
         standing[k], aligned[k] = lit - here, warp(lit, neighbour.flow.smoothed.over(whole, here.shape)) - here
     mean, behind = standing.sum(0) / (len(standing) + 1), aligned.mean(0)
     differences = (
@@ -41,6 +41,20 @@ def network_input(window: TemporalWindow) -> list[Array]:
     travel = sum(np.hypot(*cv2.split(each.flow.smoothed.grid)) for each in window.neighbours[-2:])
     tones = (each / proxy.contrast for each in (*differences, here - proxy.black))
     return [*tones, cv2.resize(np.asarray(travel), here.shape[::-1]), _edge_nearness(window)]
+
+
+def change(window: TemporalWindow) -> Array:
+    """How far the thumbnail differs from most of its neighbours, once they are shifted as the whole picture is."""
+    here, differences = window.proxy.thumbnail, []
+    for neighbour in window.neighbours:
+        flow = neighbour.flow.over(Box(0, 0, *here.shape), here.shape)
+        shift = np.full_like(flow, np.median(flow[::8, ::8], (0, 1)))
+        differences.append(np.abs(cv2.blur(warp(_lit(neighbour), shift) - here, (2, 2))))
+    return np.sort(differences, 0)[(len(differences) - 1) // 2] / window.proxy.contrast
+
+
+def _lit(neighbour: Neighbour) -> Array:
+    return neighbour.picture.proxy.thumbnail * neighbour.flicker.gain + float(np.median(neighbour.flicker.lift))
 
 
 def _edge_nearness(window: TemporalWindow) -> Array:
