@@ -35,6 +35,7 @@ USUAL_SHARE, USUAL_COUNT = 0.45, 2.0  # of like outlines that are dirt, on dirty
 SURELY_OUTLINED = 1.2  # matte_peak: a fainter outline is most often grain, and says nothing of the weather
 CAUTION = 3  # the power to which a fall in the odds is raised: erasing picture is worse than leaving dirt
 LEAST_KEPT = 0.2  # of a confidence: what is held back is still a near miss, and a higher strength repairs it
+SURE, CLEAN_ODDS = (0.8, 0.95), 0.2  # the best confidence at which a picture comes to be dirty; the odds left before
 ROUNDS = 6
 MOST_OTHERS = 200  # that are pooled for each; of more, an even sample
 
@@ -57,7 +58,7 @@ def held_back(confidences: Array, signs: Array, features: Mapping[str, Array]) -
     """Lowers the odds of each outline if few of those that look like it are dirt: it is the flake that found no match.
 
     The classifier's odds are taken to hold for the usual share of dirt. This estimates the share among those that are
-    as deep, and as surely outlined, by expectation and maximisation.
+    as deep, and as surely outlined, by expectation and maximisation. All lose odds on a picture with no sure dirt.
     """
     looks = np.log([features["peak"] + 0.01, features["matte_peak"]])
     weights = (signs[:, None] == signs) / np.square(1 + sum(np.square(each[:, None] - each) for each in looks))
@@ -68,7 +69,8 @@ def held_back(confidences: Array, signs: Array, features: Mapping[str, Array]) -
         shares = np.minimum((weights @ adjusted + USUAL_COUNT * USUAL_SHARE) / counts, USUAL_SHARE)
         odds = (shares / (1 - shares) * (1 - USUAL_SHARE) / USUAL_SHARE) ** CAUTION
         adjusted = odds * confidences / (odds * confidences + 1 - confidences)
-    return np.maximum(adjusted, LEAST_KEPT * confidences)
+    odds = np.interp(adjusted.max(), SURE, (CLEAN_ODDS, 1))
+    return np.maximum(odds * adjusted / (odds * adjusted + 1 - adjusted), LEAST_KEPT * confidences)
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")
