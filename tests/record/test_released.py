@@ -31,6 +31,7 @@ def stored(request, tmp_path, monkeypatch):
     assert_undoes_to_the_scan("scan")
     job = Path("clean.wetgate/job.json")
     job.write_text(json.dumps(json.loads(job.read_text()) | {"models": "those of the release"}))
+    Path("model.json").write_text(Path("model.json").read_text().replace(models_hash(), "those of the release"))
 
 
 def assert_undoes_to_the_scan(folder):

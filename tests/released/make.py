@@ -21,7 +21,7 @@ from wetgate.review.marking import save_mark
 from wetgate.review.session import ReviewSession
 from wetgate.settings import Span
 
-NUMBERS = range(FIRST - 4, FIRST + 4)  # in two blocks
+NUMBERS = range(FIRST - 4, FIRST + 14)  # in two blocks
 LEVELS = 64  # few, so that the frames pack small
 SETTINGS = {"keep_out": [f"0,0,8,8@{FIRST}"], "range": [{"frames": NUMBERS[1], "strength": 0}], "manifest": True}
 
@@ -61,7 +61,7 @@ def anonymous(member):
 def main():
     with TemporaryDirectory() as name:
         folder = Path(name)
-        scan = write_dpx_reel(folder / "scan", np.rint(LEVELS * scratched(snowy(len(NUMBERS)))) / LEVELS, NUMBERS)
+        scan = write_dpx_reel(folder / "scan", np.rint(LEVELS * scratched(snowy(len(NUMBERS), 1))) / LEVELS, NUMBERS)
         wetgate.restore(scan, folder / "clean", **SETTINGS)
         session = ReviewSession(folder / "clean")
         decide(session)
