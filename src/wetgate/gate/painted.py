@@ -39,6 +39,12 @@ def with_lasting(window: TemporalWindow, speck: Speck) -> Speck:
         return speck
     slack = np.ones((1 + 2 * round(min(TREMBLE * frame.width, max(speck.box.shape) / 16)),) * 2, np.uint8)
     theirs = (depth_of(each.picture.frame.values(box), marked, bright, proxy) for each in window.neighbours)
-    showing = sum(np.minimum(cv2.dilate(each, slack), own)[core].mean() > STAYS * depth for each in theirs)
-    lasts = showing > len(window.neighbours) / 2
+
+    def shows(other: Array) -> bool:
+        """Beyond what busy picture would show anywhere."""
+        nearby = cv2.dilate(other, slack)
+        usual = min(float(np.median(nearby[~marked])), depth)
+        return bool(np.minimum(nearby, own)[core].mean() - usual > STAYS * (depth - usual))
+
+    lasts = sum(map(shows, theirs)) > len(window.neighbours) / 2
     return replace(speck, bright=bright, features={**speck.features, LASTING: 1}) if lasts else speck
