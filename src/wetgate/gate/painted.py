@@ -7,6 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from wetgate.array import Array
 from wetgate.fill.alignment import blurred
 from wetgate.fill.lasting_holes import TREMBLE, depth_of
 from wetgate.findings.speck import LASTING, Speck
