@@ -23,8 +23,8 @@ def stream_of(path):
     with av.open(str(path)) as file:
         picture = file.streams.video[0]
         return (
-            picture.width,
-            picture.height,
+            picture.codec_context.width,
+            picture.codec_context.height,
             picture.average_rate,
             len([*file.decode(picture)]),
             len(file.streams.audio),

@@ -120,7 +120,7 @@ def _worn(window: TemporalWindow, line: Line, longer: Line) -> tuple[RectifiedLi
     opacity, excess = fit_worn(values, tracks, proxy.black, proxy.black + proxy.contrast)
     restored = values + excess / (1 - np.minimum(opacity, THICK))[..., None]
     detail = restored - np.atleast_3d(cv2.blur(restored, (3, 1)))
-    energy, under = cv2.blur(np.square(detail).mean(2), (1, 15)), cv2.blur(opacity, (3, 15)) > FAINTEST
+    energy, under = np.abs(cv2.blur(np.square(detail).mean(2), (1, 15))), cv2.blur(opacity, (3, 15)) > FAINTEST
     usual = (np.sqrt(energy) * ~under).sum(1, keepdims=True) / np.maximum((~under).sum(1, keepdims=True), 1)
     rough = (
         under * (usual > 0) * np.maximum(1 - ROUGHEST * usual / (np.sqrt(np.abs(cv2.blur(energy, (3, 1)))) + 1e-6), 0)
