@@ -68,9 +68,13 @@ def held_back(confidences: Array, signs: Array, features: Mapping[str, Array]) -
     for _ in range(ROUNDS):
         shares = np.minimum((weights @ adjusted + USUAL_COUNT * USUAL_SHARE) / counts, USUAL_SHARE)
         odds = (shares / (1 - shares) * (1 - USUAL_SHARE) / USUAL_SHARE) ** CAUTION
-        adjusted = odds * confidences / (odds * confidences + 1 - confidences)
+        adjusted = _with_odds_times(confidences, odds)
     odds = np.interp(adjusted.max(), SURE, (CLEAN_ODDS, 1))
-    return np.maximum(odds * adjusted / (odds * adjusted + 1 - adjusted), LEAST_KEPT * confidences)
+    return np.maximum(_with_odds_times(adjusted, odds), LEAST_KEPT * confidences)
+
+
+def _with_odds_times(confidences: Array, factor: Array) -> Array:
+    return factor * confidences / (factor * confidences + 1 - confidences)
 
 
 @kernel(nogil=True, fastmath=STEADY, error_model="numpy")

@@ -12,6 +12,7 @@ from wetgate.findings.speck import LASTING, Speck
 from wetgate.gate.painted import with_lasting
 from wetgate.image.box import Box
 from wetgate.image.frame import brightness
+from wetgate.image.masks import dilated
 from wetgate.timeline.window import TemporalWindow
 
 CLICK_REACH = 32  # pixels of the proxy: how far from a click its speck may extend
@@ -67,8 +68,7 @@ def _outline(window: TemporalWindow, differences: Array, box: Box, near: Box, ed
         return None
     deep = smooth * np.sign(depth) > max(edge * abs(depth), 2 * window.proxy.grain)
     labels = cv2.connectedComponents(deep.view(np.uint8))[1]
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FRINGE * step + 1,) * 2)
-    matte = cv2.dilate((labels == labels[row, column]).view(np.uint8), disc) > 0
+    matte = dilated(labels == labels[row, column], FRINGE * step)
     if matte.mean() > 0.5:  # that is motion, and no speck
         return None
     part = Box.around(*np.nonzero(matte))

@@ -66,10 +66,8 @@ def _told_from_picture(window: TemporalWindow, own: Array, others: Sequence[Arra
     and a network that learnt to find them would erase the folds of a curtain."""
     whole = Box(0, 0, *own.shape)
     flows = (each.flow.smoothed.over(whole, own.shape) for each in window.neighbours)
-    moved, standing = (
-        np.mean([*map(warp, others, flows)], 0),
-        np.mean(others, 0),
-    )  # on plain ground, flow follows a hair
+    moved = np.mean([*map(warp, others, flows)], 0)
+    standing = np.mean(others, 0)  # on plain ground, the flow follows a hair
     uncovered = np.maximum(own - np.minimum(moved, standing), 0)
     labels = cv2.connectedComponents(swept.view(np.uint8))[1].astype(np.intp)
     return swept & (np.bincount(labels.ravel(), (uncovered - APART * own).ravel()) > 0)[labels]
